@@ -1,0 +1,3 @@
+from rangecast.cli.main import main
+
+main()

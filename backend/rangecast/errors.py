@@ -1,0 +1,18 @@
+"""The error that every interface shows to users word for word."""
+
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """Something the user gave cannot be used. The message names the cause and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quote names for a message, cutting a long list short."""
+    quoted = [f"“{str(name)[:60]}”" for name in names]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

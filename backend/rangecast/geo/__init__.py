@@ -1,0 +1,1 @@
+"""Grids, true cell areas, projections, and windowed reading and writing of rasters."""

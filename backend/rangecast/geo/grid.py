@@ -1,0 +1,89 @@
+"""A raster's cells and where they lie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from affine import Affine
+from pyproj import CRS
+from rasterio.windows import Window
+
+from rangecast.arrays import Floats, Ints
+from rangecast.geo.crs import WGS84, Bounds, lonlat_bounds, same_crs, transform, wrap_longitude
+
+OUTSIDE = -1
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells are numbered row by row from 0."""
+
+    crs: CRS | None
+    transform: Affine
+    width: int
+    height: int
+
+    def position(self, row: Floats, column: Floats) -> tuple[Floats, Floats]:
+        """Coordinates of fractional rows and columns; (0, 0) is the first cell's corner."""
+        t = self.transform
+        return t.a * column + t.b * row + t.c, t.d * column + t.e * row + t.f
+
+    def centres(self, cells: Ints) -> tuple[Floats, Floats]:
+        return self.position(cells // self.width + 0.5, cells % self.width + 0.5)
+
+    def cell_at(self, x: Floats, y: Floats) -> Ints:
+        """The cell under each point, or OUTSIDE."""
+        if self.crs is not None and self.crs.is_geographic:
+            x = wrap_longitude(x, self.bounds[0] - 1e-12)
+        t = ~self.transform
+        # A point on a border belongs to the next cell, whatever rounding says.
+        column = np.floor(t.a * x + t.b * y + t.c + 1e-9)
+        row = np.floor(t.d * x + t.e * y + t.f + 1e-9)
+        inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
+        return np.where(inside, row * self.width + column, OUTSIDE).astype(np.int64)
+
+    def cells_in(self, window: Window) -> Ints:
+        rows, columns = (np.arange(*span, dtype=np.int64) for span in window.toranges())
+        return rows[:, None] * self.width + columns
+
+    def windows(self, height: int, width: int) -> list[Window]:
+        return [
+            Window(left, top, min(width, self.width - left), min(height, self.height - top))
+            for top in range(0, self.height, height)
+            for left in range(0, self.width, width)
+        ]
+
+    @property
+    def bounds(self) -> Bounds:
+        rows = np.array([0, 0, self.height, self.height], dtype=float)
+        x, y = self.position(rows, np.array([0, self.width] * 2, dtype=float))
+        return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+
+    @property
+    def lonlat_bounds(self) -> Bounds | None:
+        if self.crs is None:
+            return None
+        rows, columns = np.meshgrid(np.linspace(0, self.height, 61), np.linspace(0, self.width, 61))
+        lon, lat = transform(*self.position(rows.ravel(), columns.ravel()), self.crs, WGS84)
+        placed = np.isfinite(lon) & np.isfinite(lat)
+        if not placed.any():
+            return None
+        west, south, east, north = lonlat_bounds(lon[placed], lat[placed].clip(-90, 90))
+        return (-180, south, 180, north) if east - west > 350 else (west, south, east, north)
+
+    @property
+    def resolution(self) -> tuple[float, float]:
+        t = self.transform
+        return float(np.hypot(t.a, t.d)), float(np.hypot(t.b, t.e))
+
+    def covers_same_ground(self, other: "Grid") -> bool:
+        """Whether the bounds agree to within a cell, whatever the CRS."""
+        cell = max(*self.resolution, *other.resolution)
+        return bool(np.allclose(self.bounds, other.bounds, rtol=0, atol=cell))
+
+    def matches(self, other: "Grid") -> bool:
+        """Whether both have the same cells, allowing for rounding in the files' headers."""
+        if (self.width, self.height) != (other.width, other.height):
+            return False
+        corners = np.array([0.0, 0, self.height]), np.array([0.0, self.width, 0])
+        shift = np.abs(np.subtract(self.position(*corners), other.position(*corners))).max()
+        return bool(shift < min(self.resolution) / 100) and same_crs(self.crs, other.crs)

@@ -1,0 +1,1 @@
+"""Users' files in, clean records and layers out."""

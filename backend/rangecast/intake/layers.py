@@ -1,0 +1,135 @@
+"""Raster files as named layers on one grid."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from rasterio.enums import ColorInterp
+
+from rangecast.arrays import Floats
+from rangecast.errors import InputError, listing
+from rangecast.geo.areas import typical_cell_area
+from rangecast.geo.crs import crs_label
+from rangecast.geo.files import SUFFIXES, grid_of, open_raster
+from rangecast.geo.stack import Layer, Stack
+from rangecast.intake.kinds import MAX_CLASSES, could_be_classes, suggests_classes
+from rangecast.intake.names import name_key, tidy
+
+
+def layer_files(paths: Sequence[Path]) -> list[Path]:
+    """The files given, and the GeoTIFFs in the folders given."""
+    files = []
+    for path in paths:
+        found = [path]
+        if path.is_dir():
+            visible = (file for file in sorted(path.iterdir()) if not file.name.startswith("."))
+            found = [file for file in visible if file.suffix.lower() in SUFFIXES]
+        if not found:
+            raise InputError(f"The folder “{path}” holds no GeoTIFF files. Choose one that does.")
+        files.extend(found)
+    return list({file.resolve(): file for file in files}.values())
+
+
+def read_layers(path: Path, label: str | None = None) -> list[Layer]:
+    """A layer per band: a single band takes the file's name, several take their own."""
+    label = label or path.name
+    stem = tidy(Path(label).stem)[:200] or "layer"
+    with open_raster(path, label) as file:
+        if file.transform.is_identity or not np.isfinite(file.transform).all() or (
+            file.transform.is_degenerate
+        ):  # fmt: skip
+            raise InputError(
+                f"“{label}” is a picture with no position on a map. Export it as GeoTIFF from your "
+                "GIS, with its georeferencing."
+            )
+        if any("complex" in dtype for dtype in file.dtypes):
+            raise InputError(f"“{label}” holds complex numbers. Export it with real values.")
+        bands = [b for b in file.indexes if file.colorinterp[b - 1] != ColorInterp.alpha]
+        names = [tidy(file.descriptions[band - 1] or "")[:200] for band in bands]
+        if len(bands) == 1:
+            names = [stem]
+        elif not all(names) or len(set(map(name_key, names))) < len(names):
+            names = [f"{stem}_{band}" for band in bands]
+        grid, tiled = grid_of(file), file.block_shapes[0][1] < file.width
+        return [
+            Layer(name, path, band, grid, tiled=tiled)
+            for name, band in zip(names, bands, strict=True)
+        ]
+
+
+def open_layers(paths: Sequence[Path]) -> list[Layer]:
+    """Every layer in these files and folders, with its suggested kind."""
+    return [with_suggested_kind(layer) for file in layer_files(paths) for layer in read_layers(file)]
+
+
+def classes_of(layer: Layer) -> Floats | None:
+    """The distinct values, or None as soon as it is clear that they are not class codes."""
+    distinct: Floats = np.empty(0, np.float32)
+    stack = Stack([layer], layer.grid)
+    with closing(stack.scan(lambda patch: patch.values[layer.name][patch.complete()])) as windows:
+        for values in windows:
+            # A glance spares sorting the whole window of a continuous layer.
+            for part in (values[::97], values):
+                if not could_be_classes(distinct := np.union1d(distinct, part)):
+                    return None
+    return distinct
+
+
+def with_suggested_kind(layer: Layer) -> Layer:
+    classes = classes_of(layer)
+    suggested = classes is not None and suggests_classes(layer.name, classes, from_values=True)
+    return replace(layer, categorical=suggested)
+
+
+def require_classes(layer: Layer) -> None:
+    if classes_of(layer) is None:
+        raise InputError(
+            f"Layer “{layer.name}” cannot be categorical: classes are at most {MAX_CLASSES} whole "
+            "numbers. Make it continuous, or reclassify it."
+        )
+
+
+def align(layers: Sequence[Layer]) -> tuple[Stack, list[str]]:
+    """Put layers on the grid that most of them share, or the finest of equally common ones."""
+    layers = sorted(layers, key=lambda layer: layer.name)
+    keys = [name_key(layer.name) for layer in layers]
+    if repeated := sorted({one.name for one in layers if keys.count(name_key(one.name)) > 1}):
+        raise InputError(
+            f"Several layers are named {listing(repeated)}. Rename one, or leave it out: present "
+            "and future layers belong in separate folders."
+        )
+    layers, notes = _share_crs(layers)
+    groups: list[list[Layer]] = []
+    for layer in layers:
+        group = next((group for group in groups if group[0].grid.matches(layer.grid)), None)
+        groups.append([layer]) if group is None else group.append(layer)
+    main = max(groups, key=lambda group: (len(group), -typical_cell_area(group[0].grid)))
+    grid = main[0].grid
+    if warped := [layer.name for layer in layers if layer not in main]:
+        notes.append(
+            f"{listing(warped)} did not share the grid of “{main[0].name}” ({grid.width:,} × "
+            f"{grid.height:,} cells) and {'was' if len(warped) == 1 else 'were'} warped onto it."
+        )
+    return Stack(layers, grid), notes
+
+
+def _share_crs(layers: list[Layer]) -> tuple[list[Layer], list[str]]:
+    placed = [layer for layer in layers if layer.grid.crs is not None]
+    shared, notes = [], []
+    for layer in layers:
+        if layer.grid.crs is None and placed:
+            twins = (other.grid.crs for other in placed if other.grid.covers_same_ground(layer.grid))
+            if (crs := next(twins, None)) is None:
+                raise InputError(
+                    f"Layer “{layer.name}” has no CRS, and its bounds differ from the other "
+                    "layers'. Assign its CRS in your GIS, and export it again."
+                )
+            notes.append(
+                f"Layer “{layer.name}” has no CRS. Its bounds agree with the other layers', so "
+                f"theirs, {crs_label(crs)}, was taken."
+            )
+            layer = replace(layer, grid=replace(layer.grid, crs=crs))
+        shared.append(layer)
+    return shared, notes

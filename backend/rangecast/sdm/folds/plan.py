@@ -1,0 +1,187 @@
+"""Which rows tune a model and which are kept aside to score it."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from rangecast.arrays import Bools, Ints
+from rangecast.errors import InputError
+from rangecast.sdm.folds.blocks import Blocks, Plane
+from rangecast.sdm.folds.dealing import deal
+from rangecast.sdm.options import OneOf, Option, Settings
+from rangecast.sdm.seeds import derive_seed
+
+# One part in five is kept aside: once for a hold-out, each in turn for nested folds.
+PARTS = 5
+# Below about 100 test presences, one split's AUC depends more on the seed than on the model.
+ENOUGH_TEST_PRESENCES = 90
+PRESENCES_PER_FOLD = 3
+BLOCKS_PER_SIDE = 10
+
+SCHEMES = {
+    "blocks": Option("Spatial blocks", "Whole squares of land go to each fold."),
+    "random": Option("Random", "Sites go to folds at random. Flatters where records cluster."),
+}
+HOLDOUTS = {
+    "auto": Option(
+        "Automatic", "A fifth of the data where that holds about 100 presences; otherwise nested."
+    ),
+    "blocks": Option("20% in whole blocks", "One fifth of the data is kept aside, in blocks."),
+    "nested": Option("Nested folds", "Each fifth is scored by a model tuned without it."),
+    "random": Option("Random 20%", "A stratified random fifth. Flatters where records cluster."),
+}
+
+
+class Validation(Settings):
+    """How the model is tested."""
+
+    holdout: Annotated[str, OneOf(HOLDOUTS)] = Field(
+        "auto", title="Held-out data", description="The rows behind the headline score."
+    )
+    scheme: Annotated[str, OneOf(SCHEMES)] = Field(
+        "blocks", title="Fold scheme", description="Records without coordinates get random folds."
+    )
+    folds: int = Field(
+        10, ge=2, le=20, title="Folds", description="For tuning. Fewer when presences are few."
+    )
+    block_km: float | None = Field(
+        None,
+        ge=0.001,
+        le=20_000,
+        title="Block size (km)",
+        description="By default a tenth of the data's extent, or less if presences are clustered.",
+    )
+
+
+@dataclass(frozen=True)
+class Split:
+    """Rows to train on, their tuning folds, and the rows that will score the result."""
+
+    training: Ints
+    folds: Ints
+    test: Ints
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Validation
+    """As resolved: asking for these again gives the same plan."""
+    tests: list[Split]
+    final: Split
+    """The split whose tuning decides the mapped model."""
+    blocks: Blocks | None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def fold_count(self) -> int:
+        return int(self.final.folds.max()) + 1
+
+
+def plan_validation(
+    present: Bools, sites: Ints, plane: Plane | None, settings: Validation, seed: int
+) -> Plan:
+    """Rows that share one of `sites` never end up on both sides of a split."""
+    notes = []
+    blocks = None
+    if plane is None and settings.holdout == "blocks":
+        raise InputError(
+            "Blocks cannot be held out, because the records have no coordinates. "
+            "Choose another hold-out (--holdout), or add coordinate columns."
+        )
+    if plane is None:
+        notes.append(
+            "The records have no coordinates, so folds are random. If sites lie close together, "
+            "the scores are higher than they would be in a new area."
+        )
+    elif settings.scheme == "blocks" or settings.holdout == "blocks":
+        blocks = _usable_blocks(plane, present, sites, settings, seed)
+    block_of = blocks.of_points() if blocks else sites
+    groups = block_of if settings.scheme == "blocks" else sites
+    spatial = blocks is not None and settings.scheme == "blocks"
+
+    holdout = settings.holdout
+    if holdout == "auto":
+        enough = present.sum() / PARTS >= ENOUGH_TEST_PRESENCES
+        holdout = ("blocks" if spatial else "random") if enough else "nested"
+    outer_groups = {"blocks": block_of, "random": sites, "nested": groups}[holdout]
+    part = deal(outer_groups, present, PARTS, derive_seed(seed, "holdout"))
+
+    def split(test: Bools, index: int) -> Split:
+        rows = np.flatnonzero(~test)
+        wanted = int(np.clip(present[rows].sum() // PRESENCES_PER_FOLD, 2, settings.folds))
+        folds = deal(groups[rows], present[rows], wanted, derive_seed(seed, "folds", index))
+        if not folds.any():
+            raise InputError(
+                "Presences and zeros lie in too few separate places to test a model. "
+                "Add records from more sites, or use smaller blocks."
+            )
+        return Split(rows, folds, np.flatnonzero(test))
+
+    if holdout == "nested":
+        tests = [split(part == index, index) for index in range(part.max() + 1)]
+        final = split(np.zeros(len(present), dtype=bool), PARTS)
+    else:
+        # The part that comes closest to a fifth of the presences.
+        distance = np.abs(np.bincount(part, present) - present.sum() / PARTS)
+        final = split(part == distance.argmin(), 0)
+        tests = [final]
+
+    block_km = blocks.side / 1000 if blocks and blocks.plane.crs else None
+    resolved = {"holdout": holdout, "scheme": "blocks" if spatial else "random"}
+    plan = Plan(
+        settings.model_copy(update=resolved | {"block_km": block_km}), tests, final, blocks, notes
+    )
+    notes.extend(_cautions(plan, present, located=plane is not None))
+    return plan
+
+
+def _cautions(plan: Plan, present: Bools, *, located: bool) -> list[str]:
+    notes = []
+    if plan.fold_count < plan.settings.folds:
+        notes.append(
+            f"{present.sum()} presences in these places cannot fill {plan.settings.folds} folds, "
+            f"so tuning used {plan.fold_count}. The headline score still comes from records that "
+            "no choice has seen."
+        )
+    tested = sum(int(present[split.test].sum()) for split in plan.tests)
+    if tested < ENOUGH_TEST_PRESENCES / 2:
+        notes.append(f"The scores rest on only {tested} held-out presences, so they are uncertain.")
+    random_test = plan.settings.holdout == "random" or plan.blocks is None
+    if located and random_test:
+        notes.append(
+            "The held-out records were picked at random, so they lie among the training records. "
+            "Expect lower scores in a new area."
+        )
+    return notes
+
+
+def _usable_blocks(
+    plane: Plane, present: Bools, sites: Ints, settings: Validation, seed: int
+) -> Blocks:
+    """The largest blocks, from a tenth of the extent down, that spread both classes over folds."""
+    x_shift, y_shift = np.random.default_rng(derive_seed(seed, "blocks")).random(2)
+    shift = float(x_shift), float(y_shift)
+    if settings.block_km is not None:
+        if plane.crs is None:
+            raise InputError(
+                "A block size in km needs a CRS, and these data have none. "
+                "Set the records' CRS (--crs), or leave the block size empty."
+            )
+        return Blocks(plane, round(settings.block_km * 1000, 6), shift)
+
+    # Twice as many blocks as folds leaves a block for each fold once a fifth is held out.
+    site_counts = [len(np.unique(sites[rows])) for rows in (present, ~present)]
+    wanted = [min(2 * settings.folds, max(min(count, PARTS), count // 2)) for count in site_counts]
+    side = plane.span / BLOCKS_PER_SIDE or 1.0
+    for _ in range(60):
+        blocks = Blocks(plane, max(float(f"{side:.2g}"), 1.0 if plane.crs else 0), shift)
+        block_of = blocks.of_points()
+        counts = [np.unique(block_of[rows], return_counts=True)[1] for rows in (present, ~present)]
+        crowded_site = np.unique(sites[present], return_counts=True)[1].max()
+        spread = counts[0].max() <= max(present.sum() / PARTS, crowded_site, 2)
+        if spread and all(len(count) >= least for count, least in zip(counts, wanted, strict=True)):
+            break
+        side *= 0.85
+    return blocks

@@ -1,0 +1,8 @@
+"""The registry of learners, and of the forms that they are stored in once fitted."""
+
+from rangecast.sdm.learners.base import Fitted, Learner
+from rangecast.sdm.learners.brt import BoostedTrees
+from rangecast.sdm.trees import TreeEnsemble
+
+LEARNERS: tuple[type[Learner], ...] = (BoostedTrees,)
+FAMILIES: dict[str, type[Fitted]] = {TreeEnsemble.family: TreeEnsemble}

@@ -1,0 +1,87 @@
+"""The one form that all fitted tree learners share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rangecast.arrays import Floats, Ints
+
+LEAF = -1
+
+
+@dataclass(frozen=True)
+class TreeEnsemble:
+    """Trees whose leaves add up to a logit.
+
+    The arrays hold the nodes of all trees. A row goes left where its feature is below the
+    threshold. `cover` is the number of training rows that reached a node.
+    """
+
+    family: ClassVar[str] = "trees"
+
+    roots: Ints
+    feature: Ints
+    threshold: Floats
+    left: Ints
+    right: Ints
+    value: Floats
+    cover: Floats
+    intercept: Floats
+
+    def predict(self, matrix: Floats) -> Floats:
+        """Predictions from 0 to 1 for float32 rows × features, without missing values."""
+        # Numba takes a third of a second to import, which reading a spec should not cost.
+        from rangecast.sdm.tree_kernel import sum_leaves
+
+        cuts, cut_starts, node_bin = self._binning
+        logit = sum_leaves(
+            np.ascontiguousarray(matrix.T, dtype=np.float32),
+            *(cuts, cut_starts, self.roots, self.feature, node_bin, self.left, self.right),
+            self.value.astype(float),
+        )
+        return (0.5 + 0.5 * np.tanh((logit + self.intercept[0]) / 2)).astype(np.float32)
+
+    @cached_property
+    def _binning(self) -> tuple[Floats, Ints, NDArray[Any]]:
+        """Each feature's distinct cuts, and each node's place among them."""
+        splits = self.left != LEAF
+        node_bin = np.zeros(len(splits), np.int64)
+        cuts = [np.empty(0, np.float32)]
+        for feature in range(self.feature[splits].max(initial=-1) + 1):
+            nodes = splits & (self.feature == feature)
+            distinct, node_bin[nodes] = np.unique(self.threshold[nodes], return_inverse=True)
+            cuts.append(distinct)
+        leaves = (np.diff(self.roots, append=len(splits)).max(initial=1) + 1) // 2
+        # Bytes fit four times as many cells into a vector instruction.
+        narrow = np.uint8 if max(leaves - 1, *map(len, cuts)) <= 255 else np.uint32
+        starts = np.cumsum([len(distinct) for distinct in cuts])
+        return np.concatenate(cuts), starts, node_bin.astype(narrow)
+
+    def check(self, features: int) -> None:
+        """Raise ValueError unless the kernel, which checks no index, can walk these arrays."""
+        count = len(self.left)
+        indices = (self.roots, self.feature, self.left, self.right)
+        numbers = (self.threshold, self.value, self.cover, self.intercept)
+        per_node = (self.feature, self.left, self.right, self.threshold, self.value, self.cover)
+        if not (
+            all(array.dtype == np.int32 and array.ndim == 1 for array in indices)
+            and all(array.dtype == np.float32 and np.isfinite(array).all() for array in numbers)
+            and all(array.shape == (count,) for array in per_node)
+            and self.intercept.shape == (1,)
+        ):
+            raise ValueError("the trees' arrays have the wrong types or lengths")
+        splits = np.flatnonzero(self.left != LEAF)
+        parents = np.tile(splits, 2)
+        children = np.concatenate([self.left[splits], self.right[splits]])
+        tree_of_child, tree_of_parent = np.searchsorted(self.roots, [children, parents], "right")
+        if not (
+            np.array_equal(np.sort(np.concatenate([self.roots, children])), np.arange(count))
+            and (np.diff(self.roots) > 0).all()
+            and (children > parents).all()
+            and (tree_of_child == tree_of_parent).all()
+            and ((self.feature[splits] >= 0) & (self.feature[splits] < features)).all()
+        ):
+            raise ValueError("the nodes do not form trees")

@@ -1,0 +1,1 @@
+"""Choosing a learner's parameters by cross-validation."""

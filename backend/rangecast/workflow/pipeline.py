@@ -1,0 +1,91 @@
+"""The one pipeline. The CLI and the server's workers both call it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from threadpoolctl import threadpool_limits
+
+from rangecast.progress import SILENT, Progress
+from rangecast.sdm.evaluation import evaluate
+from rangecast.sdm.folds.plan import Plan, plan_validation
+from rangecast.sdm.tuning.search import Procedure
+from rangecast.workflow import outputs
+from rangecast.workflow.fold_outputs import write_blocks, write_sites
+from rangecast.workflow.mapping import write_maps
+from rangecast.workflow.model_file import PortableModel, save_model
+from rangecast.workflow.sites import Sites, gather_sites
+from rangecast.workflow.study import Study
+from rangecast.workflow.summarise import Outcome, summarise
+from rangecast.workflow.summary import Summary
+
+# Roughly how many cells can be mapped in the time of one tuning. It only shapes the progress bar.
+_CELLS_PER_TUNING = 3_000_000
+
+
+def run_study(study: Study, out: Path, *, threads: int = 1, progress: Progress = SILENT) -> Summary:
+    """Write a result folder. An earlier result in `out` stays whole unless this one finishes."""
+    started = perf_counter()
+    out.mkdir(parents=True, exist_ok=True)
+    # The work is divided among our own threads; the libraries' would only compete with them.
+    with threadpool_limits(1), TemporaryDirectory(dir=out, prefix=".running-") as scratch:
+        draft = Path(scratch)
+        outcome = _model_and_map(study, draft, threads, progress)
+        save_model(outcome.portable, draft / outputs.MODEL.name)
+        write_sites(outcome, draft / outputs.SITES.name)
+        write_blocks(outcome, draft / outputs.BLOCKS.name)
+        summary = summarise(outcome, perf_counter() - started)
+        for file, document in ((outputs.SPEC, outcome.spec), (outputs.SUMMARY, summary)):
+            (draft / file.name).write_text(document.model_dump_json(indent=2), "utf-8")
+        progress.part(1, 1, "Saving")(1)
+        _publish(draft, out)
+    return summary
+
+
+def plan_folds(study: Study, sites: Sites) -> Plan:
+    spec = study.spec
+    return plan_validation(sites.sample.present, sites.site, sites.plane, spec.validation, spec.seed)
+
+
+def _model_and_map(study: Study, draft: Path, threads: int, progress: Progress) -> Outcome:
+    stack = study.stack
+    cells = stack.grid.width * stack.grid.height if stack else 0
+    raster_share = 0.02 + 0.9 * cells / (cells + 3 * _CELLS_PER_TUNING)
+    fit_start, fit_end = 0.3 * raster_share, 1 - 0.7 * raster_share
+
+    sampling = progress.part(0, fit_start, "Preparing the sample")
+    sampling(0)
+    sites = gather_sites(study, threads=threads, progress=sampling)
+    sample, plan = sites.sample, plan_folds(study, sites)
+    tuning = study.spec.tuning.resolved(sample)
+    spec = study.spec.model_copy(update={"validation": plan.settings, "tuning": tuning})
+
+    procedure = Procedure(spec.recipe, spec.learner, tuning, spec.seed)
+    fitting = progress.part(fit_start, fit_end)
+    evaluation = evaluate(sample, plan, procedure, threads=threads, progress=fitting)
+    portable = PortableModel(
+        evaluation.model,
+        [predictor.seen_in(sample.columns[predictor.name]) for predictor in study.predictors],
+        "relative suitability" if sample.background else "probability of presence",
+        spec.records.species,
+    )
+
+    totals = None
+    if stack:
+        mapping = progress.part(fit_end, 1, "Mapping")
+        mapping(0)
+        paths = draft / outputs.SUITABILITY.name, draft / outputs.RANGE.name
+        totals = write_maps(portable, stack, *paths, threads=threads, progress=mapping)
+    return Outcome(spec, study, sites, plan, evaluation, portable, totals)
+
+
+def _publish(draft: Path, out: Path) -> None:
+    # An earlier run's map must not be left beside this run's summary.
+    for name in reversed(outputs.OUTPUTS):
+        (out / name).unlink(missing_ok=True)
+        # A GIS stores statistics and overviews here, and would show them for the new map.
+        for sidecar in (".aux.xml", ".ovr"):
+            (out / f"{name}{sidecar}").unlink(missing_ok=True)
+    for name in outputs.OUTPUTS:
+        if (draft / name).exists():
+            (draft / name).replace(out / name)

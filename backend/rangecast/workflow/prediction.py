@@ -1,0 +1,84 @@
+"""Applying a finished model to other layers or to a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rangecast.errors import InputError, counted
+from rangecast.geo.stack import Layer
+from rangecast.intake.layers import align
+from rangecast.intake.names import bind
+from rangecast.intake.predictors import read_columns
+from rangecast.intake.tables import Table, write_table
+from rangecast.progress import SILENT, Progress
+from rangecast.workflow.mapping import write_maps
+from rangecast.workflow.model_file import PortableModel
+
+# A few values beyond the training range are usual: background is a sample.
+_NOTABLE_NOVELTY = 0.05
+
+
+def predict_layers(
+    portable: PortableModel,
+    layers: Sequence[Layer],
+    out: Path,
+    *,
+    threads: int = 1,
+    progress: Progress = SILENT,
+) -> list[str]:
+    """Write the map, and return notes for the user."""
+    if worded := [one.name for one in portable.predictors if one.labels is not None]:
+        raise InputError(
+            f"The classes of “{worded[0]}” are words, which no layer can hold. Predict on a table "
+            "(--table), or fit the model without that predictor (--predictors)."
+        )
+    bound, notes = _bind(portable, sorted({layer.name for layer in layers}), "layer")
+    stack, grid_notes = align(
+        [
+            replace(layer, name=predictor.name, categorical=predictor.kind == "categorical")
+            for predictor in portable.predictors
+            for layer in layers
+            if layer.name == bound[predictor.name]
+        ]
+    )
+    totals = write_maps(portable, stack, out, threads=threads, progress=progress)
+    return notes + grid_notes + novelty_notes(totals.novel_cells, totals.cells, "mapped cells")
+
+
+def predict_table(portable: PortableModel, table: Table, out: Path) -> list[str]:
+    """Write the table's rows with a `prediction` column, and return notes for the user."""
+    if "prediction" in table.columns:
+        raise InputError(f"“{table.label}” already has a column “prediction”. Rename or remove it.")
+    bound, notes = _bind(portable, table.columns, "column")
+    columns = read_columns(table, {bound[one.name]: one for one in portable.predictors})
+    missing = np.isnan(list(columns.values()))
+    empty = missing.all(axis=0)
+    prediction = np.where(empty, np.nan, portable.model.predict(columns))
+    # As float64, so that the text is the very number in the map and on the right side of the cut.
+    write_table(table.cells.assign(prediction=prediction.astype(float)), out)
+
+    for name, gaps in zip(columns, (missing & ~empty).sum(axis=1), strict=True):
+        if gaps:
+            notes.append(f"“{name}” is missing in {counted(gaps, 'row')}, and was imputed there.")
+    if empty.any():
+        notes.append(f"No prediction for {counted(empty.sum(), 'row')} without predictor values.")
+    novel = {one.name: one.count_novel(columns[one.name]) for one in portable.predictors}
+    return notes + novelty_notes(novel, len(table), "rows")
+
+
+def _bind(portable: PortableModel, names: list[str], noun: str) -> tuple[dict[str, str], list[str]]:
+    wanted = [predictor.name for predictor in portable.predictors]
+    bound = bind(wanted, names, noun, f"The model needs a {noun} for each of its predictors.")
+    respelt = [f"“{found}” as “{name}”" for name, found in bound.items() if found != name]
+    return bound, [f"Read {', '.join(respelt)}."] if respelt else []
+
+
+def novelty_notes(novel: Mapping[str, int], total: int, noun: str) -> list[str]:
+    return [
+        f"“{name}” has values that training never saw in {count / total:.0%} of the {noun}. "
+        "Predictions there are extrapolations; check also that its units are the same."
+        for name, count in novel.items()
+        if count / total >= _NOTABLE_NOVELTY
+    ]

@@ -1,0 +1,175 @@
+"""Turning a finished run into its summary."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import rasterio
+
+from rangecast import __version__
+from rangecast.geo.crs import crs_text
+from rangecast.sdm.evaluation import Evaluation, scores, weighted_mean
+from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.metrics import METRICS, roc_auc
+from rangecast.workflow import summary, wording
+from rangecast.workflow.mapping import MapTotals
+from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.prediction import novelty_notes
+from rangecast.workflow.sites import Sites
+from rangecast.workflow.spec import Spec
+from rangecast.workflow.study import Study
+
+
+@dataclass(frozen=True)
+class Outcome:
+    spec: Spec
+    study: Study
+    sites: Sites
+    plan: Plan
+    evaluation: Evaluation
+    portable: PortableModel
+    totals: MapTotals | None
+
+
+def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
+    study, totals, portable = outcome.study, outcome.totals, outcome.portable
+    records, performance, mapped = study.records, _performance(outcome.evaluation), _map(outcome)
+    range_km2 = totals.range_km2 if totals and mapped and mapped.crs else None
+    predictors = _predictors(outcome)
+    warnings = [
+        *wording.skill_warnings(performance),
+        *study.notes,
+        *outcome.sites.cautions(outcome.spec.sampling.background),
+        *outcome.plan.notes,
+        *wording.predictor_warnings(predictors, mapped),
+        *(novelty_notes(totals.novel_cells, totals.cells, "mapped cells") if totals else []),
+    ]
+    return summary.Summary(
+        headline=wording.headline(portable.species, performance, range_km2, mapped),
+        species=portable.species,
+        output=portable.output,
+        records=summary.RecordCounts(
+            read=records.read,
+            used=len(records),
+            presences=int(records.present.sum()),
+            zeros=int((~records.present).sum()),
+            background_drawn=outcome.sites.drawn,
+            left_out=records.left_out,
+        ),
+        performance=performance,
+        threshold=portable.model.threshold,
+        range_km2=range_km2,
+        map=mapped,
+        validation=_validation(outcome),
+        tuning=_tuning(outcome),
+        predictors=predictors,
+        warnings=warnings,
+        provenance=_provenance(study, seconds),
+    )
+
+
+def _performance(evaluation: Evaluation) -> summary.Performance:
+    tests = evaluation.tests
+    return summary.Performance.model_validate(
+        {name: None if np.isnan(value) else value for name, value in scores(tests).items()}
+        | {
+            "test_presences": sum(test.presences for test in tests),
+            "test_zeros": sum(int((~test.scored.present).sum()) for test in tests),
+            "auc_by_part": [roc_auc(test.scored) for test in tests],
+        }
+    )
+
+
+def _map(outcome: Outcome) -> summary.MapSummary | None:
+    if outcome.study.stack is None or outcome.totals is None:
+        return None
+    grid, totals = outcome.study.stack.grid, outcome.totals
+    return summary.MapSummary(
+        area="the area where every layer has data",
+        crs=crs_text(grid.crs) if grid.crs else None,
+        lonlat_bounds=grid.lonlat_bounds,
+        width=grid.width,
+        height=grid.height,
+        cells=totals.cells,
+        mapped_km2=totals.mapped_km2 if grid.crs else None,
+        range_touches_edge=totals.range_touches_edge,
+    )
+
+
+def _validation(outcome: Outcome) -> summary.ValidationSummary:
+    plan = outcome.plan
+    present, folds = outcome.sites.sample.present[plan.final.training], plan.final.folds
+    counts = zip(np.bincount(folds[present]), np.bincount(folds[~present]), strict=True)
+    return summary.ValidationSummary(
+        holdout=plan.settings.holdout,
+        scheme=plan.settings.scheme,
+        block_km=plan.settings.block_km,
+        description=wording.validation(plan),
+        folds=[
+            summary.FoldCounts(fold=fold, presences=presences, zeros=zeros)
+            for fold, (presences, zeros) in enumerate(counts, 1)
+        ],
+    )
+
+
+def _tuning(outcome: Outcome) -> summary.TuningSummary:
+    tuned, metric = outcome.evaluation.tuned, outcome.spec.tuning.metric
+    sign = 1 if METRICS[metric].higher_is_better else -1
+    candidates = [
+        summary.Candidate(
+            parameters=standing.parameters,
+            folds=len(standing.merits),
+            mean=sign * standing.mean,
+            standard_error=standing.standard_error,
+            deviance_explained=standing.explained,
+            selected=standing is tuned.winner,
+        )
+        for standing in tuned.standings
+    ]
+    return summary.TuningSummary(
+        metric=metric, parameters=tuned.winner.parameters, candidates=candidates
+    )
+
+
+def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
+    tests, dropped = outcome.evaluation.tests, outcome.portable.model.recipe.dropped
+    described = []
+    for predictor in outcome.portable.predictors:
+        drops = [test.auc_drops[predictor.name] for test in tests]
+        described.append(
+            summary.PredictorSummary(
+                name=predictor.name,
+                kind=predictor.kind,
+                importance=weighted_mean(drops, tests),
+                importance_by_part=drops,
+                dropped=dropped.get(predictor.name),
+                records_lost=outcome.study.records_lost.get(predictor.name, 0),
+                cells_lost=outcome.totals.cells_lost[predictor.name] if outcome.totals else 0,
+            )
+        )
+    return sorted(described, key=lambda predictor: -predictor.importance)
+
+
+def _provenance(study: Study, seconds: float) -> summary.Provenance:
+    import xgboost
+
+    @cache
+    def checksum(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    layers = study.stack.layers if study.stack else []
+    return summary.Provenance(
+        sha256={"records": checksum(study.records.table.path)}
+        | {f"layer {layer.name}": checksum(layer.path) for layer in layers},
+        versions={
+            "rangecast": __version__,
+            "xgboost": xgboost.__version__,
+            "gdal": rasterio.__gdal_version__,
+            **{name: version(name) for name in ("numpy", "numba", "pyproj")},
+        },
+        seconds=round(seconds, 2),
+    )

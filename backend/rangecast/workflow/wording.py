@@ -1,0 +1,76 @@
+"""A result in plain sentences."""
+
+from rangecast.errors import listing
+from rangecast.sdm.folds.plan import Plan
+from rangecast.workflow.summary import MapSummary, Performance, PredictorSummary
+
+CHANCE_AUC, WEAK_AUC, GOOD_AUC, SUSPECT_AUC = 0.6, 0.7, 0.8, 0.999
+_COSTLY_LAYER_SHARE = 0.05
+
+
+def _km2(area: float) -> str:
+    """Three significant digits: more would claim a precision that no model has."""
+    rounded = float(f"{area:.3g}")
+    return f"{rounded:,.0f} km²" if rounded >= 100 else f"{rounded:g} km²"
+
+
+def headline(
+    species: str | None, scores: Performance, range_km2: float | None, mapped: MapSummary | None
+) -> str:
+    name, auc = species or "the species", scores.auc
+    if auc < CHANCE_AUC:
+        return (
+            f"The model finds {name} little or no better than chance on records that it never saw "
+            f"(AUC {auc:.2f}). Do not rely on its predictions."
+        )
+    how = "well" if auc >= GOOD_AUC else "moderately well" if auc >= WEAK_AUC else "only weakly"
+    if range_km2 is None or mapped is None or not mapped.mapped_km2:
+        return f"The model predicts records of {name} that it never saw {how} (AUC {auc:.2f})."
+    edge = " It touches the edge of the layers and may go on beyond." * mapped.range_touches_edge
+    return (
+        f"About {_km2(range_km2)} is suitable for {name}: {range_km2 / mapped.mapped_km2:.0%} of "
+        f"{mapped.area}.{edge} The model predicts records that it never saw {how} (AUC {auc:.2f})."
+    )
+
+
+def validation(plan: Plan) -> str:
+    settings = plan.settings
+    size = f"{settings.block_km:,g} km " if settings.block_km else ""
+    blocks = f"{size}spatial blocks"
+    kind = f"folds of {blocks}" if settings.scheme == "blocks" else "stratified random folds"
+    tuning = f"Tuning used {plan.fold_count} {kind}."
+    if settings.holdout == "nested":
+        return (
+            f"Each of {len(plan.tests)} outer {kind} was scored by a model that was tuned, fitted "
+            f"and given its threshold without it. The final model was then tuned on "
+            f"{plan.fold_count} folds of all the data."
+        )
+    how = f"in whole {blocks}" if settings.holdout == "blocks" else "at random"
+    return (
+        f"A fifth of the data was kept aside {how} and scored once. {tuning} The final model was "
+        "then refitted on all the data."
+    )
+
+
+def skill_warnings(scores: Performance) -> list[str]:
+    if scores.auc < CHANCE_AUC:
+        return [
+            "The predictors say next to nothing about where the species is, so the predictions "
+            "and any km² are not to be trusted. Try other predictors, or more records."
+        ]
+    if scores.auc > SUSPECT_AUC:
+        return ["The score is all but perfect. Check that no predictor gives the answer away."]
+    return []
+
+
+def predictor_warnings(predictors: list[PredictorSummary], mapped: MapSummary | None) -> list[str]:
+    notes = []
+    if constant := [one.name for one in predictors if one.dropped == "constant"]:
+        notes.append(f"Dropped for having a single value: {listing(constant)}.")
+    for one in predictors:
+        if mapped and one.cells_lost > _COSTLY_LAYER_SHARE * mapped.cells:
+            notes.append(
+                f"Layer “{one.name}” has no data in {one.cells_lost:,} cells that other layers "
+                "cover, so these are not mapped. Leave it out to map them."
+            )
+    return notes
