@@ -20,6 +20,7 @@ from rangecast.arrays import Bools, Floats
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.learners.base import Parameters
 from rangecast.sdm.learners.xgboost_export import export_booster
+from rangecast.sdm.learners.xgboost_rounds import Rounds
 
 BINS = 64
 # Each tree sees fresh background, in an amount that cannot swamp the presences.
@@ -28,7 +29,7 @@ LEAST_BACKGROUND = 60
 # Tree counts that tuning compares, in twentieths of the most allowed.
 STAGES = (1, 2, 3, 4, 6, 9, 13, 20)
 # A quick fit takes the same total step with at most a tenth of the trees, on less background.
-QUICK_RATE = 0.15
+QUICK_RATE = 0.25
 QUICK_LEAST_BACKGROUND = 800
 
 
@@ -127,8 +128,10 @@ class _Boosting:
         self._start = np.float32(logit(prior))
         self._chance, self._truth = chance.astype(np.float32), present.astype(np.float32)
         self._random = np.random.default_rng(model.seed)
+        # Per thread. Without it, copying the weights alone starts a team of spinning threads.
+        xgboost.set_config(nthread=1)
         # Weighted, so that the bins are fine where the presences are.
-        self._rows = xgboost.QuantileDMatrix(X, weight=chance, max_bin=BINS, nthread=1)
+        rows = xgboost.QuantileDMatrix(X, weight=chance, max_bin=BINS, nthread=1)
         settings = {
             "max_depth": model.depth,
             "min_child_weight": (node_size - 0.5) * self.hessian,
@@ -142,16 +145,15 @@ class _Boosting:
             "seed": model.seed,
             "seed_per_iteration": True,
         }
-        self.booster = xgboost.Booster(settings, [self._rows])
+        self.booster = xgboost.Booster(settings, [rows])
+        self._step = Rounds(self.booster, rows)
 
     def grow_to(self, rounds: int) -> None:
-        hessian = np.float32(self.hessian)
+        step, hessian = self._step, np.float32(self.hessian)
         for index in range(self.rounds, rounds):
-            margin = self.booster.predict(
-                self._rows, output_margin=True, training=True, validate_features=False
-            )
-            p = 0.5 + 0.5 * np.tanh(0.5 * (margin + self._start))
-            drawn = (self._random.random(len(p), dtype=np.float32) < self._chance) * hessian
-            gradient = (p - self._truth) * drawn / np.maximum(p * (1 - p), hessian)
-            self.booster.boost(self._rows, index, grad=gradient, hess=drawn)
+            p = 0.5 + 0.5 * np.tanh(0.5 * (step.margin() + self._start))
+            drawn = self._random.random(len(p), dtype=np.float32) < self._chance
+            step.hessian[:] = drawn * hessian
+            step.gradient[:] = (p - self._truth) * step.hessian / np.maximum(p * (1 - p), hessian)
+            step.boost(index)
         self.rounds = rounds
