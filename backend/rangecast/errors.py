@@ -1,10 +1,16 @@
 """The error that every interface shows to users word for word."""
 
+import errno
 from collections.abc import Iterable
 
 
 class InputError(Exception):
     """Something the user gave cannot be used. The message names the cause and the remedy."""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return full or "database or disk is full" in str(error)
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -1,13 +1,17 @@
-"""Progress bars and messages. They go to standard error, which leaves standard output to results."""
+"""Progress bars and messages. They go to standard error; standard output is for results."""
 
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich import progress as bars
 from rich.console import Console
 
 from rangecast.progress import Progress
+
+if TYPE_CHECKING:
+    from rangecast.workflow.estimate import Estimate
 
 
 def complain(message: str) -> None:
@@ -17,6 +21,17 @@ def complain(message: str) -> None:
 def show_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
+
+
+def show_estimate(estimate: "Estimate") -> None:
+    """Only for work long enough that someone might think again."""
+    if estimate.seconds >= 60:
+        print(
+            f"This takes about {estimate.seconds / 60:.0f} min, "
+            f"{estimate.memory_bytes / 1e9:.1f} GB of memory and up to "
+            f"{estimate.disk_bytes / 1e9:.1f} GB of disk.",
+            file=sys.stderr,
+        )
 
 
 @contextmanager

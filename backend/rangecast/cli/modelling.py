@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from rangecast.cli.display import progress_bar, show_notes
+from rangecast.cli.display import progress_bar, show_estimate, show_notes
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
@@ -52,7 +52,9 @@ def inspect(
     from rangecast.workflow.spec import Spec
 
     reading = _given(response=response, crs=crs, x_column=x_column, y_column=y_column)
-    print(inspect_path(file, Spec().changed({"records": reading}).records).model_dump_json(indent=2))
+    print(
+        inspect_path(file, Spec().changed({"records": reading}).records).model_dump_json(indent=2)
+    )
 
 
 def run(
@@ -121,11 +123,13 @@ def run(
 def _run_one(
     records: "Records", layers: list["Layer"], spec: "Spec", out: Path, threads: int
 ) -> None:
+    from rangecast.workflow.estimate import estimate_run
     from rangecast.workflow.pipeline import run_study
     from rangecast.workflow.study import prepare_study
 
     with progress_bar() as progress:
         study = prepare_study(records, layers, spec, threads=threads)
+        show_estimate(estimate_run(study, threads))
         summary = run_study(study, out, threads=threads, progress=progress)
     show_notes(summary.warnings)
     print(f"{summary.headline}\n{summary.validation.description}\nThe result is in {out}")

@@ -69,7 +69,7 @@ def transform(x: Floats, y: Floats, source: CRS, target: CRS) -> tuple[Floats, F
 
 def wrap_longitude(longitude: Floats, west: float = -180.0) -> Floats:
     """Bring longitudes into [west, west + 360), leaving those already there bit for bit."""
-    return longitude - 360 * np.floor((longitude - west) / 360)
+    return np.asarray(longitude - 360 * np.floor((longitude - west) / 360))
 
 
 def lonlat_bounds(longitude: Floats, latitude: Floats) -> Bounds:
@@ -88,5 +88,7 @@ def local_equal_area(longitude: Floats, latitude: Floats) -> tuple[CRS, float]:
     # An odd decimal keeps the one point without an image, the antipode, off any regular grid.
     centre_lon = round(float(np.degrees(np.arctan2(y, x))), 2) + 0.0013
     centre_lat = round(float(np.degrees(np.arctan2(z.mean(), np.hypot(x, y)))), 2)
-    crs = CRS.from_dict({"proj": "laea", "lon_0": centre_lon, "lat_0": centre_lat, "datum": "WGS84"})
+    crs = CRS.from_dict(
+        {"proj": "laea", "lon_0": centre_lon, "lat_0": centre_lat, "datum": "WGS84"}
+    )
     return crs, centre_lon

@@ -25,14 +25,14 @@ MAX_BLOCK_VALUES = 250_000_000
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
-def open_raster(path: Path, label: str | None = None) -> DatasetReader:
+def open_raster(path: Path, label: str | None = None, overview: int | None = None) -> DatasetReader:
     """Open a file with an allowed driver. `label` is what messages call it."""
-    label = label or path.name
+    label, options = label or path.name, {} if overview is None else {"overview_level": overview}
     if not path.is_file():
         raise InputError(f"There is no file “{path}”. Check the path.")
     try:
         with rasterio.Env():
-            dataset = DatasetReader(str(path.resolve()), driver=list(ALLOWED_DRIVERS))
+            dataset = DatasetReader(str(path.resolve()), driver=list(ALLOWED_DRIVERS), **options)
     except (RasterioIOError, UnicodeError):
         raise InputError(
             f"“{label}” is not a raster that Rangecast can read. Layers must be GeoTIFF files: "

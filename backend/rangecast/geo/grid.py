@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from affine import Affine
 from pyproj import CRS
+from rasterio.crs import CRS as RasterioCRS
 from rasterio.windows import Window
 
 from rangecast.arrays import Floats, Ints
@@ -39,7 +40,8 @@ class Grid:
         column = np.floor(t.a * x + t.b * y + t.c + 1e-9)
         row = np.floor(t.d * x + t.e * y + t.f + 1e-9)
         inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
-        return np.where(inside, row * self.width + column, OUTSIDE).astype(np.int64)
+        cells: Ints = np.where(inside, row * self.width + column, OUTSIDE).astype(np.int64)
+        return cells
 
     def cells_in(self, window: Window) -> Ints:
         rows, columns = (np.arange(*span, dtype=np.int64) for span in window.toranges())
@@ -69,6 +71,22 @@ class Grid:
             return None
         west, south, east, north = lonlat_bounds(lon[placed], lat[placed].clip(-90, 90))
         return (-180, south, 180, north) if east - west > 350 else (west, south, east, north)
+
+    @property
+    def warping_crs(self) -> str:
+        """The CRS for GDAL to warp from, with longitudes brought into this grid's own range."""
+        if self.crs is None:
+            raise ValueError("Warping needs a CRS.")
+        if not self.crs.is_geographic:
+            return self.crs.to_wkt()
+        west, _, east, _ = self.bounds
+        return f"{RasterioCRS.from_wkt(self.crs.to_wkt()).to_proj4()} +lon_wrap={(west + east) / 2}"
+
+    @property
+    def wraps(self) -> bool:
+        """Whether its longitudes run beyond ±180°."""
+        west, _, east, _ = self.bounds
+        return self.crs is not None and self.crs.is_geographic and max(-west, east) > 180.000001
 
     @property
     def resolution(self) -> tuple[float, float]:

@@ -71,6 +71,9 @@ class Stack:
             return WINDOW_SIDE, WINDOW_SIDE
         return max(1, WINDOW_SIDE**2 // self.grid.width), self.grid.width
 
+    def windows(self) -> list[Window]:
+        return self.grid.windows(*self.window_shape)
+
     def scan(
         self,
         work: Callable[[Patch], Result],
@@ -80,7 +83,7 @@ class Stack:
         windows: Sequence[Window] | None = None,
     ) -> Generator[Result, None, None]:
         """Apply `work` to each window, in order. All map work goes through here."""
-        windows = self.grid.windows(*self.window_shape) if windows is None else windows
+        windows = self.windows() if windows is None else windows
         # A GDAL data set serves one thread at a time.
         readers: dict[int, _Reader] = {}
 
@@ -109,7 +112,7 @@ class Stack:
         order = np.flatnonzero(cells != OUTSIDE)
         order = order[np.argsort(owner[order], kind="stable")]
         needed, starts = np.unique(owner[order], return_index=True)
-        every_window = self.grid.windows(height, width)
+        every_window = self.windows()
         patches = self.scan(
             lambda patch: patch, threads=threads, windows=[every_window[i] for i in needed]
         )
@@ -168,6 +171,8 @@ class _Reader:
         source, target = (
             grid.crs.to_wkt() if grid.crs else "EPSG:3857" for grid in (layer.grid, self._grid)
         )
+        if layer.grid.wraps or self._grid.wraps:
+            source = layer.grid.warping_crs
         warped = WarpedVRT(
             file,
             src_crs=source,

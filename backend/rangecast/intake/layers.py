@@ -61,7 +61,9 @@ def read_layers(path: Path, label: str | None = None) -> list[Layer]:
 
 def open_layers(paths: Sequence[Path]) -> list[Layer]:
     """Every layer in these files and folders, with its suggested kind."""
-    return [with_suggested_kind(layer) for file in layer_files(paths) for layer in read_layers(file)]
+    return [
+        with_suggested_kind(layer) for file in layer_files(paths) for layer in read_layers(file)
+    ]
 
 
 def classes_of(layer: Layer) -> Floats | None:
@@ -120,7 +122,9 @@ def _share_crs(layers: list[Layer]) -> tuple[list[Layer], list[str]]:
     shared, notes = [], []
     for layer in layers:
         if layer.grid.crs is None and placed:
-            twins = (other.grid.crs for other in placed if other.grid.covers_same_ground(layer.grid))
+            twins = (
+                other.grid.crs for other in placed if other.grid.covers_same_ground(layer.grid)
+            )
             if (crs := next(twins, None)) is None:
                 raise InputError(
                     f"Layer “{layer.name}” has no CRS, and its bounds differ from the other "

@@ -41,7 +41,9 @@ def place(records: Records, stated: str | None, grid: Grid | None) -> Placement:
     if grid.crs is None:
         west, south, east, north = grid.bounds
         plausible = west >= -181 and east <= 361 and south >= -91 and north <= 91
-        return Placement(WGS84 if degrees and (plausible or records.axes.named_as_degrees) else None)
+        return Placement(
+            WGS84 if degrees and (plausible or records.axes.named_as_degrees) else None
+        )
     if degrees:
         return Placement(WGS84)
     if grid.crs.is_projected and (grid.cell_at(x, y) != OUTSIDE).mean() >= 0.5:

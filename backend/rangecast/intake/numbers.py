@@ -10,7 +10,23 @@ from rangecast.arrays import Floats
 from rangecast.errors import InputError
 
 MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "-", "–", "—", ".", "?", "-9999"}
+    {
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "<na>",
+        "nan",
+        "null",
+        "\\n",
+        "-",
+        "–",
+        "—",
+        ".",
+        "?",
+        "-9999",
+    }
 )
 
 _GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
@@ -59,7 +75,9 @@ def parse_numbers(cells: "pd.Series[str]", file_marks: frozenset[str]) -> Floats
                     f"could be {found[',']:g} or {found['.']:g}. Save the file with decimal "
                     "points and no thousands separators."
                 )
-            values[index] = found[written if written in marks or not marks else _OTHER_MARK[written]]
+            values[index] = found[
+                written if written in marks or not marks else _OTHER_MARK[written]
+            ]
         elif found:
             values[index] = next(iter(found.values()))
     return _finite(values[codes])

@@ -31,7 +31,9 @@ class Predictor(BaseModel):
         known = values[~np.isnan(values)]
         if self.kind == "categorical":
             return self.model_copy(update={"classes": np.unique(known).tolist()})
-        extent = {"minimum": float(known.min()), "maximum": float(known.max())} if len(known) else {}
+        extent = (
+            {"minimum": float(known.min()), "maximum": float(known.max())} if len(known) else {}
+        )
         return self.model_copy(update=extent)
 
     def count_novel(self, values: Floats) -> int:
@@ -86,6 +88,6 @@ def _read_column(table: Table, column: str, predictor: Predictor) -> Floats:
     values, unreadable = table.numbers(column)
     if unreadable.any():
         raise InputError(
-            f"{table.cite(column, unreadable)} is not a number. Correct it, or leave the cell empty."
+            f"{table.cite(column, unreadable)} is not a number. Correct it, or leave it empty."
         )
     return values.astype(np.float32)

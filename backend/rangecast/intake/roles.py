@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints
 
 from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError, listing
@@ -27,9 +27,9 @@ ZEROS = {
 _UNIT = r"(dd|deg|degrees|decimal|decimaldegrees|wgs\.84|[ewns])?"
 _DEGREE_AXES = (
     ("decimallongitude", "decimallatitude"),
-    (f"(dd|dec|decimal)?(longitude|longitud|long|lon|lng){_UNIT}", f"(dd|dec|decimal)?(latitude|latitud|lat){_UNIT}"),
+    (f"(dd|dec)?(longitude?|long?|lng){_UNIT}", f"(dd|dec)?(latitude?|lat){_UNIT}"),
     (r"xwgs\.84", r"ywgs\.84"),
-)  # fmt: skip
+)
 _OTHER_AXES = (
     ("(utm)?east(ing)?m?|utm[ex]", "(utm)?north(ing)?m?|utm[ny]"),
     ("(point|coord)?x(coord|coordinate|m)?", "(point|coord)?y(coord|coordinate|m)?"),
@@ -42,7 +42,7 @@ _RESPONSE = (
 _COUNT = ("individualcount|observationcount|counts?|abundance|individuals",)
 _ABSENCE = ("absence|absent",)
 # Yes/no columns of occurrence downloads that say nothing about presence.
-_FLAG = r"(num|has|is).*|captive.*|.*obscured|.*(id|key|issues?)|reviewed|approved|repatriated|unnamed.*"
+_FLAG = r"(num|has|is).*|captive.*|.*obscured|.*(id|key|issues?)|reviewed|approved|unnamed.*"
 _WORDS = {
     **dict.fromkeys(("present", "presence", "p", "yes", "y", "true", "t", "detected", "x"), 1.0),
     **dict.fromkeys(("absent", "absence", "a", "no", "n", "false", "f", "not detected"), 0.0),
@@ -53,6 +53,7 @@ _WORDS = {
 class RecordOptions(Settings):
     """How the records are read. What is left empty is worked out from the file."""
 
+    model_config = ConfigDict(json_schema_extra={"examples": [{"zeros": "absence"}]})
     species: Name | None = Field(None, title="Species", description="The one to model.")
     species_column: Name | None = Field(
         None, title="Species column", description="`none` takes all rows as one species."
@@ -174,9 +175,8 @@ def read_response(table: Table, column: str) -> Floats:
             f"{table.cite(column, wrong)} is neither presence nor absence. Use 1 and 0, or name "
             "another response column (--response)."
         )
-    if values[values > 0].max(initial=1) == 2 and 1 in values and 0 not in values:
-        if column != count_column(table):
-            raise InputError(f"Column “{column}” holds 1 and 2. Recode it: 1 presence, 0 absence.")
+    if set(values[~np.isnan(values)]) == {1, 2} and column != count_column(table):
+        raise InputError(f"Column “{column}” holds 1 and 2. Recode it: 1 presence, 0 absence.")
     present = np.minimum(values, 1)
     return 1 - present if re.fullmatch(_ABSENCE[0], name_key(column)) else present
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -33,6 +34,19 @@ class Table:
     cells: pd.DataFrame
     separator: str
     marks: frozenset[str]
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Mapping[str, float | str | None]]) -> "Table":
+        """Rows from a request. A key that a row lacks is a missing value."""
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        if len(names) > 1000:
+            raise InputError("The rows have over 1,000 different keys. Send only the predictors.")
+        text = [
+            ["" if row.get(n) is None else str(row[n]).removesuffix(".0") for n in names]
+            for row in rows
+        ]
+        cells = pd.DataFrame(text, range(1, len(rows) + 1), names, dtype=object)
+        return cls(Path(), "rows", cells, ",", frozenset("."))
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -78,7 +92,6 @@ def read_table(path: Path, label: str | None = None) -> Table:
     separator = max(SEPARATORS, key=lambda candidate: _regularity(probe, candidate))
     # GBIF and eBird leave bare quotes in tab-separated text, which would swallow whole rows.
     unquoted = separator == "\t" and _tabs_are_regular(text)
-    quoting = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     rows = _split(probe, separator, unquoted=unquoted)
     width = max(map(len, rows), default=0)
     if width > MAX_COLUMNS:
@@ -97,7 +110,7 @@ def read_table(path: Path, label: str | None = None) -> Table:
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            quoting=quoting,
+            quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
         )
     except pd.errors.ParserError as error:
         cause = str(error).partition("C error: ")[2].strip().replace("EOF", "The file ends")
@@ -133,7 +146,9 @@ def _read_text(path: Path, label: str) -> str:
 
 def _split(text: str, separator: str, *, unquoted: bool = False) -> list[list[str]]:
     quote = None if unquoted else '"'
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True
+    )
     try:
         return list(reader)
     except csv.Error:
@@ -229,5 +244,7 @@ def write_table(cells: pd.DataFrame, path: Path) -> None:
         risky = isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") and cell != "-"
         return f"'{cell}" if risky and not _is_number(str(cell)) else cell
 
-    safe = cells.apply(lambda column: column if column.dtype.kind in "fiub" else column.map(as_text))
+    safe = cells.apply(
+        lambda column: column if column.dtype.kind in "fiub" else column.map(as_text)
+    )
     safe.rename(columns=as_text).to_csv(path, index=False)

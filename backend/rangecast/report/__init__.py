@@ -1,1 +1,1 @@
-"""Charts and the colours of maps."""
+"""Charts of a result."""

@@ -63,7 +63,9 @@ def evaluate(
 
     last = progress.part(len(plan.tests) * share, 1, "Fitting on all records")
     if nested:
-        tuned = procedure.tune(sample, plan.final.folds, threads=threads, progress=last.part(0, 0.8))
+        tuned = procedure.tune(
+            sample, plan.final.folds, threads=threads, progress=last.part(0, 0.8)
+        )
         last = last.part(0.8, 1)
     return Evaluation(procedure.fit(sample, tuned.winner, last), tuned, tests, prediction)
 

@@ -26,7 +26,9 @@ class OneOf:
 
     options: Mapping[str, Option]
 
-    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
         return core_schema.literal_schema(list(self.options))
 
     def __get_pydantic_json_schema__(

@@ -34,7 +34,7 @@ def sum_leaves(
     total = np.empty(rows)
     bins = np.zeros((features, BLOCK), narrow)
     lowest, highest = np.empty(features, narrow), np.empty(features, narrow)
-    # A row's slot names the branch it is on. Going left keeps the slot; going right takes a new one.
+    # A row's slot names the branch it is on. Going left keeps it; going right takes a new one.
     slots = np.zeros(BLOCK, narrow)
     slot_node = np.empty(len(left), np.int32)
     slot_value = np.empty(len(left))

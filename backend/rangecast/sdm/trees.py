@@ -42,7 +42,7 @@ class TreeEnsemble:
             *(cuts, cut_starts, self.roots, self.feature, node_bin, self.left, self.right),
             self.value.astype(float),
         )
-        return (0.5 + 0.5 * np.tanh((logit + self.intercept[0]) / 2)).astype(np.float32)
+        return np.asarray(0.5 + 0.5 * np.tanh((logit + self.intercept[0]) / 2), dtype=np.float32)
 
     @cached_property
     def _binning(self) -> tuple[Floats, Ints, NDArray[Any]]:

@@ -45,7 +45,7 @@ def write_sites(outcome: Outcome, path: Path) -> None:
         }
     )
     for column in ("row", "fold", "held_out_part"):
-        table[column] = table[column].astype("Int64").replace(0, pd.NA)
+        table[column] = table[column].astype("Int64").mask(table[column] == 0)
     write_table(table, path)
 
 

@@ -1,7 +1,8 @@
 """Predicting over layers, window by window."""
 
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,9 +22,9 @@ from rangecast.workflow.model_file import PortableModel
 @dataclass
 class MapTotals:
     cells: int = 0
+    range_touches_edge: bool = False
     mapped_km2: float = 0.0
     range_km2: float = 0.0
-    range_touches_edge: bool = False
     cells_lost: Counter[str] = field(default_factory=Counter)
     """For each layer, the cells that it lacks although another layer has them."""
     novel_cells: Counter[str] = field(default_factory=Counter)
@@ -38,38 +39,58 @@ class MapTotals:
         self.novel_cells += other.novel_cells
 
 
-def write_maps(
+@dataclass(frozen=True)
+class MappedWindow:
+    window: Window
+    suitability: Floats
+    totals: MapTotals
+
+
+# Yields every window of the stack in order, wherever they are computed.
+Mapper = Callable[[PortableModel, Stack, Progress], Generator[MappedWindow, None, None]]
+
+
+def map_windows(
     portable: PortableModel,
     stack: Stack,
-    suitability_path: Path,
-    range_path: Path | None = None,
+    progress: Progress = SILENT,
     *,
     threads: int = 1,
-    progress: Progress = SILENT,
-) -> MapTotals:
+    windows: Sequence[Window] | None = None,
+) -> Generator[MappedWindow, None, None]:
     """The stack's layers must carry the predictors' names."""
     model, grid = portable.model, stack.grid
 
-    def predict(patch: Patch) -> tuple[Window, Floats, MapTotals]:
+    def predict(patch: Patch) -> MappedWindow:
         complete = patch.complete()
         columns = take(patch.values, complete)
         suitability = np.full(complete.shape, np.nan, np.float32)
         suitability[complete] = model.predict(columns)
-        part = MapTotals(cells=int(complete.sum()))
+        suitable = suitability >= model.threshold
+        part = MapTotals(int(complete.sum()), _on_edge(suitable, patch.window, grid))
         missing = {name: np.isnan(values) for name, values in patch.values.items()}
         nowhere = int(np.logical_and.reduce(list(missing.values())).sum())
         for predictor in portable.predictors:
             part.cells_lost[predictor.name] = int(missing[predictor.name].sum()) - nowhere
             part.novel_cells[predictor.name] = predictor.count_novel(columns[predictor.name])
-        if range_path and part.cells:
-            suitable = suitability >= model.threshold
-            part.range_touches_edge = _on_edge(suitable, patch.window, grid)
-            if grid.crs:
-                areas = cell_areas(grid, patch.window)
-                part.mapped_km2 = float(areas[complete].sum())
-                part.range_km2 = float(areas[suitable].sum())
-        return patch.window, suitability, part
+        if grid.crs and part.cells:
+            areas = cell_areas(grid, patch.window)
+            part.mapped_km2 = float(areas[complete].sum())
+            part.range_km2 = float(areas[suitable].sum())
+        return MappedWindow(patch.window, suitability, part)
 
+    return stack.scan(predict, threads=threads, progress=progress, windows=windows)
+
+
+def write_maps(
+    portable: PortableModel,
+    stack: Stack,
+    windows: Generator[MappedWindow, None, None],
+    suitability_path: Path,
+    range_path: Path | None = None,
+    *,
+    threads: int = 1,
+) -> MapTotals:
     totals = MapTotals()
     with ExitStack() as files:
         write = files.enter_context(
@@ -78,13 +99,13 @@ def write_maps(
         write_range = range_path and files.enter_context(
             cog_writer(range_path, stack, "range", dtype="uint8", threads=threads)
         )
-        for window, suitability, part in stack.scan(predict, threads=threads, progress=progress):
-            totals.add(part)
-            write(window, suitability)
+        for mapped in files.enter_context(closing(windows)):
+            totals.add(mapped.totals)
+            write(mapped.window, mapped.suitability)
             if write_range:
-                classes = (suitability >= model.threshold).astype(np.uint8)
-                classes[np.isnan(suitability)] = BYTE_NO_DATA
-                write_range(window, classes)
+                classes = (mapped.suitability >= portable.model.threshold).astype(np.uint8)
+                classes[np.isnan(mapped.suitability)] = BYTE_NO_DATA
+                write_range(mapped.window, classes)
         if not totals.cells:
             raise InputError(
                 "No cell has data in every layer, so there is nothing to map. "

@@ -93,7 +93,9 @@ def _unpack(archive: zipfile.ZipFile, label: str) -> PortableModel:
     manifest = _Manifest.model_validate_json(document)
     family = FAMILIES[manifest.family]
     arrays = {
-        field.name: np.load(io.BytesIO(archive.read(f"arrays/{field.name}.npy")), allow_pickle=False)
+        field.name: np.load(
+            io.BytesIO(archive.read(f"arrays/{field.name}.npy")), allow_pickle=False
+        )
         for field in fields(family)
     }
     learner = family(**arrays)

@@ -2,23 +2,27 @@
 
 from dataclasses import dataclass
 
+GEOTIFF = "image/tiff; application=geotiff; profile=cloud-optimized"
+_JSON = "application/json"
+
 
 @dataclass(frozen=True)
 class OutputFile:
     name: str
     media_type: str
     description: str
+    safe: bool = False
+    """Whether it says nothing of where records lie. Sensitive projects withhold it otherwise."""
 
 
-_GEOTIFF = "image/tiff; application=geotiff; profile=cloud-optimized"
-
-SUITABILITY = OutputFile("suitability.tif", _GEOTIFF, "The prediction for each cell, from 0 to 1")
-RANGE = OutputFile("range.tif", _GEOTIFF, "1 where the prediction reaches the threshold, else 0")
-MODEL = OutputFile("model.zip", "application/zip", "The model, for `rangecast predict`")
-SPEC = OutputFile("spec.json", "application/json", "Every setting, to run it again")
+SUITABILITY = OutputFile("suitability.tif", GEOTIFF, "The prediction for each cell, 0 to 1", True)
+RANGE = OutputFile("range.tif", GEOTIFF, "1 where it reaches the threshold, otherwise 0", True)
+# Its cuts and ranges are the records' own values, which the layers turn back into places.
+MODEL = OutputFile("model.zip", "application/zip", "The model, to apply elsewhere")
+SPEC = OutputFile("spec.json", _JSON, "Every setting, to run it again", True)
 SITES = OutputFile("sites.csv", "text/csv", "The rows used, with folds and predictions")
 BLOCKS = OutputFile("blocks.geojson", "application/geo+json", "The spatial blocks and their folds")
-SUMMARY = OutputFile("summary.json", "application/json", "Counts, scores, km² and warnings")
+SUMMARY = OutputFile("summary.json", _JSON, "Counts, scores, km² and warnings", True)
 
 # The summary comes last: it is published last, so its presence marks a whole result.
 OUTPUTS = {file.name: file for file in (SUITABILITY, RANGE, MODEL, SPEC, SITES, BLOCKS, SUMMARY)}

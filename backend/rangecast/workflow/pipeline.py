@@ -1,18 +1,21 @@
 """The one pipeline. The CLI and the server's workers both call it."""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.evaluation import evaluate
 from rangecast.sdm.folds.plan import Plan, plan_validation
+from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.tuning.search import Procedure
 from rangecast.workflow import outputs
 from rangecast.workflow.fold_outputs import write_blocks, write_sites
-from rangecast.workflow.mapping import write_maps
+from rangecast.workflow.mapping import Mapper, map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel, save_model
 from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.study import Study
@@ -23,14 +26,22 @@ from rangecast.workflow.summary import Summary
 _CELLS_PER_TUNING = 3_000_000
 
 
-def run_study(study: Study, out: Path, *, threads: int = 1, progress: Progress = SILENT) -> Summary:
+def run_study(
+    study: Study,
+    out: Path,
+    *,
+    threads: int = 1,
+    progress: Progress = SILENT,
+    mapper: Mapper | None = None,
+) -> Summary:
     """Write a result folder. An earlier result in `out` stays whole unless this one finishes."""
     started = perf_counter()
     out.mkdir(parents=True, exist_ok=True)
     # The work is divided among our own threads; the libraries' would only compete with them.
     with threadpool_limits(1), TemporaryDirectory(dir=out, prefix=".running-") as scratch:
         draft = Path(scratch)
-        outcome = _model_and_map(study, draft, threads, progress)
+        mapper = mapper or partial(map_windows, threads=threads)
+        outcome = _model_and_map(study, draft, threads, progress, mapper)
         save_model(outcome.portable, draft / outputs.MODEL.name)
         write_sites(outcome, draft / outputs.SITES.name)
         write_blocks(outcome, draft / outputs.BLOCKS.name)
@@ -44,10 +55,14 @@ def run_study(study: Study, out: Path, *, threads: int = 1, progress: Progress =
 
 def plan_folds(study: Study, sites: Sites) -> Plan:
     spec = study.spec
-    return plan_validation(sites.sample.present, sites.site, sites.plane, spec.validation, spec.seed)
+    return plan_validation(
+        sites.sample.present, sites.site, sites.plane, spec.validation, spec.seed
+    )
 
 
-def _model_and_map(study: Study, draft: Path, threads: int, progress: Progress) -> Outcome:
+def _model_and_map(
+    study: Study, draft: Path, threads: int, progress: Progress, mapper: Mapper
+) -> Outcome:
     stack = study.stack
     cells = stack.grid.width * stack.grid.height if stack else 0
     raster_share = 0.02 + 0.9 * cells / (cells + 3 * _CELLS_PER_TUNING)
@@ -75,7 +90,9 @@ def _model_and_map(study: Study, draft: Path, threads: int, progress: Progress) 
         mapping = progress.part(fit_end, 1, "Mapping")
         mapping(0)
         paths = draft / outputs.SUITABILITY.name, draft / outputs.RANGE.name
-        totals = write_maps(portable, stack, *paths, threads=threads, progress=mapping)
+        totals = write_maps(
+            portable, stack, mapper(portable, stack, mapping), *paths, threads=threads
+        )
     return Outcome(spec, study, sites, plan, evaluation, portable, totals)
 
 
@@ -89,3 +106,11 @@ def _publish(draft: Path, out: Path) -> None:
     for name in outputs.OUTPUTS:
         if (draft / name).exists():
             (draft / name).replace(out / name)
+
+
+def warm_up() -> None:
+    """Import the learners' libraries and compile the tree kernel, by fitting a toy model."""
+    rows = np.arange(8, dtype=np.float32)[:, None]
+    for learner in LEARNERS:
+        estimator = learner().estimator({}, background=False, seed=0)
+        estimator.fit(rows, rows[:, 0] > 3).fitted_.predict(rows)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rangecast.arrays import Floats
 from rangecast.errors import InputError, counted
 from rangecast.geo.stack import Layer
 from rangecast.intake.layers import align
@@ -13,7 +14,7 @@ from rangecast.intake.names import bind
 from rangecast.intake.predictors import read_columns
 from rangecast.intake.tables import Table, write_table
 from rangecast.progress import SILENT, Progress
-from rangecast.workflow.mapping import write_maps
+from rangecast.workflow.mapping import map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel
 
 # A few values beyond the training range are usual: background is a sample.
@@ -43,7 +44,8 @@ def predict_layers(
             if layer.name == bound[predictor.name]
         ]
     )
-    totals = write_maps(portable, stack, out, threads=threads, progress=progress)
+    windows = map_windows(portable, stack, progress, threads=threads)
+    totals = write_maps(portable, stack, windows, out, threads=threads)
     return notes + grid_notes + novelty_notes(totals.novel_cells, totals.cells, "mapped cells")
 
 
@@ -51,21 +53,25 @@ def predict_table(portable: PortableModel, table: Table, out: Path) -> list[str]
     """Write the table's rows with a `prediction` column, and return notes for the user."""
     if "prediction" in table.columns:
         raise InputError(f"“{table.label}” already has a column “prediction”. Rename or remove it.")
+    prediction, notes = predict_rows(portable, table)
+    write_table(table.cells.assign(prediction=prediction), out)
+    return notes
+
+
+def predict_rows(portable: PortableModel, table: Table) -> tuple[Floats, list[str]]:
+    """As float64, so that the text is the very number in the map, on the same side of the cut."""
     bound, notes = _bind(portable, table.columns, "column")
     columns = read_columns(table, {bound[one.name]: one for one in portable.predictors})
     missing = np.isnan(list(columns.values()))
     empty = missing.all(axis=0)
-    prediction = np.where(empty, np.nan, portable.model.predict(columns))
-    # As float64, so that the text is the very number in the map and on the right side of the cut.
-    write_table(table.cells.assign(prediction=prediction.astype(float)), out)
-
+    prediction = np.where(empty, np.nan, portable.model.predict(columns)).astype(float)
     for name, gaps in zip(columns, (missing & ~empty).sum(axis=1), strict=True):
         if gaps:
             notes.append(f"“{name}” is missing in {counted(gaps, 'row')}, and was imputed there.")
     if empty.any():
         notes.append(f"No prediction for {counted(empty.sum(), 'row')} without predictor values.")
     novel = {one.name: one.count_novel(columns[one.name]) for one in portable.predictors}
-    return notes + novelty_notes(novel, len(table), "rows")
+    return prediction, notes + novelty_notes(novel, len(table), "rows")
 
 
 def _bind(portable: PortableModel, names: list[str], noun: str) -> tuple[dict[str, str], list[str]]:

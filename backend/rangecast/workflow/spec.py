@@ -22,7 +22,8 @@ MAX_SPEC_BYTES = 2**20
 PRESETS = {"brt": Option("Boosted trees", "Tuned XGBoost, tested on spatial blocks.")}
 
 if TYPE_CHECKING:
-    AnyStep, AnyLearner = Step, Learner
+    AnyStep = Step
+    AnyLearner = Learner
 else:
     AnyStep = Annotated[reduce(or_, STEPS), Field(discriminator="step")]
     AnyLearner = reduce(or_, LEARNERS)

@@ -129,7 +129,7 @@ def _from_layers(records: Records, layers: Sequence[Layer], spec: Spec, threads:
     cells = locating.cells_of(records.x, records.y, crs, stack.grid)
     columns = stack.values_at(cells, threads=threads)
     missing = np.isnan(list(columns.values()))
-    on_layers = ~missing.all(axis=0)
+    on_layers = ~np.logical_and.reduce(missing)
     locating.refuse_if_misplaced(records, crs, stack, on_layers)
     lost = dict(zip(columns, (missing & on_layers).sum(axis=1).tolist(), strict=True))
     predictors = [
@@ -140,7 +140,7 @@ def _from_layers(records: Records, layers: Sequence[Layer], spec: Spec, threads:
     study = study.without(cells == OUTSIDE, "outside the layers")
     study = study.without(~on_layers[cells != OUTSIDE], "where the layers have no data")
     gappy = listing(sorted((name for name in lost if lost[name]), key=lambda name: -lost[name]), 3)
-    return study.without(missing.any(axis=0)[on_layers], f"no data in {gappy}")
+    return study.without(np.logical_or.reduce(missing)[on_layers], f"no data in {gappy}")
 
 
 def _from_table(records: Records, spec: Spec) -> Study:
@@ -169,7 +169,9 @@ def _from_table(records: Records, spec: Spec) -> Study:
     if records.axes:
         sites = np.unique(records.x + 1j * records.y, return_inverse=True)[1]
     study = Study(spec, records, crs, None, list(described.values()), columns, sites, {}, [])
-    return study.without(np.isnan(list(columns.values())).all(axis=0), "no predictor values")
+    return study.without(
+        np.logical_and.reduce(np.isnan(list(columns.values()))), "no predictor values"
+    )
 
 
 def _settle_zeros(study: Study) -> Study:

@@ -17,7 +17,7 @@ def deal(groups: Ints, present: Bools, folds: int, seed: int) -> Ints:
     # Blurring the sizes lets the seed matter even where no two groups are equally large.
     blur = np.random.default_rng(seed).uniform(1, 2, len(presences))
     order = np.lexsort((-blur * np.where(presences > 0, presences, zeros), presences == 0))
-    most = min(folds, np.count_nonzero(presences), np.count_nonzero(zeros))
+    most = min(folds, int((presences > 0).sum()), int((zeros > 0).sum()))
     sizes = list(zip(order.tolist(), presences[order].tolist(), zeros[order].tolist(), strict=True))
     fold_of = np.zeros(len(presences), dtype=np.int64)
     for count in range(most, 1, -1):

@@ -79,6 +79,14 @@ class Plan:
         return int(self.final.folds.max()) + 1
 
 
+def resolve_holdout(asked: str, present: Bools, *, spatial: bool) -> str:
+    if asked != "auto":
+        return asked
+    if present.sum() / PARTS < ENOUGH_TEST_PRESENCES:
+        return "nested"
+    return "blocks" if spatial else "random"
+
+
 def plan_validation(
     present: Bools, sites: Ints, plane: Plane | None, settings: Validation, seed: int
 ) -> Plan:
@@ -101,10 +109,7 @@ def plan_validation(
     groups = block_of if settings.scheme == "blocks" else sites
     spatial = blocks is not None and settings.scheme == "blocks"
 
-    holdout = settings.holdout
-    if holdout == "auto":
-        enough = present.sum() / PARTS >= ENOUGH_TEST_PRESENCES
-        holdout = ("blocks" if spatial else "random") if enough else "nested"
+    holdout = resolve_holdout(settings.holdout, present, spatial=spatial)
     outer_groups = {"blocks": block_of, "random": sites, "nested": groups}[holdout]
     part = deal(outer_groups, present, PARTS, derive_seed(seed, "holdout"))
 

@@ -70,7 +70,7 @@ class BoostedTrees(Learner):
         from rangecast.sdm.learners.brt_estimator import BoostedTreesClassifier
 
         classifier = BoostedTreesClassifier(self.trees, background=background, seed=seed)
-        vars(classifier).update(parameters)
+        classifier.set_params(**parameters)
         return classifier
 
     def complexity(self, parameters: Parameters) -> tuple[float, ...]:

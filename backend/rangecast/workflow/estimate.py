@@ -1,0 +1,52 @@
+"""What a run will cost, from unit costs measured by `benchmarks/estimates.py`."""
+
+from pydantic import BaseModel, Field
+
+from rangecast.sdm.folds.plan import PARTS, resolve_holdout
+from rangecast.workflow.study import Study
+
+# Seconds on one core. A value is one predictor in one row or cell.
+_PER_QUICK_FIT, _PER_QUICK_VALUE = 0.006, 3.0e-7
+_PER_TREE, _PER_TREE_VALUE = 5e-5, 6e-9
+_PER_CELL, _PER_CELL_VALUE = 1.6e-7, 2.5e-8
+# The race fits about half of the candidates' folds, and growth stops at about half of the trees.
+_RACE_SHARE, _TREE_SHARE = 0.45, 0.6
+_QUICK_BACKGROUND = 800
+
+
+class Estimate(BaseModel):
+    """Rough: the time depends on the machine, and on how many trees turn out to help."""
+
+    seconds: float = Field(description="Once the job has started.")
+    memory_bytes: int
+    disk_bytes: int = Field(description="At most, counting temporary files.")
+    result_bytes: int = Field(description="At most, once finished.")
+
+
+def estimate_run(study: Study, threads: int) -> Estimate:
+    spec, present, predictors = study.spec, study.records.present, len(study.predictors)
+    cells = study.stack.grid.width * study.stack.grid.height if study.stack else 0
+    drawing = bool(present.all())
+    rows = len(present) + (min(spec.sampling.background, cells) if drawing else 0)
+    # Besides its predictors, each row costs about as much as eight more.
+    width = predictors + 8
+    surveyed = spec.records.zeros == "absence"
+    quick_rows = rows if surveyed else min(rows, _QUICK_BACKGROUND + 5 * present.sum())
+
+    trees = getattr(spec.learner, "trees", 1) * _TREE_SHARE
+    full_fit = trees * (_PER_TREE + _PER_TREE_VALUE * rows * width)
+    quick_fit = _PER_QUICK_FIT + _PER_QUICK_VALUE * quick_rows * width
+    fits = spec.tuning.candidates * spec.validation.folds
+    tuning = fits * (_RACE_SHARE * quick_fit if spec.tuning.search == "race" else full_fit)
+    nested = resolve_holdout(spec.validation.holdout, present, spatial=True) == "nested"
+    modelling = (PARTS + 1) * (tuning + full_fit) if nested else tuning + 2 * full_fit
+    rasters = cells * (_PER_CELL + _PER_CELL_VALUE * predictors * (3 if drawing else 1)) / threads
+
+    windows = min(cells, (2 * threads + 2) * 512**2) * (16 * predictors + 64)
+    result = 5.5 * cells + 150 * rows + 2e6
+    return Estimate(
+        seconds=round(0.5 + modelling + rasters, 1),
+        memory_bytes=int(3.3e8 + min(1.4e8, 8 * cells * predictors) + windows + 130 * rows * width),
+        disk_bytes=int(result + 8 * cells),
+        result_bytes=int(result),
+    )
