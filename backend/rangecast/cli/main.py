@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from rangecast import __version__
-from rangecast.cli import modelling, serving
+from rangecast.cli import administration, modelling, serving
 from rangecast.cli.display import complain
-from rangecast.errors import InputError
+from rangecast.errors import InputError, is_disk_full
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -19,8 +19,12 @@ for command in (
     modelling.run,
     modelling.predict,
     modelling.example,
+    administration.backup,
+    administration.restore,
 ):
     app.command()(command)
+app.add_typer(administration.users, name="users")
+app.add_typer(administration.layers, name="layers")
 
 
 def _print_version(wanted: bool) -> None:
@@ -47,3 +51,8 @@ def main() -> None:
     except (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         complain(f"Cannot use “{error.filename}”: {error.strerror}. Choose another path.")
         sys.exit(2)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        complain("The disk is full, so nothing was saved. Make room, or write to another disk.")
+        sys.exit(1)

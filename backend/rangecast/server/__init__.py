@@ -1,0 +1,1 @@
+"""The REST API, the database and the workers, arranged by feature."""

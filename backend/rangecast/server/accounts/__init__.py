@@ -1,0 +1,1 @@
+"""People, and the secrets that identify them."""

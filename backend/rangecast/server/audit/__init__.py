@@ -1,0 +1,1 @@
+"""Who changed, shared and downloaded what."""

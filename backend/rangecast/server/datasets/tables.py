@@ -1,0 +1,17 @@
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column
+
+from rangecast.server.storage import Stored
+
+
+class Dataset(Stored):
+    """A file of records as it was uploaded, and how to read it."""
+
+    __tablename__ = "datasets"
+    project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"), index=True)
+    name: Mapped[str]
+    options: Mapped[dict[str, Any]]
+    info: Mapped[dict[str, Any]]

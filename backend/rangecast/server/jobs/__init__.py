@@ -1,0 +1,1 @@
+"""The queue. The database is the truth; the broker only wakes workers."""

@@ -1,0 +1,1 @@
+"""Layers of a project, and the lab's library."""

@@ -1,0 +1,87 @@
+"""Projects: members, deletion, and passing them on."""
+
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from rangecast.errors import InputError
+from rangecast.server.access import Access, Caller
+from rangecast.server.accounts.tables import User
+from rangecast.server.audit import service as audit
+from rangecast.server.database import count, now, take_turn
+from rangecast.server.jobs import queue
+from rangecast.server.jobs.tables import Job
+from rangecast.server.problems import Refusal
+from rangecast.server.projects.tables import Member, Project, Role
+from rangecast.server.runs.tables import Run
+from rangecast.server.shares.tables import Share
+from rangecast.server.storage import discard
+from rangecast.server.tables import STORED
+
+
+def create_project(db: Session, caller: Caller, name: str, *, sensitive: bool = False) -> Access:
+    project = Project(name=name, sensitive=sensitive)
+    db.add(Member(project=project, user_id=caller.user.id, role="owner"))
+    db.flush()
+    access = Access(caller, project, "owner")
+    audit.record(db, access, "project.create", name, project.id)
+    return access
+
+
+def set_role(db: Session, access: Access, project: Project, user: User, role: Role | None) -> None:
+    """A role of None removes the user."""
+    take_turn(db)
+    members = sa.select(Member).where(Member.project_id == project.id)
+    if role is None:
+        db.execute(sa.delete(Member).filter_by(project_id=project.id, user_id=user.id))
+    elif user.disabled:
+        raise InputError(f"The account “{user.username}” is disabled.")
+    else:
+        db.merge(Member(project_id=project.id, user_id=user.id, role=role))
+    if not count(db, members.where(Member.role == "owner")):
+        raise Refusal(409, "A project needs an owner. Make someone else an owner first.")
+    if role != "owner":
+        # Or someone could keep their access through a link that they made.
+        runs = sa.select(Run.id).where(Run.project_id == project.id)
+        db.execute(sa.delete(Share).where(Share.created_by == user.id, Share.run_id.in_(runs)))
+    audit.record(db, access, "member.set", f"{user.username}: {role or 'removed'}", user.id)
+
+
+def delete_project(db: Session, access: Access, project: Project) -> None:
+    project.deleted_at = now()
+    queue.cancel(db, Job.id.in_(sa.select(Run.job_id).where(Run.project_id == project.id)))
+    audit.record(db, access, "project.delete", project.name, project.id)
+
+
+def erase_project(db: Session, access: Access, project: Project) -> None:
+    for table in STORED:
+        for row in db.scalars(sa.select(table).where(table.project_id == project.id)).all():
+            discard(db, row)
+        db.flush()
+    db.execute(sa.delete(Project).where(Project.id == project.id))
+    audit.record(db, access, "project.erase", project.name, project.id)
+
+
+def transfer_projects(db: Session, caller: Caller, giver: User, taker: User) -> list[UUID]:
+    """Pass on every project that `giver` owns, with the storage that they used in it."""
+    if giver.id == taker.id:
+        raise InputError("Choose another user to take over the projects.")
+    owned = db.scalars(sa.select(Member).filter_by(user_id=giver.id, role="owner")).all()
+    projects = [member.project for member in owned]
+    for project in projects:
+        access = Access(caller, project)
+        set_role(db, access, project, taker, "owner")
+        set_role(db, access, project, giver, None)
+        # A key belongs to the user who sent it.
+        db.execute(
+            sa.update(Run)
+            .filter_by(project_id=project.id, created_by=giver.id)
+            .values(idempotency_key=None)
+        )
+        for table in STORED:
+            theirs = sa.update(table).filter_by(project_id=project.id, created_by=giver.id)
+            db.execute(theirs.values(created_by=taker.id))
+    told = f"{len(projects)} from {giver.username} to {taker.username}"
+    audit.record(db, Access(caller), "projects.transfer", told, giver.id)
+    return [project.id for project in projects]

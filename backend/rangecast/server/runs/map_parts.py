@@ -1,0 +1,144 @@
+"""Sharing the windows of a large map among workers.
+
+The run offers its parts as jobs and works on them too, so it finishes with no help at all. Each
+part becomes a file in the run's scratch folder, and the run writes the maps from these in order.
+"""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import sqlalchemy as sa
+from affine import Affine
+from pydantic import BaseModel, TypeAdapter
+from pyproj import CRS
+from sqlalchemy.orm import Session
+from threadpoolctl import threadpool_limits
+
+from rangecast.geo.grid import Grid
+from rangecast.geo.stack import Layer, Stack
+from rangecast.progress import Progress
+from rangecast.server.database import count
+from rangecast.server.jobs.attempt import Attempt, patiently, scratch_name
+from rangecast.server.jobs.tables import ACTIVE, Job
+from rangecast.workflow.mapping import MappedWindow, MapTotals, map_windows
+from rangecast.workflow.model_file import PortableModel, load_model, save_model
+
+KIND = "map part"
+_TOTALS = TypeAdapter(list[MapTotals])
+
+
+class _GridText(BaseModel):
+    crs: str | None
+    transform: tuple[float, ...]
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, grid: Grid) -> "_GridText":
+        crs = grid.crs.to_wkt() if grid.crs else None
+        return cls(crs=crs, transform=grid.transform[:6], width=grid.width, height=grid.height)
+
+    def grid(self) -> Grid:
+        crs = CRS.from_wkt(self.crs) if self.crs else None
+        return Grid(crs, Affine(*self.transform), self.width, self.height)
+
+
+class _Order(BaseModel):
+    """The stack, with paths within the data folder: hosts may mount it at different places."""
+
+    layers: list[tuple[str, Path, _GridText, bool]]
+    grid: _GridText
+
+    @classmethod
+    def of(cls, stack: Stack, root: Path) -> "_Order":
+        layers = [
+            (layer.name, layer.path.relative_to(root), _GridText.of(layer.grid), layer.categorical)
+            for layer in stack.layers
+        ]
+        return cls(layers=layers, grid=_GridText.of(stack.grid))
+
+    def stack(self, root: Path) -> Stack:
+        layers = [
+            Layer(name, root / path, 1, grid.grid(), categorical)
+            for name, path, grid, categorical in self.layers
+        ]
+        return Stack(layers, self.grid.grid())
+
+
+def _part_path(folder: Path, start: int) -> Path:
+    return folder / f"part-{start}.npz"
+
+
+def _compute(attempt: Attempt, folder: Path, span: Sequence[int], progress: Progress) -> None:
+    stack = _Order.model_validate_json((folder / "order.json").read_bytes()).stack(
+        attempt.site.storage.root
+    )
+    start, stop = span
+    windows, threads = stack.windows()[start:stop], attempt.site.settings.threads
+    portable = load_model(folder / "model.zip")
+    mapped = list(map_windows(portable, stack, progress, threads=threads, windows=windows))
+    totals = np.frombuffer(_TOTALS.dump_json([one.totals for one in mapped]), np.uint8)
+    draft = attempt.folder / f"{uuid4().hex}.npz"
+    np.savez(draft, *(one.suitability for one in mapped), totals=totals)
+    draft.rename(_part_path(folder, start))
+
+
+def execute(attempt: Attempt) -> Callable[[Session], None]:
+    folder = attempt.site.storage.scratch_root / scratch_name(attempt.job.parent_claim)
+    with threadpool_limits(1):
+        _compute(
+            attempt, folder, attempt.job.payload["windows"], attempt.progress.part(0, 1, "Mapping")
+        )
+    return lambda db: None
+
+
+def shared_mapping(
+    attempt: Attempt, portable: PortableModel, stack: Stack, progress: Progress
+) -> Generator[MappedWindow, None, None]:
+    site, job, folder, windows = attempt.site, attempt.job, attempt.folder, stack.windows()
+    per_part = max(1, site.settings.map_part_cells // int(np.prod(stack.window_shape)))
+    if len(windows) <= per_part:
+        yield from map_windows(portable, stack, progress, threads=site.settings.threads)
+        return
+
+    save_model(portable, folder / "model.zip")
+    (folder / "order.json").write_text(
+        _Order.of(stack, site.storage.root).model_dump_json(), "utf-8"
+    )
+    starts = range(0, len(windows), per_part)
+    common = {"kind": KIND, "user_id": job.user_id, "parent_claim": job.claim, "long": True}
+    patiently(
+        site,
+        lambda db: db.add_all(
+            Job(payload={"windows": [s, s + per_part]}, **common) for s in starts
+        ),
+    )
+    site.broker.wake(min(len(starts), 32))
+
+    for index, start in enumerate(starts):
+        path, standing = _part_path(folder, start), index / len(starts)
+        while not path.exists():
+            progress(standing)
+            span = patiently(site, partial(_next_span, job, [start, start + per_part]))
+            if span is None:
+                time.sleep(0.1)
+            elif not _part_path(folder, span[0]).exists():
+                _compute(attempt, folder, span, progress.part(standing, standing))
+        with np.load(path) as stored:
+            for offset, totals in enumerate(_TOTALS.validate_json(stored["totals"].tobytes())):
+                yield MappedWindow(windows[start + offset], stored[f"arr_{offset}"], totals)
+        path.unlink()
+
+
+def _next_span(run: Job, awaited: list[int], db: Session) -> list[int] | None:
+    """A part that nobody has begun, or the awaited one if its helper has given up."""
+    parts = sa.select(Job.id).where(Job.parent_claim == run.claim)
+    first = parts.where(Job.status == "queued").order_by(Job.created_at).limit(1).scalar_subquery()
+    take = sa.delete(Job).where(Job.id == first, Job.status == "queued").returning(Job.payload)
+    if payload := db.scalar(take):
+        return list(payload["windows"])
+    return None if count(db, parts.where(Job.status.in_(ACTIVE))) else awaited

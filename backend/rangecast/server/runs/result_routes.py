@@ -1,0 +1,102 @@
+"""What a finished run offers: files, charts, folds and predictions."""
+
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import FileResponse
+
+from rangecast.intake.tables import Table, read_table
+from rangecast.report.charts import Chart, charts_of
+from rangecast.sdm.options import OneOf, Option
+from rangecast.server.access import Access, Action
+from rangecast.server.audit import service as audit
+from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_run
+from rangecast.server.http.files import DOWNLOAD, UPLOAD_BODY, Upload, download, upload_by
+from rangecast.server.http.points import PointCollection, point_collection
+from rangecast.server.runs import schemas
+from rangecast.server.runs.service import output_path, summary_of
+from rangecast.server.runs.tables import Run
+from rangecast.server.tiles.rendering import values_at
+from rangecast.workflow import outputs
+from rangecast.workflow.model_file import load_model
+from rangecast.workflow.prediction import predict_rows, predict_table
+
+router = APIRouter(tags=["Results"])
+MAX_TABLE_BYTES = 100_000_000
+FileName = Annotated[
+    str, OneOf({name: Option(name, file.description) for name, file in outputs.OUTPUTS.items()})
+]
+
+
+@router.get("/runs/{run_id}/files/{name}", response_class=FileResponse, responses=DOWNLOAD)
+def download_result(site: ThisSite, held: ViewedRun, name: FileName) -> FileResponse:
+    """A file of the result. A sensitive project's viewers get only those that are safe."""
+    file = outputs.OUTPUTS[name]
+    path = output_path(site, held.row, held.access, file)
+    return download(site, held.access, path, name, file.media_type, held.row.id)
+
+
+@router.get("/runs/{run_id}/charts")
+def list_charts(site: ThisSite, held: ViewedRun) -> list[Chart]:
+    """The result's charts as Vega-Lite, each with its numbers."""
+    return charts_of(summary_of(site, held.row, held.access).model_dump())
+
+
+@router.get("/runs/{run_id}/sites")
+def get_run_sites(site: ThisSite, held: ViewedRun) -> PointCollection:
+    """The rows used as GeoJSON, with `presence`, `fold` and `held_out_part` (0 for none)."""
+    sites = pd.read_csv(output_path(site, held.row, held.access, outputs.SITES))
+    with site.transaction() as db:
+        audit.record(db, held.access, "records.view", held.row.name, held.row.id)
+    return point_collection(
+        sites["longitude"].to_numpy(),
+        sites["latitude"].to_numpy(),
+        sites["presence"].to_numpy(bool),
+        {name: sites[name].fillna(0).to_numpy() for name in ("fold", "held_out_part")},
+    )
+
+
+@router.post("/runs/{run_id}/predictions")
+def predict(
+    site: ThisSite, held: ViewedRun, body: schemas.PredictionRequest
+) -> schemas.Predictions:
+    """Predict at once for up to 10,000 points on the map, or rows of predictor values."""
+    run, access = held.row, held.access
+    summary, notes = summary_of(site, run, access), list[str]()
+    if body.points:
+        longitude, latitude = np.array(body.points).T
+        values = values_at(output_path(site, run, access, outputs.SUITABILITY), longitude, latitude)
+    else:
+        portable = load_model(output_path(site, run, access, outputs.MODEL))
+        values, notes = predict_rows(portable, Table.of_rows(body.rows or []))
+    return schemas.Predictions(
+        output=summary.output,
+        threshold=summary.threshold,
+        predictions=[None if np.isnan(value) else value for value in values.tolist()],
+        notes=notes,
+    )
+
+
+def _access_to_model(held: Annotated[Held[Run], on_run(Action.SEE_LOCATIONS)]) -> Access:
+    return held.access
+
+
+@router.post(
+    "/runs/{run_id}/table-predictions",
+    response_class=Response,
+    responses=DOWNLOAD,
+    openapi_extra=UPLOAD_BODY,
+)
+def predict_for_table(
+    site: ThisSite,
+    held: ViewedRun,
+    upload: Annotated[Upload, upload_by(Depends(_access_to_model), lambda _: MAX_TABLE_BYTES)],
+) -> Response:
+    """Send a CSV file of up to 100 MB, and get its rows back with a `prediction` column."""
+    portable = load_model(output_path(site, held.row, held.access, outputs.MODEL))
+    with site.storage.scratch() as folder:
+        predict_table(portable, read_table(upload.save(folder / "in"), upload.name), folder / "out")
+        attachment = {"Content-Disposition": 'attachment; filename="predictions.csv"'}
+        return Response((folder / "out").read_bytes(), media_type="text/csv", headers=attachment)

@@ -1,0 +1,150 @@
+"""Starting, watching and ending runs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Header, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from rangecast.server.access import Action
+from rangecast.server.audit import service as audit
+from rangecast.server.http.dependencies import (
+    Held,
+    ProjectEditor,
+    ProjectViewer,
+    Shown,
+    ShownSecret,
+    SignedIn,
+    ThisSite,
+    ViewedRun,
+    hold,
+    on_run,
+)
+from rangecast.server.http.schemas import Page, Paging
+from rangecast.server.jobs import queue
+from rangecast.server.jobs.tables import ACTIVE, Job
+from rangecast.server.problems import Refusal
+from rangecast.server.runs import schemas, service, submission
+from rangecast.server.runs.tables import Run
+from rangecast.server.storage import discard
+from rangecast.workflow.spec import Spec
+
+router = APIRouter(tags=["Runs"])
+EditedRun = Annotated[Held[Run], on_run(Action.EDIT)]
+_POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.25, 60
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.get("/spec-schema")
+def get_spec_schema(_: SignedIn) -> dict[str, Any]:
+    """The spec's JSON Schema, with the labels and help that the app's form is made from."""
+    return Spec.model_json_schema()
+
+
+@router.get("/projects/{project_id}/runs")
+def list_runs(site: ThisSite, access: ProjectViewer, paging: Paging) -> Page[schemas.RunBrief]:
+    """A project's runs, the newest first."""
+    query = sa.select(Run).filter_by(project_id=access.project_id)
+    with site.transaction() as db:
+        newest_first = query.order_by(Run.created_at.desc(), Run.id)
+        return paging.of(db, newest_first, lambda run: service.brief(run, access))
+
+
+@router.post("/projects/{project_id}/run-checks")
+def check_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) -> schemas.RunCheck:
+    """Check a run without starting it, and estimate its time, memory and disk."""
+    checked = submission.check(site, access, body)
+    records = checked.study.records
+    return schemas.RunCheck(
+        presences=int(records.present.sum()),
+        zeros=int((~records.present).sum()),
+        left_out=records.left_out,
+        predictors=[predictor.name for predictor in checked.study.predictors],
+        notes=checked.study.notes,
+        estimate=checked.estimate,
+    )
+
+
+@router.post(
+    "/projects/{project_id}/runs",
+    status_code=202,
+    responses={202: {"headers": {"Location": {"schema": {"type": "string"}}}}},
+)
+def create_run(
+    site: ThisSite,
+    access: ProjectEditor,
+    body: schemas.RunCreate,
+    response: Response,
+    idempotency_key: Annotated[
+        str | None,
+        Header(
+            pattern=r"^[!-~]{1,200}$", description="Repeat it to get the same run, not a new one."
+        ),
+    ] = None,
+) -> schemas.RunRead:
+    """Queue a run, and follow it at `Location`. Bad input is refused here, with the remedy."""
+    run = submission.submit(site, access, body, idempotency_key)
+    response.headers["Location"] = f"/api/v1/runs/{run.id}"
+    return service.detail(site, run, access)
+
+
+@router.get("/runs/{run_id}")
+def get_run(site: ThisSite, held: ViewedRun) -> schemas.RunRead:
+    """A run's progress and, once it has succeeded, its summary, files and maps."""
+    return service.detail(site, held.row, held.access)
+
+
+@router.get("/runs/{run_id}/events", response_class=EventStream)
+def watch_run(held: ViewedRun, shown: ShownSecret) -> EventStream:
+    """Server-sent events: `progress` at each change, then one `end`.
+
+    The data of each is JSON with `status`, `stage`, `progress` and `error`.
+    """
+    return EventStream(_events(shown, held.row.id), headers={"X-Accel-Buffering": "no"})
+
+
+async def _events(shown: Shown, run_id: UUID) -> AsyncIterator[str]:
+    last, quiet = None, 0
+    while True:
+        try:
+            # Asked anew each time, so that the stream ends with the caller's access.
+            held = await run_in_threadpool(hold, shown, Run, run_id, Action.VIEW)
+        except (Refusal, sa.exc.OperationalError):
+            return
+        state = schemas.RunProgress.model_validate(vars(service.brief(held.row, held.access)))
+        active = state.status in ACTIVE
+        if state != last:
+            yield f"event: {'progress' if active else 'end'}\ndata: {state.model_dump_json()}\n\n"
+        elif (quiet := quiet + 1) % _KEEP_ALIVE_POLLS == 0:
+            yield ": still here\n\n"
+        if not active:
+            return
+        last = state
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+@router.post("/runs/{run_id}/cancel")
+def cancel_run(site: ThisSite, held: EditedRun) -> schemas.RunBrief:
+    """Stop a run that is queued or running. One that has ended stays as it is."""
+    with site.transaction() as db:
+        if queue.cancel(db, Job.id == held.row.job_id):
+            audit.record(db, held.access, "run.cancel", held.row.name, held.row.id)
+        return service.brief(db.get(Run, held.row.id) or held.row, held.access)
+
+
+@router.delete("/runs/{run_id}", status_code=204)
+def delete_run(site: ThisSite, held: EditedRun) -> None:
+    """Delete a run, its result and its links, stopping it if need be."""
+    with site.transaction() as db:
+        # Cancelled first, so that no result can be published after the row has been read.
+        queue.cancel(db, Job.id == held.row.job_id)
+        if run := db.get(Run, held.row.id):
+            discard(db, run)
+            audit.record(db, held.access, "run.delete", run.name, run.id)

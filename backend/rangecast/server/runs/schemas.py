@@ -1,0 +1,99 @@
+from datetime import datetime
+from typing import Annotated, Self
+from uuid import UUID
+
+from pydantic import Field, StringConstraints, model_validator
+
+from rangecast.server.http.schemas import Body, EntityRead, Label, Reply, example
+from rangecast.server.jobs.tables import Status
+from rangecast.server.tiles.legends import MapRead
+from rangecast.workflow.estimate import Estimate
+from rangecast.workflow.model_file import Output
+from rangecast.workflow.spec import Spec
+from rangecast.workflow.summary import Summary
+
+MOST_PREDICTIONS = 10_000
+Text = Annotated[str, StringConstraints(max_length=300)]
+Point = tuple[Annotated[float, Field(ge=-180, le=360)], Annotated[float, Field(ge=-90, le=90)]]
+
+
+class RunCreate(Body):
+    model_config = example(name="First try", spec={"seed": 1, "validation": {"holdout": "nested"}})
+    name: Label | None = Field(None, description="By default the species, or the file's name.")
+    dataset_id: UUID | None = Field(None, description="Needed if the project has several.")
+    layer_ids: list[UUID] | None = Field(
+        None,
+        max_length=1000,
+        description="Of the project or the library. By default all of the project's, or none for "
+        "records without coordinates. With none, the table's own columns are the predictors.",
+    )
+    spec: Spec = Field(
+        default_factory=Spec, description="Its `records` win over the data set's own options."
+    )
+
+
+class RunCheck(Reply):
+    """What a run would use and cost."""
+
+    presences: int
+    zeros: int
+    left_out: dict[str, int]
+    predictors: list[str]
+    notes: list[str]
+    estimate: Estimate
+
+
+class RunProgress(Reply):
+    status: Status
+    stage: str
+    progress: float = Field(description="From 0 to 1.")
+    error: str | None = Field(description="Why it failed.")
+
+
+class RunBrief(EntityRead, RunProgress):
+    project_id: UUID
+    dataset_id: UUID
+    name: str
+    attempts: int
+    started_at: datetime | None
+    finished_at: datetime | None
+    auc: float | None
+    range_km2: float | None
+
+
+class FileRead(Reply):
+    name: str
+    description: str
+    url: str
+
+
+class RunRead(RunBrief):
+    layer_ids: list[UUID]
+    spec: Spec = Field(description="Resolved in full once the run has succeeded.")
+    estimate: Estimate
+    summary: Summary | None
+    files: list[FileRead] = Field(description="Those that the caller may download.")
+    maps: list[MapRead]
+
+
+class PredictionRequest(Body):
+    model_config = example(points=[[-65.4, -10.38], [-70.0, -4.2]])
+    points: list[Point] | None = Field(
+        None, min_length=1, max_length=MOST_PREDICTIONS, description="Longitude and latitude."
+    )
+    rows: list[Annotated[dict[Text, float | Text | None], Field(max_length=1000)]] | None = Field(
+        None, min_length=1, max_length=MOST_PREDICTIONS, description="A value for each predictor."
+    )
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.points is None) == (self.rows is None):
+            raise ValueError("send either points or rows")
+        return self
+
+
+class Predictions(Reply):
+    output: Output
+    threshold: float
+    predictions: list[float | None] = Field(description="In order; null where there are no data.")
+    notes: list[str]

@@ -1,0 +1,88 @@
+"""Runs as a caller may see them."""
+
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from rangecast.server.access import Access, Action, to_see
+from rangecast.server.database import count, take_turn
+from rangecast.server.problems import Refusal, not_found
+from rangecast.server.projects.tables import Member
+from rangecast.server.runs import schemas
+from rangecast.server.runs.tables import Run, RunLayer
+from rangecast.server.site import Site
+from rangecast.server.tiles.legends import MapRead, result_maps
+from rangecast.workflow.outputs import OUTPUTS, SUMMARY, OutputFile
+from rangecast.workflow.summary import Summary
+
+_WITHHELD_ERROR = "The run failed. An editor of the project can see why."
+
+
+def output_path(site: Site, run: Run, access: Access, file: OutputFile) -> Path:
+    """The only way to a result's files: each is given out as its declaration allows."""
+    access.require(to_see(file.safe))
+    if run.job.status != "succeeded":
+        raise Refusal(409, f"This run has no result: its status is {run.job.status}.")
+    if file.name not in run.files:
+        raise not_found("file in this result")
+    return site.storage.path(run, file.name)
+
+
+def summary_of(site: Site, run: Run, access: Access) -> Summary:
+    return Summary.model_validate_json(output_path(site, run, access, SUMMARY).read_bytes())
+
+
+def visible_files(run: Run, access: Access) -> list[OutputFile]:
+    return [OUTPUTS[name] for name in run.files if access.allows(to_see(OUTPUTS[name].safe))]
+
+
+def visible_maps(run: Run, access: Access, summary: Summary, url: str) -> list[MapRead]:
+    names = {file.name for file in visible_files(run, access)}
+    return [one for one in result_maps(summary, url) if f"{one.name}.tif" in names]
+
+
+def _fields(run: Run, access: Access) -> dict[str, Any]:
+    fields = run.job.fields() | run.fields()
+    # A reason may quote the records.
+    if run.job.error and not access.allows(Action.SEE_LOCATIONS):
+        fields["error"] = _WITHHELD_ERROR
+    return fields
+
+
+def brief(run: Run, access: Access) -> schemas.RunBrief:
+    return schemas.RunBrief.model_validate(_fields(run, access))
+
+
+def detail(site: Site, run: Run, access: Access) -> schemas.RunRead:
+    url = f"/api/v1/runs/{run.id}"
+    summary = summary_of(site, run, access) if run.job.status == "succeeded" else None
+    with site.transaction() as db:
+        layer_ids = db.scalars(sa.select(RunLayer.layer_id).filter_by(run_id=run.id)).all()
+    files = [
+        vars(file) | {"url": f"{url}/files/{file.name}"} for file in visible_files(run, access)
+    ]
+    maps = visible_maps(run, access, summary, url) if summary else []
+    parts = {"layer_ids": layer_ids, "summary": summary, "files": files, "maps": maps}
+    return schemas.RunRead.model_validate(_fields(run, access) | parts)
+
+
+def refuse_if_used(db: Session, access: Access, name: str, uses: sa.ColumnElement[bool]) -> None:
+    take_turn(db)
+    users = sa.select(Run.id, Run.name).where(uses).order_by(Run.created_at)
+    if not (total := count(db, users)):
+        return
+    # A library layer's runs may lie in projects that are none of the caller's business.
+    mine = sa.select(Member.project_id).filter_by(user_id=access.caller.user.id)
+    runs = db.execute(users.where(Run.project_id.in_(mine)).limit(1000)).all()
+    named = [f"“{run.name}”" for run in runs[:5]]
+    named += [f"{total - len(named)} {'more' if named else 'in other projects'}"] * (
+        total > len(named)
+    )
+    raise Refusal(
+        409,
+        f"“{name}” cannot be deleted while runs that used it exist: {', '.join(named)}. "
+        "Delete those runs first.",
+        runs=[{"id": run.id, "name": run.name} for run in runs],
+    )

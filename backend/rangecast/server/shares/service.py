@@ -1,0 +1,30 @@
+"""What a shared link opens."""
+
+from typing import Annotated
+
+import sqlalchemy as sa
+from fastapi import Depends
+
+from rangecast.server.access import Access, Action, Caller
+from rangecast.server.accounts.credentials import digest, unexpired
+from rangecast.server.http.dependencies import Address, Held, ThisSite
+from rangecast.server.problems import Refusal
+from rangecast.server.projects.tables import Project
+from rangecast.server.runs.tables import Run
+from rangecast.server.shares.tables import Share
+
+
+def _shared_run(site: ThisSite, address: Address, secret: str) -> Held[Run]:
+    """Its holder is a viewer, on the few routes that take a link at all."""
+    query = sa.select(Share, Run, Project).join(Run, Run.id == Share.run_id).join(Project)
+    usable = Share.secret_hash == digest(secret), unexpired(Share.expires_at)
+    with site.transaction() as db:
+        found = db.execute(query.where(*usable)).first()
+    if found is None:
+        raise Refusal(404, "This link has expired or been revoked. Ask its sender for a new one.")
+    share, run, project = found
+    caller = Caller(f"link “{share.name}”", address)
+    return Held(run, Access(caller, project, "viewer").require(Action.VIEW))
+
+
+SharedRun = Annotated[Held[Run], Depends(_shared_run)]

@@ -1,0 +1,1 @@
+"""Rasters as map tiles, legends and point values."""
