@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: real services, and real Rangecast processes on them."""

@@ -1,0 +1,44 @@
+"""Every API test runs on both deployments, with real workers."""
+
+import pytest
+
+from devtools.deployment import Deployment
+from tests.support.files import QUICK
+from tests.support.people import invite, owner_of
+
+DEPLOYMENTS = [
+    pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ("embedded", "lab")
+]
+
+
+@pytest.fixture(scope="session", params=DEPLOYMENTS)
+def deployment(request, tmp_path_factory):
+    settings = {"log_format": "json"}
+    if request.param == "lab":
+        settings["database_url"] = request.getfixturevalue("postgis").new_database()
+        settings["broker_url"] = request.getfixturevalue("new_redis")().url()
+    running = Deployment(tmp_path_factory.mktemp(request.param), **settings)
+    try:
+        yield running.start()
+    finally:
+        running.stop()
+
+
+@pytest.fixture(scope="session")
+def admin(deployment):
+    return owner_of(deployment)
+
+
+@pytest.fixture
+def user(admin):
+    return invite(admin)
+
+
+@pytest.fixture(scope="session")
+def finished(admin, example):
+    """A user, their project with the example in it, and a run of it that has succeeded."""
+    owner = invite(admin, "modeller")
+    project = owner.project(*example)
+    run = owner.submit(project, QUICK)
+    assert owner.wait(run)["error"] is None
+    return owner, project, run

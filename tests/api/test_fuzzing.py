@@ -1,0 +1,58 @@
+"""Schemathesis, seeded and bounded, on ids that exist as well as invented ones."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from devtools.deployment import Deployment
+from tests.support.files import QUICK
+from tests.support.people import invite, owner_of
+
+# These would remove what the other requests need, or keep the worker busy for minutes.
+REAL_IDS_EXCEPT = (
+    "delete_project",
+    "delete_run",
+    "delete_layer",
+    "delete_dataset",
+    "create_run",
+    "transfer",
+)
+
+
+def test_no_request_causes_a_server_error(deployment, example, tmp_path, request):
+    settings = {"quota_gb": 0.02}
+    if "database_url" in deployment.settings:
+        settings["database_url"] = request.getfixturevalue("postgis").new_database()
+    own = Deployment(tmp_path, **settings)
+    try:
+        admin = owner_of(own.start())
+        run = admin.wait(admin.submit(admin.project(example[0], example[1][:2]), QUICK))
+        link = admin.ok("POST", f"/runs/{run['id']}/shares", json={"name": "Fuzzing"})["url"]
+        ids = {
+            "project_id": run["project_id"],
+            "dataset_id": run["dataset_id"],
+            "layer_id": run["layer_ids"][0],
+            "run_id": run["id"],
+            "user_id": invite(admin).id,
+            "secret": link.rpartition("/")[2],
+        }
+        parameters = ", ".join(f'"path.{name}" = "{value}"' for name, value in ids.items())
+        (tmp_path / "schemathesis.toml").write_text(
+            f"[[operations]]\nexclude-operation-id = {list(REAL_IDS_EXCEPT)}\n"
+            f"parameters = {{ {parameters} }}\n"
+        )
+        command = [
+            *(Path(sys.executable).with_name("schemathesis"), "run", f"{own.url}/openapi.json"),
+            *("--checks", "not_a_server_error,response_schema_conformance"),
+            *("--phases", "examples,fuzzing", "--max-examples", "12", "--seed", "1"),
+            *("--generation-database", "none", "--suppress-health-check", "all", "--no-shrink"),
+            *("--header", f"Authorization: {admin.with_token().headers['Authorization']}"),
+        ]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=400)
+        assert done.returncode == 0, done.stdout[-6000:] + done.stderr + own.log[-4000:]
+        assert "Traceback" not in own.log, own.log[-4000:]
+        # The requests got past the door, and reached real data.
+        assert 'route="get_result_tile",status="' in admin.get(f"{own.url}/metrics").text
+        assert admin.ok("GET", "/projects")["total"] > 1
+    finally:
+        own.stop()

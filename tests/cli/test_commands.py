@@ -1,0 +1,159 @@
+"""The commands, as a shell runs them."""
+
+import json
+import subprocess
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from devtools.deployment import RANGECAST
+from tests.support.files import QUICK, read_raster, sample_raster, write_csv
+
+pytestmark = pytest.mark.xdist_group("commands")
+
+
+def rangecast(*arguments, status=0):
+    done = subprocess.run([*RANGECAST, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def quick(tmp_path_factory):
+    path = tmp_path_factory.mktemp("spec") / "quick.json"
+    path.write_text(json.dumps(QUICK))
+    return path
+
+
+@pytest.fixture(scope="module")
+def result(example, quick, tmp_path_factory):
+    out = tmp_path_factory.mktemp("result")
+    rangecast("run", example[0], "--layers", example[1][0].parent, "--spec", quick, "--out", out)
+    return out
+
+
+def test_bradypus(shared, tmp_path):
+    folder = shared / "data/bradypus"
+    done = rangecast(
+        "run",
+        folder / "occurrences.csv",
+        "--layers",
+        folder / "layers",
+        "--preset",
+        "brt",
+        "--out",
+        tmp_path,
+    )
+    summary, spec = (
+        json.loads((tmp_path / f"{name}.json").read_text()) for name in ("summary", "spec")
+    )
+    assert (summary["records"]["read"], summary["records"]["used"]) == (116, 94)
+    assert (spec["validation"]["holdout"], spec["predictors"]["categorical"]) == (
+        "nested",
+        ["biome"],
+    )
+    assert len(summary["validation"]["folds"]) == 10
+    assert summary["headline"] in done.stdout
+
+
+def test_australia_with_a_stated_crs(shared, quick, tmp_path):
+    folder = shared / "data/australia"
+    options = ("--crs", "EPSG:7845", "--zeros", "absence", "--holdout", "random", "--spec", quick)
+    rangecast(
+        "run", folder / "species.csv", "--layers", folder / "layers", *options, "--out", tmp_path
+    )
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert (summary["output"], summary["tuning"]["metric"]) == ("probability of presence", "mcc")
+    assert summary["validation"]["holdout"] == "random"
+
+
+@pytest.mark.parametrize("zeros", [(), ("--zeros", "absence")])
+def test_anguilla_predicts_its_independent_survey(shared, tmp_path, zeros):
+    folder = shared / "data/anguilla"
+    done = rangecast("run", folder / "train.csv", "--response", "Angaus", *zeros, "--out", tmp_path)
+    assert "folds are random" in done.stderr
+    rangecast(
+        "predict",
+        tmp_path / "model.zip",
+        "--table",
+        folder / "test.csv",
+        "--out",
+        tmp_path / "p.csv",
+    )
+    table = pd.read_csv(tmp_path / "p.csv")
+    pd.testing.assert_frame_equal(
+        table.drop(columns="prediction"), pd.read_csv(folder / "test.csv")
+    )
+    assert roc_auc_score(table["Angaus_obs"], table["prediction"]) >= 0.84
+
+
+def test_layers_bind_by_name_in_any_order_and_spelling(example, result, tmp_path):
+    arguments = []
+    for path in reversed(example[1]):
+        (copy := tmp_path / path.name.upper().replace("_", " ")).write_bytes(path.read_bytes())
+        arguments += ["--layers", copy]
+    done = rangecast("predict", result / "model.zip", *arguments, "--out", tmp_path / "again.tif")
+    assert "“SOIL PH” as “soil_ph”" in done.stderr
+    np.testing.assert_array_equal(
+        read_raster(tmp_path / "again.tif"), read_raster(result / "suitability.tif")
+    )
+    lacking = rangecast("predict", result, *arguments[2:], "--out", tmp_path / "no.tif", status=2)
+    assert "no layer named “land_cover”" in lacking.stderr
+
+
+def test_the_map_equals_the_table_prediction(example, result, tmp_path):
+    records = pd.read_csv(example[0])
+    places = records["longitude"], records["latitude"]
+    table = write_csv(tmp_path / "t.csv", **{p.stem: sample_raster(p, *places) for p in example[1]})
+    rangecast("predict", result / "model.zip", "--table", table, "--out", tmp_path / "p.csv")
+    predicted = pd.read_csv(tmp_path / "p.csv")["prediction"].astype("float32")
+    np.testing.assert_array_equal(predicted, sample_raster(result / "suitability.tif", *places))
+
+
+def test_each_species_gets_a_folder_and_one_failure_stops_nothing(example, quick, tmp_path):
+    records = pd.read_csv(example[0])
+    records["species"] = ["../Rana ibérica"] * 250 + ["Rana iberica?"] * 248 + ["Rara avis"] * 2
+    records.to_csv(tmp_path / "all.csv", index=False)
+    options = ("--layers", example[1][0], "--spec", quick, "--out", tmp_path / "out")
+    assert "Skipped “Rara avis”" in rangecast("run", tmp_path / "all.csv", *options).stderr
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "rana-iberica",
+        "rana-iberica-2",
+    ]
+
+
+def test_inspect(example):
+    records = json.loads(rangecast("inspect", example[0]).stdout)
+    assert [records[key] for key in ("kind", "crs", "rows", "located")] == [
+        "records",
+        "EPSG:4326",
+        500,
+        500,
+    ]
+    layers = json.loads(rangecast("inspect", example[1][0].parent).stdout)
+    assert layers["bounds"] == pytest.approx([43, -25.8, 50.8, -11.7])
+    assert [one["name"] for one in layers["layers"] if one["kind"] == "categorical"] == [
+        "land_cover"
+    ]
+
+
+def test_bad_input_exits_2_with_one_message_and_harms_nothing(example, result, tmp_path):
+    records, layers = example
+    with zipfile.ZipFile(tmp_path / "other.zip", "w") as archive:
+        archive.writestr("model.json", '{"format": 99}')
+    before = {path: path.read_bytes() for path in (*result.iterdir(), records)}
+    for arguments, message in {
+        ("run", records, "--layers", records, "--out", result): "is not a raster",
+        ("run", records, "--out", result): "--layers",
+        ("run", records, "--layers", layers[0], "--holdout", "some", "--out", result): "'nested'",
+        ("run", tmp_path / "absent.csv", "--out", result): "no file",
+        ("predict", records, "--table", records, "--out", tmp_path / "p"): "not a Rangecast model",
+        ("predict", tmp_path / "other.zip", "--table", records, "--out", tmp_path / "p"): "newer",
+        ("predict", result, "--table", records, "--out", records): "would overwrite",
+    }.items():
+        (line,) = rangecast(*arguments, status=2).stderr.splitlines()
+        assert message in line
+    assert {path: path.read_bytes() for path in (*result.iterdir(), records)} == before

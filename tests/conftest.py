@@ -1,0 +1,61 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from devtools.services import Postgis, Redis, postgis_programs
+from rangecast.intake.example import write_example
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has everything, so a skip there means that something went unchecked."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Skipped under CI: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("RANGECAST_TEST_DATA") or Path(__file__).parents[2] / "shared")
+    if not (folder / "data").is_dir():
+        pytest.skip("Set RANGECAST_TEST_DATA to the folder that holds data/ and reference/.")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory):
+    """The simulated species' records, and its layers."""
+    return write_example(tmp_path_factory.mktemp("example"))
+
+
+@pytest.fixture(scope="session")
+def postgis():
+    if postgis_programs() is None:
+        pytest.skip(
+            "PostGIS is missing: apt-get install postgresql-15-postgis-3, or brew's postgis."
+        )
+    server = Postgis().start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(scope="session")
+def new_redis():
+    if not shutil.which("redis-server"):
+        pytest.skip("Redis is missing: apt-get install redis-server, or brew install redis.")
+    servers = []
+
+    def start(*arguments):
+        servers.append(Redis().start(*arguments))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.remove()
