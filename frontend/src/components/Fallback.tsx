@@ -1,0 +1,20 @@
+import { Alert } from "@mantine/core";
+import { Component, type ReactNode } from "react";
+
+/** Keeps one part's failure from blanking the whole page. */
+export class Fallback extends Component<{ message: string; children: ReactNode }> {
+  state = { failed: false };
+
+  static getDerivedStateFromError() {
+    return { failed: true };
+  }
+
+  render() {
+    if (!this.state.failed) return this.props.children;
+    return (
+      <Alert color="yellow" m="md" mt={70}>
+        {this.props.message}
+      </Alert>
+    );
+  }
+}

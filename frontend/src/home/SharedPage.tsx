@@ -1,0 +1,68 @@
+import { Badge, Button, Group, Text } from "@mantine/core";
+import { IconDownload } from "@tabler/icons-react";
+import { useParams } from "react-router";
+import { api } from "../api/client";
+import { Copyable, Panel, Section, Waiting } from "../components/blocks";
+import { Header } from "../components/Header";
+import { useSearchParam } from "../lib/useSearchParam";
+import { MapChoice } from "../map/MapChoice";
+import { MapView } from "../map/MapView";
+
+/** What an outsider sees through a link. */
+export function SharedPage() {
+  const { secret = "" } = useParams();
+  const { data, error } = api.useQuery(
+    "get",
+    "/api/v1/shared/{secret}",
+    { params: { path: { secret } } },
+    { staleTime: Infinity },
+  );
+  const [chosen, choose] = useSearchParam("map");
+  const raster = data?.maps.find(({ name }) => name === chosen) ?? data?.maps[0];
+  const header = <Header title={<Badge variant="light">Shared with you</Badge>} />;
+  if (!data || !raster)
+    return (
+      <>
+        {header}
+        <Waiting error={error} />
+      </>
+    );
+  return (
+    <>
+      {header}
+      <div className="beside-map">
+        <Panel title={data.name}>
+          <Text>{data.headline}</Text>
+          <Section title="Download" hint="Cloud Optimized GeoTIFFs, for any GIS.">
+            <Group gap="xs">
+              {data.maps.map(({ name, title, url }) => (
+                <Button
+                  key={name}
+                  component="a"
+                  href={`${url}/file`}
+                  variant="default"
+                  leftSection={<IconDownload size={16} />}
+                >
+                  {title}
+                </Button>
+              ))}
+            </Group>
+          </Section>
+          <Section title="Open in QGIS" hint="Add a new XYZ Tiles connection with this address.">
+            <Copyable
+              label={raster.title}
+              value={`${location.origin}${raster.url}/tiles/{z}/{x}/{y}.png`}
+            />
+          </Section>
+        </Panel>
+        <MapView scene={{ raster, bounds: raster.bounds, threshold: data.threshold }}>
+          <MapChoice
+            options={data.maps.map(({ name, title }) => ({ value: name, label: title }))}
+            value={raster.name}
+            onChange={choose}
+          />
+        </MapView>
+      </div>
+    </>
+  );
+}

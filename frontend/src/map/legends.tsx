@@ -1,0 +1,74 @@
+import { Box, ColorSwatch, Group, Text } from "@mantine/core";
+import type { Schemas } from "../api/client";
+import { foldColour, NO_FOLD_COLOUR, PRESENCE_COLOUR, ZERO_COLOUR, type Scene } from "./scene";
+
+function Swatches({
+  items,
+  round,
+}: {
+  items: { colour: string; label: string }[];
+  round?: boolean;
+}) {
+  return (
+    <Group gap={10} style={{ rowGap: 2, overflowY: "auto" }} mah={130}>
+      {items.map(({ colour, label }) => (
+        <Group key={label} gap={4} wrap="nowrap">
+          <ColorSwatch color={colour} size={12} radius={round ? "xl" : 2} />
+          <Text size="xs">{label}</Text>
+        </Group>
+      ))}
+    </Group>
+  );
+}
+
+export function RasterLegend({ map, threshold }: { map: Schemas["MapRead"]; threshold?: number }) {
+  const { kind, entries } = map.legend;
+  const gradient = `linear-gradient(to right, ${entries.map(({ colour }) => colour).join()})`;
+  return (
+    <div>
+      <Text size="sm" fw={600} mb={4}>
+        {map.title}
+      </Text>
+      {kind === "classes" ? (
+        <Swatches items={entries} />
+      ) : (
+        <>
+          <Box h={12} bg={gradient} bdrs={2} pos="relative">
+            {threshold !== undefined && (
+              <Box pos="absolute" left={`${100 * threshold}%`} top={-3} h={18} w={2} bg="dark" />
+            )}
+          </Box>
+          <Group justify="space-between" fz="xs" mt={2}>
+            <span>{entries[0]?.label}</span>
+            {threshold !== undefined && <span>suitable from {threshold.toPrecision(2)}</span>}
+            <span>{entries.at(-1)?.label}</span>
+          </Group>
+        </>
+      )}
+    </div>
+  );
+}
+
+export function FoldLegend({ folds }: { folds: NonNullable<Scene["folds"]> }) {
+  const numbers = Array.from({ length: folds.count }, (_, index) => index + 1);
+  const items = numbers.map((fold) => ({ colour: foldColour(fold), label: String(fold) }));
+  const tuning = folds.by === "fold";
+  const unnumbered = folds.blocks?.features.some(({ properties }) => !properties?.[folds.by]);
+  if (unnumbered) items.push({ colour: NO_FOLD_COLOUR, label: tuning ? "Held out" : "Training" });
+  return (
+    <div>
+      <Text size="sm" fw={600} mb={4}>
+        {tuning ? "Tuning folds" : "Held-out parts"}
+      </Text>
+      <Swatches items={items} />
+    </div>
+  );
+}
+
+export function PointLegend({ points, presencesOnly }: Pick<Scene, "points" | "presencesOnly">) {
+  const items = [{ colour: PRESENCE_COLOUR, label: "Presence" }];
+  if (!presencesOnly && points?.features.some(({ properties }) => !properties.presence)) {
+    items.push({ colour: ZERO_COLOUR, label: "Zero" });
+  }
+  return <Swatches items={items} round />;
+}

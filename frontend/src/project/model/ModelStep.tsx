@@ -1,0 +1,88 @@
+import { Accordion, Badge, Button, Stack, Text } from "@mantine/core";
+import { useState } from "react";
+import { Panel, Waiting } from "../../components/blocks";
+import { RunBar } from "../RunBar";
+import type { Settings, Study } from "../useStudy";
+import { RecipeFields, SpecFields } from "./SpecFields";
+import { useSpecSchema } from "./specSchema";
+
+// Records and predictors are chosen beside the data.
+const SET_ELSEWHERE = ["records", "predictors"];
+
+export function ModelStep({ study }: { study: Study }) {
+  const schema = useSpecSchema();
+  const [resets, setResets] = useState(0);
+  if (!schema)
+    return (
+      <Panel title="Model">
+        <Waiting error={null} />
+      </Panel>
+    );
+
+  const { spec } = study.draft;
+  const set = (name: string, value: unknown) => study.change({ spec: { ...spec, [name]: value } });
+  const fields = Object.entries(schema.properties ?? {}).filter(
+    ([name]) => !SET_ELSEWHERE.includes(name),
+  );
+  const sections = fields.filter(([, { type }]) => type === "object" || type === "array");
+  const general = {
+    properties: Object.fromEntries(fields.filter((entry) => !sections.includes(entry))),
+  };
+  const reset = () => {
+    study.change({ spec: { predictors: spec.predictors } });
+    setResets(resets + 1);
+  };
+  return (
+    <Panel title="Model" footer={<RunBar study={study} />}>
+      <Text size="sm">
+        The defaults suit most data, and adapt to how many records you have. You can just press Run.
+      </Text>
+      <Stack key={resets}>
+        <SpecFields
+          field={general}
+          value={spec}
+          onChange={(changed) => study.change({ spec: changed })}
+        />
+        <Accordion variant="contained" multiple>
+          {sections.map(([name, field]) => (
+            <Accordion.Item key={name} value={name}>
+              <Accordion.Control fz="sm">
+                {field.title}{" "}
+                {spec[name] !== undefined && (
+                  <Badge size="xs" variant="light">
+                    Changed
+                  </Badge>
+                )}
+              </Accordion.Control>
+              <Accordion.Panel>
+                <Stack gap="sm">
+                  <Text size="sm" c="dimmed">
+                    {field.description}
+                  </Text>
+                  {field.type === "array" ? (
+                    <RecipeFields
+                      field={field}
+                      value={spec[name] as Settings[] | undefined}
+                      onChange={(steps) => set(name, steps)}
+                    />
+                  ) : (
+                    <SpecFields
+                      field={field}
+                      value={(spec[name] ?? {}) as Settings}
+                      onChange={(changed) => set(name, changed)}
+                    />
+                  )}
+                </Stack>
+              </Accordion.Panel>
+            </Accordion.Item>
+          ))}
+        </Accordion>
+      </Stack>
+      {fields.some(([name]) => spec[name] !== undefined) && (
+        <Button variant="default" onClick={reset}>
+          Back to the defaults
+        </Button>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,44 @@
+import { api } from "../../api/client";
+
+/** The part of JSON Schema that the spec uses. */
+export interface Field {
+  title?: string;
+  description?: string;
+  type?: string;
+  default?: unknown;
+  const?: unknown;
+  minimum?: number;
+  maximum?: number;
+  properties?: Record<string, Field>;
+  prefixItems?: Field[];
+  items?: Field;
+  oneOf?: Field[];
+  anyOf?: Field[];
+  $ref?: string;
+  $defs?: Record<string, Field>;
+  "x-options"?: { value: string; label: string; help: string }[];
+}
+
+/** With references followed, and "or null" left out. */
+export function flatten(field: Field, definitions = field.$defs ?? {}): Field {
+  const { $ref, anyOf, ...own } = field;
+  const inner = $ref ? definitions[$ref.split("/").at(-1) ?? ""] : anyOf?.[0];
+  if (inner) return { ...flatten(inner, definitions), ...own, title: inner.title ?? own.title };
+  const next = (child: Field) => flatten(child, definitions);
+  const properties = Object.entries(own.properties ?? {}).map(([name, child]) => [
+    name,
+    next(child),
+  ]);
+  return {
+    ...own,
+    properties: Object.fromEntries(properties),
+    items: own.items && next(own.items),
+    oneOf: own.oneOf?.map(next),
+  };
+}
+
+const select = (schema: unknown) => flatten(schema as Field);
+
+export function useSpecSchema() {
+  return api.useQuery("get", "/api/v1/spec-schema", {}, { staleTime: "static", select }).data;
+}

@@ -1,0 +1,137 @@
+import { Alert, Anchor, Button, Group, Progress, Select, Stack, Text } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link, useNavigate } from "react-router";
+import { api, type Schemas } from "../../api/client";
+import { withoutFlags } from "../../api/problems";
+import { DeleteButton, Panel, Trouble, Waiting } from "../../components/blocks";
+import { duration, when } from "../../lib/format";
+import { useSearchParam } from "../../lib/useSearchParam";
+import { isActive, type Study } from "../useStudy";
+
+type Run = Schemas["RunRead"];
+
+function RunChoice({ study }: { study: Study }) {
+  const navigate = useNavigate();
+  const { run, runs, project } = study;
+  const [, choose] = useSearchParam("run");
+  const remove = api.useMutation("delete", "/api/v1/runs/{run_id}", {
+    onSuccess: () => navigate(`/projects/${project.id}/model`),
+  });
+  const options = runs.map((listed) => {
+    const { id, name, created_at, auc, status } = listed.id === run?.id ? run : listed;
+    return {
+      value: id,
+      label: `${name} · ${auc === null ? status : `AUC ${auc.toFixed(2)}`} · ${when(created_at)}`,
+    };
+  });
+  return (
+    <Group gap="xs" wrap="nowrap" mt={-8}>
+      <Select
+        aria-label="Which run"
+        size="xs"
+        flex={1}
+        data={options}
+        value={run?.id ?? null}
+        allowDeselect={false}
+        onChange={(id) => id && choose(id)}
+      />
+      {run && project.can_edit && (
+        <DeleteButton
+          name={run.name}
+          onDelete={() => remove.mutate({ params: { path: { run_id: run.id } } })}
+        />
+      )}
+    </Group>
+  );
+}
+
+function Unfinished({ run, study }: { run: Run; study: Study }) {
+  const [, choose] = useSearchParam("run");
+  const cancel = api.useMutation("post", "/api/v1/runs/{run_id}/cancel");
+  const again = api.useMutation("post", "/api/v1/projects/{project_id}/runs", {
+    onSuccess: ({ id }) => choose(id),
+  });
+  const { project_id, dataset_id, layer_ids, spec, name } = run;
+  if (!isActive(run)) {
+    return (
+      <>
+        {run.error ? (
+          <Trouble error={withoutFlags(run.error)} />
+        ) : (
+          <Alert color="gray">This run was cancelled.</Alert>
+        )}
+        {study.project.can_edit && (
+          <Button
+            variant="default"
+            loading={again.isPending}
+            onClick={() =>
+              again.mutate({
+                params: { path: { project_id } },
+                body: { dataset_id, layer_ids, spec, name },
+              })
+            }
+          >
+            Run it again
+          </Button>
+        )}
+      </>
+    );
+  }
+  return (
+    <Stack gap="xs">
+      <Group justify="space-between" role="status">
+        <Text fw={500}>{run.stage || "Waiting for a worker"}</Text>
+        <Text c="dimmed">{Math.floor(100 * run.progress)}%</Text>
+      </Group>
+      <Progress
+        size="lg"
+        value={100 * run.progress}
+        aria-label="Progress"
+        transitionDuration={400}
+      />
+      <Text size="sm" c="dimmed">
+        It takes about {duration(run.estimate.seconds)} once started, and goes on if you close this
+        page.
+      </Text>
+      {study.project.can_edit && (
+        <Button
+          variant="default"
+          w="fit-content"
+          onClick={() => cancel.mutate({ params: { path: { run_id: run.id } } })}
+        >
+          Cancel
+        </Button>
+      )}
+    </Stack>
+  );
+}
+
+interface Props {
+  title: string;
+  study: Study;
+  children: (run: Run, summary: Schemas["Summary"]) => ReactNode;
+}
+
+/** Shows the chosen run's progress, and `children` once it has a result. */
+export function RunPanel({ title, study, children }: Props) {
+  const { run, runError, runs, project } = study;
+  if (!runs.length && !run) {
+    return (
+      <Panel title={title}>
+        <Text size="sm">
+          Nothing has been run yet.{" "}
+          <Anchor component={Link} to={`/projects/${project.id}/data`} underline="always">
+            Add data and press Run.
+          </Anchor>
+        </Text>
+      </Panel>
+    );
+  }
+  return (
+    <Panel title={title}>
+      <RunChoice study={study} />
+      {run ? <Trouble error={runError} /> : <Waiting error={runError} />}
+      {run && (run.summary ? children(run, run.summary) : <Unfinished run={run} study={study} />)}
+    </Panel>
+  );
+}

@@ -1,0 +1,70 @@
+import { useLocalStorage } from "@mantine/hooks";
+import { ALL, api, type Schemas } from "../api/client";
+import { useSearchParam } from "../lib/useSearchParam";
+
+export type Settings = Record<string, unknown>;
+
+/** The choices for the next run. They survive a reload. */
+interface Draft {
+  datasetId?: string;
+  /** Departures from the default: a project's own layers are used, the library's are not. */
+  layers: Record<string, boolean>;
+  spec: Settings;
+}
+
+export const isActive = (run?: Pick<Schemas["RunBrief"], "status">) =>
+  run?.status === "queued" || run?.status === "running";
+
+/** A project with its records, layers and runs, and what is chosen among them. */
+export function useStudy(project: Schemas["ProjectRead"]) {
+  const path = { project_id: project.id };
+  const listing = { params: { path, query: ALL } };
+  const datasets = api.useQuery("get", "/api/v1/projects/{project_id}/datasets", listing).data
+    ?.items;
+  const ownLayers = api.useQuery("get", "/api/v1/projects/{project_id}/layers", listing).data
+    ?.items;
+  const library = api.useQuery("get", "/api/v1/library/layers", { params: { query: ALL } }).data
+    ?.items;
+  const runs = api.useQuery("get", "/api/v1/projects/{project_id}/runs", listing, {
+    refetchInterval: ({ state }) => (state.data?.items.some(isActive) ? 1500 : false),
+  }).data?.items;
+
+  const [draft, setDraft] = useLocalStorage<Draft>({
+    key: `draft ${project.id}`,
+    defaultValue: { layers: {}, spec: {} },
+    getInitialValueInEffect: false,
+  });
+  const [runId] = useSearchParam("run");
+  const [layerId, showLayer] = useSearchParam("layer");
+  const chosenRunId = runId ?? runs?.[0]?.id;
+  const run = api.useQuery(
+    "get",
+    "/api/v1/runs/{run_id}",
+    { params: { path: { run_id: chosenRunId ?? "" } } },
+    {
+      enabled: !!chosenRunId,
+      refetchInterval: ({ state }) => (isActive(state.data) ? 400 : false),
+    },
+  );
+
+  const layers = [...(ownLayers ?? []), ...(library ?? [])];
+  const usedLayers = layers.filter((layer) => draft.layers[layer.id] ?? layer.project_id !== null);
+  return {
+    project,
+    loaded: !!(datasets && ownLayers && library && runs),
+    datasets: datasets ?? [],
+    dataset: datasets?.find(({ id }) => id === draft.datasetId) ?? datasets?.[0],
+    ownLayers: ownLayers ?? [],
+    library: library ?? [],
+    usedLayers,
+    shownLayer: layers.find(({ id }) => id === layerId) ?? usedLayers[0],
+    showLayer,
+    runs: runs ?? [],
+    run: run.data,
+    runError: run.error,
+    draft,
+    change: (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes })),
+  };
+}
+
+export type Study = ReturnType<typeof useStudy>;
