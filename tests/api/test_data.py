@@ -38,9 +38,9 @@ def colour_at(client, shown, lon, lat, zoom):
         ({"west": 170, "north": 0, "cell": 1}, (175, -10), (-175, -10), 3),
         ({"west": 0, "north": 90, "cell": 18}, (90, 10), (-90, 10), 1),
         ({"west": 4e5, "north": 5.6e6, "cell": 1e4, "crs": "EPSG:32632"}, (8.5, 50), (9.5, 50), 6),
-        ({"west": 3.2e6, "north": -1.8e6, "cell": 15e3, "crs": "EPSG:3832"}, (179.5, -17), (-179.5, -17), 6),
+        ({"west": 3.2e6, "north": -18e5, "cell": 15e3, "crs": 3832}, (179, -17), (-179, -17), 6),
     ],
-)  # fmt: skip
+)
 def test_tiles_and_values_show_each_class_where_it_lies(
     user, project, tmp_path, grid, west_place, east_place, zoom
 ):

@@ -49,7 +49,9 @@ def test_no_request_causes_a_server_error(deployment, example, tmp_path, request
             *("--header", f"Authorization: {admin.with_token().headers['Authorization']}"),
         ]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=400)
-        assert done.returncode == 0, done.stdout[-6000:] + done.stderr + own.log[-4000:]
+        assert done.returncode == 0, (
+            done.stdout.partition("= WARNINGS =")[0] + done.stderr + own.log[-4000:]
+        )
         assert "Traceback" not in own.log, own.log[-4000:]
         # The requests got past the door, and reached real data.
         assert 'route="get_result_tile",status="' in admin.get(f"{own.url}/metrics").text

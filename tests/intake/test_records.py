@@ -14,7 +14,11 @@ from rangecast.intake.records import read_records
 from rangecast.intake.roles import RecordOptions
 from rangecast.intake.tables import read_table, write_table
 
-CLEAN = "species,lon,lat,presence\nRana ibérica,-7.25,42.5,1\nRana ibérica,-8.125,41.75,0\nRana ibérica,-6.5,40.0,1\n"
+CLEAN = """species,lon,lat,presence
+Rana ibérica,-7.25,42.5,1
+Rana ibérica,-8.125,41.75,0
+Rana ibérica,-6.5,40.0,1
+"""
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
 
@@ -44,7 +48,7 @@ def read(tmp_path, content, **options):
         CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",FALSE\n"),
         CLEAN.replace("Rana ibérica,-6", "rana  IBÉRICA,-6"),
         CLEAN.replace("Rana ibérica,-6", "species,lon,lat,presence\nRana ibérica,-6"),
-        "lat,presence,lon,species\n42.5,1,-7.25,Rana ibérica\n41.75,0,-8.125,Rana ibérica\n40,1,-6.5,Rana ibérica",
+        "\n".join(",".join(line.split(",")[::-1]) for line in CLEAN.splitlines()),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, content):
@@ -60,7 +64,8 @@ def test_bare_quotes_in_tab_separated_text_lose_no_row(tmp_path):
 
 
 def test_every_row_is_accounted_for(tmp_path):
-    content = "lon,lat,occurrenceStatus,individualCount\n1,2,PRESENT,3\nNA,2,PRESENT,\n1,2,PRESENT,0\n1,2,ABSENT,0\n1,2,,\n"
+    rows = ["1,2,PRESENT,3", "NA,2,PRESENT,", "1,2,PRESENT,0", "1,2,ABSENT,0", "1,2,,"]
+    content = "\n".join(["lon,lat,occurrenceStatus,individualCount", *rows])
     records = read(tmp_path, content)
     assert records.present.tolist() == [True, False]
     assert records.left_out == {

@@ -15,6 +15,7 @@ for command in (
     serving.serve,
     serving.worker,
     serving.token,
+    serving.check,
     modelling.inspect,
     modelling.run,
     modelling.predict,

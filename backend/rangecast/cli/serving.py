@@ -43,6 +43,15 @@ def worker(
     run_worker(open_site(data_dir), until_stdin_closes=until_stdin_closes)
 
 
+def check(data_dir: DataDir = None) -> None:
+    """Check that this host can reach the database, the broker and the data folder."""
+    from rangecast.server.settings import load_settings
+    from rangecast.server.site import Site
+
+    Site(load_settings(data_dir=data_dir)).require_ready()
+    print("The database, the broker and the data folder all answer.")
+
+
 def token(
     data_dir: DataDir = None,
     user: Annotated[str | None, Option(metavar="NAME", help="By default the owner.")] = None,

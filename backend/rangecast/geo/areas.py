@@ -20,7 +20,8 @@ def cell_areas(grid: Grid, window: Window) -> Floats:
         raise ValueError("Cell areas need a CRS.")
     rows, columns = (np.arange(*span, dtype=float) for span in window.toranges())
     stride = int(max(1, _LATTICE_KM / _nominal_cell_km(grid, grid.crs)))
-    lattice_rows, lattice_columns = (np.union1d(a[::stride], a[-1:]) for a in (rows, columns))
+    lattice_rows = _lattice(rows, stride, grid.height)
+    lattice_columns = _lattice(columns, stride, grid.width)
     lattice = _areas_at(grid, grid.crs, lattice_rows, lattice_columns)
     if stride > 1 and not np.isfinite(lattice).all():
         return np.nan_to_num(_areas_at(grid, grid.crs, rows, columns))
@@ -33,6 +34,12 @@ def typical_cell_area(grid: Grid) -> float:
     if grid.crs is None:
         return float(abs(grid.transform.determinant))
     return float(cell_areas(grid, Window(grid.width // 2, grid.height // 2, 1, 1))[0, 0])
+
+
+def _lattice(span: Floats, stride: int, size: int) -> Floats:
+    """The whole grid's lattice lines around a span, so that an area does not depend on windows."""
+    lines = np.arange(span[0] // stride * stride, span[-1] + stride, stride)
+    return np.unique(lines.clip(max=size - 1))
 
 
 def _nominal_cell_km(grid: Grid, crs: CRS) -> float:

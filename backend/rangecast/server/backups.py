@@ -141,8 +141,8 @@ def restore(site: Site, source: Path) -> Manifest:
         manifest = _unpack(source, scratch)
         with site.engine.begin() as connection:
             begin_migration(connection)
-            Base.metadata.drop_all(connection)
-            connection.exec_driver_sql("DROP TABLE alembic_version")
+            for name in [*(t.name for t in Base.metadata.sorted_tables), "alembic_version"][::-1]:
+                connection.execute(sa.schema.DropTable(sa.Table(name, sa.MetaData())))
             upgrade(connection, manifest.revision)
             for name, kinds in manifest.tables.items():
                 _load_table(connection, name, kinds, scratch / "tables" / f"{name}.jsonl")

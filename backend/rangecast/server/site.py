@@ -2,13 +2,16 @@
 
 from contextlib import AbstractContextManager
 from functools import cached_property
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sa
 from sqlalchemy.orm import Session, sessionmaker
 
 from rangecast.server import tables  # noqa: F401  (foreign keys need every table)
 from rangecast.server.database import make_engine
 from rangecast.server.migrations.runner import migrate
+from rangecast.server.problems import Refusal
 from rangecast.server.settings import ServerSettings
 from rangecast.server.storage import Storage
 
@@ -33,6 +36,20 @@ class Site:
     def transaction(self) -> AbstractContextManager[Session]:
         """Keep it short, and within one thread: SQLite has one writer, and the pool is finite."""
         return self._sessions.begin()
+
+    def require_ready(self) -> None:
+        """Raise unless the database and the broker answer, and the data folder takes files."""
+        try:
+            with self.transaction() as db:
+                db.execute(sa.select(1))
+            with TemporaryFile(dir=self.storage.scratch_root, buffering=0) as file:
+                file.write(b"ready")
+        except sa.exc.DBAPIError:
+            raise Refusal(503, "The database is not answering.") from None
+        except OSError as error:
+            raise Refusal(503, f"The data folder takes no files: {error.strerror}.") from None
+        if not self.broker.answers():
+            raise Refusal(503, "The broker is not answering, so no job can start.")
 
     @cached_property
     def broker(self) -> "Broker":

@@ -23,13 +23,14 @@ def headline(
             f"The model finds {name} little or no better than chance on records that it never saw "
             f"(AUC {auc:.2f}). Do not rely on its predictions."
         )
-    how = "well" if auc >= GOOD_AUC else "moderately well" if auc >= WEAK_AUC else "only weakly"
+    how = "well" if auc >= GOOD_AUC else "moderately well" if auc >= WEAK_AUC else "poorly"
+    skill = f"On records that it never saw, the model does {how} (AUC {auc:.2f})."
     if range_km2 is None or mapped is None or not mapped.mapped_km2:
-        return f"The model predicts records of {name} that it never saw {how} (AUC {auc:.2f})."
+        return skill
     edge = " It touches the edge of the layers and may go on beyond." * mapped.range_touches_edge
     return (
         f"About {_km2(range_km2)} is suitable for {name}: {range_km2 / mapped.mapped_km2:.0%} of "
-        f"{mapped.area}.{edge} The model predicts records that it never saw {how} (AUC {auc:.2f})."
+        f"{mapped.area}.{edge} {skill}"
     )
 
 

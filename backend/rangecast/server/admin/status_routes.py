@@ -2,7 +2,6 @@
 
 import shutil
 from datetime import datetime
-from tempfile import TemporaryFile
 from typing import Literal, get_args
 from uuid import UUID
 
@@ -20,7 +19,7 @@ from rangecast.server.http.dependencies import Administrator, Monitor, ThisSite
 from rangecast.server.http.schemas import EntityRead, Page, Paging, Reply
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.tables import ACTIVE, Job, Status
-from rangecast.server.problems import Refusal, not_found
+from rangecast.server.problems import not_found
 from rangecast.server.site import Site
 
 router = APIRouter(prefix="/admin", tags=["Administration"])
@@ -94,15 +93,7 @@ async def check_health() -> Health:
 @probes.get("/readyz")
 def check_readiness(site: ThisSite) -> Health:
     """The database and the broker answer, and the data folder takes files. Otherwise 503."""
-    with site.transaction() as db:
-        db.execute(sa.select(1))
-    if not site.broker.answers():
-        raise Refusal(503, "The broker is not answering, so no job can start.")
-    try:
-        with TemporaryFile(dir=site.storage.scratch_root, buffering=0) as file:
-            file.write(b"ready")
-    except OSError as error:
-        raise Refusal(503, f"The data folder takes no files: {error.strerror}.") from None
+    site.require_ready()
     return Health()
 
 

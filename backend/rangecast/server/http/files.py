@@ -34,7 +34,13 @@ UPLOAD_BODY = {
     }
 }
 DOWNLOAD: dict[int | str, dict[str, Any]] = {
-    200: {"description": "The file.", "content": {"*/*": {"schema": _BINARY}}}
+    200: {
+        "description": "The file, under its own media type.",
+        "content": {
+            "application/octet-stream": {"schema": _BINARY},
+            "application/json": {"schema": {"type": "object"}},
+        },
+    }
 }
 
 

@@ -35,7 +35,7 @@ class Broker:
             }
         self.celery = Celery("rangecast", set_as_current=False)
         self.celery.conf.update(
-            broker_url=settings.broker_url or "filesystem://",
+            broker_url=settings.broker_url or "filesystem://localhost",
             broker_transport_options=options,
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,

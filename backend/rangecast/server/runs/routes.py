@@ -38,8 +38,18 @@ EditedRun = Annotated[Held[Run], on_run(Action.EDIT)]
 _POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.25, 60
 
 
-class EventStream(StreamingResponse):
-    media_type = "text/event-stream"
+_EVENT_STREAM = "text/event-stream"
+_EVENT = {
+    "type": "object",
+    "properties": {
+        "event": {"enum": ["progress", "end"]},
+        "data": {
+            "type": "string",
+            "contentMediaType": "application/json",
+            "contentSchema": schemas.RunProgress.model_json_schema(),
+        },
+    },
+}
 
 
 @router.get("/spec-schema")
@@ -101,13 +111,20 @@ def get_run(site: ThisSite, held: ViewedRun) -> schemas.RunRead:
     return service.detail(site, held.row, held.access)
 
 
-@router.get("/runs/{run_id}/events", response_class=EventStream)
-def watch_run(held: ViewedRun, shown: ShownSecret) -> EventStream:
+@router.get(
+    "/runs/{run_id}/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {_EVENT_STREAM: {"schema": _EVENT}}}},
+)
+def watch_run(held: ViewedRun, shown: ShownSecret) -> StreamingResponse:
     """Server-sent events: `progress` at each change, then one `end`.
 
     The data of each is JSON with `status`, `stage`, `progress` and `error`.
     """
-    return EventStream(_events(shown, held.row.id), headers={"X-Accel-Buffering": "no"})
+    unbuffered = {"X-Accel-Buffering": "no"}
+    return StreamingResponse(
+        _events(shown, held.row.id), headers=unbuffered, media_type=_EVENT_STREAM
+    )
 
 
 async def _events(shown: Shown, run_id: UUID) -> AsyncIterator[str]:

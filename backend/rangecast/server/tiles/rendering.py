@@ -6,10 +6,10 @@ from pathlib import Path
 
 import morecantile
 import numpy as np
-from rio_tiler.constants import WEB_MERCATOR_CRS, WEB_MERCATOR_TMS
 from rasterio.transform import from_bounds
-from rio_tiler.reader import read
+from rio_tiler.constants import WEB_MERCATOR_CRS, WEB_MERCATOR_TMS
 from rio_tiler.models import ImageData
+from rio_tiler.reader import read
 from titiler.core.resources.enums import ImageType
 from titiler.core.utils import render_image
 

@@ -52,7 +52,7 @@ class TileJson(BaseModel):
     tilejson: str = "3.0.0"
     name: str
     tiles: list[str]
-    bounds: tuple[float, float, float, float]
+    bounds: list[float]
     minzoom: int = 0
     maxzoom: int = MAX_ZOOM
 
@@ -110,7 +110,7 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
         return TileJson(
             name=source.map.title,
             tiles=[site.settings.base_url + source.map.url + "/tiles/{z}/{x}/{y}.png"],
-            bounds=(west, south, east, north) if east <= 180 else (-180, south, 180, north),
+            bounds=[west, south, east, north] if east <= 180 else [-180, south, 180, north],
         )
 
     @router.get(prefix + "/value", name=f"get_{noun}_value")

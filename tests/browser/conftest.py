@@ -1,0 +1,104 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from devtools.deployment import Deployment
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH: apt-get install chromium.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=[*QUIET, "--enable-unsafe-swiftshader"]
+        )
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory):
+    running = Deployment(tmp_path_factory.mktemp("app"))
+    try:
+        yield running.start()
+    finally:
+        running.stop()
+
+
+class App:
+    """One person's browser, driven in the product's own words."""
+
+    def __init__(self, page, url):
+        self.page, self.faults = page, []
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("console", self._note_error)
+        local = (url, "blob:", "data:")
+        page.on("request", lambda sent: sent.url.startswith(local) or self.faults.append(sent.url))
+
+    def _note_error(self, message):
+        # Chromium reports every refusal, such as the 401 that leads to the sign-in form.
+        if message.type == "error" and "status of 4" not in message.text:
+            self.faults.append(message.text)
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).last.click()
+
+    def go(self, name):
+        self.page.get_by_role("link", name=name, exact=True).click()
+
+    def fill(self, label, text):
+        self.page.get_by_label(label).first.fill(text)
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option).click()
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def start_project(self, name, files):
+        self.fill("New project", name)
+        self.press("Start")
+        self.page.get_by_label("Add records and layers").set_input_files(files)
+
+    def settle(self):
+        self.page.wait_for_timeout(400)
+        for canvas in self.page.locator(".maplibregl-map").all():
+            expect(canvas).to_have_attribute("aria-busy", "false")
+
+    def shoot(self, name):
+        """Set RANGECAST_SCREENSHOTS to a folder to keep a picture of each screen."""
+        if folder := os.environ.get("RANGECAST_SCREENSHOTS"):
+            self.page.wait_for_timeout(1200)
+            self.settle()
+            self.page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Open an address in a new browser profile. No page may log an error or call another host."""
+    apps = []
+
+    def open_page(address):
+        page = browser.new_context(viewport={"width": 1360, "height": 850}).new_page()
+        apps.append(App(page, site.url))
+        page.goto(address)
+        return apps[-1]
+
+    yield open_page
+    for app in apps:
+        app.page.context.close()
+    assert [fault for app in apps for fault in app.faults] == []
