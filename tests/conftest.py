@@ -1,10 +1,10 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from devtools.outside_data import outside_data
 from devtools.services import Postgis, Redis, postgis_programs
 from rangecast.intake.example import write_example
 
@@ -23,10 +23,10 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def shared():
-    folder = Path(os.environ.get("RANGECAST_TEST_DATA") or Path(__file__).parents[2] / "shared")
+    folder = outside_data()
     if not (folder / "data").is_dir():
         pytest.skip("Set RANGECAST_TEST_DATA to the folder that holds data/ and reference/.")
-    return folder.resolve()
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""What a run will cost, from unit costs measured by `benchmarks/estimates.py`."""
+"""What a run will cost, from unit costs that are checked by `benchmarks/scale.py`."""
 
 from pydantic import BaseModel, Field
 

@@ -59,7 +59,9 @@ def detail(site: Site, run: Run, access: Access) -> schemas.RunRead:
     url = f"/api/v1/runs/{run.id}"
     summary = summary_of(site, run, access) if run.job.status == "succeeded" else None
     with site.transaction() as db:
-        layer_ids = db.scalars(sa.select(RunLayer.layer_id).filter_by(run_id=run.id)).all()
+        layer_ids = db.scalars(
+            sa.select(RunLayer.layer_id).filter_by(run_id=run.id).order_by(RunLayer.name)
+        ).all()
     files = [
         vars(file) | {"url": f"{url}/files/{file.name}"} for file in visible_files(run, access)
     ]

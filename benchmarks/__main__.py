@@ -1,0 +1,12 @@
+"""Run the named benchmarks, or all: `python -m benchmarks [NAME...]`."""
+
+import importlib
+import sys
+
+NAMES = ("tuning", "accuracy", "trees", "scale", "browsers")
+
+if unknown := set(sys.argv[1:]) - set(NAMES):
+    sys.exit(f"There is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")
+for name in sys.argv[1:] or NAMES:
+    print(f"\n## {name}\n", flush=True)
+    importlib.import_module(f"benchmarks.{name}").main()

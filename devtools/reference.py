@@ -1,0 +1,90 @@
+"""Write docs/reference.md from the spec, the registries and the settings."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from rangecast.sdm.learners import LEARNERS
+from rangecast.sdm.recipes import STEPS
+from rangecast.server.settings import ServerSettings
+from rangecast.workflow.outputs import OUTPUTS
+from rangecast.workflow.spec import Spec
+
+PATH = Path(__file__).parents[1] / "docs/reference.md"
+
+
+def _table(header: str, rows: Iterable[Iterable[str]]) -> str:
+    lines = [header.split(","), ["---"] * len(header.split(",")), *rows]
+    return "\n".join(
+        f"| {' | '.join(cell.replace('|', '&#124;') for cell in line)} |" for line in lines
+    )
+
+
+def _default(field: FieldInfo) -> str:
+    unstated = field.default is None or field.default_factory
+    return "" if unstated else f"`{json.dumps(field.default, default=str)}`"
+
+
+def _rows(model: type[BaseModel]) -> Iterator[list[str]]:
+    schema = model.model_json_schema()["properties"]
+    for name, field in model.model_fields.items():
+        if isinstance(field.default, BaseModel | list):
+            continue
+        described = schema[name].get("anyOf", [schema[name]])[0]
+        meaning = [field.description or f"{field.title or 'Names this entry'}."]
+        if "minimum" in described and "maximum" in described:
+            meaning.append(f"From {described['minimum']:,} to {described['maximum']:,}.")
+        meaning += [
+            f"<br>`{one['value']}`: {one['help']}" for one in described.get("x-options", [])
+        ]
+        yield [f"`{name}`", _default(field), " ".join(meaning)]
+
+
+def _section(title: str, model: type[BaseModel]) -> str:
+    return f"### {title}\n\n{model.__doc__}\n\n{_table('Field,Default,Meaning', _rows(model))}"
+
+
+def reference() -> str:
+    sections = {
+        n: type(f.default) for n, f in Spec.model_fields.items() if isinstance(f.default, BaseModel)
+    }
+    steps = [
+        [
+            f"`{step.model_fields['step'].default}`",
+            " ".join(
+                [step.__doc__ or "", *(f"{n} ({d}): {m}" for n, d, m in list(_rows(step))[1:])]
+            ),
+        ]
+        for step in STEPS
+    ]
+    files = [
+        [f"`{f.name}`", f.description, "given" if f.safe else "withheld"] for f in OUTPUTS.values()
+    ]
+    variables = [
+        [f"`RANGECAST_{name.upper()}`", _default(field).replace('"', ""), field.description or ""]
+        for name, field in ServerSettings.model_fields.items()
+    ]
+    parts = [
+        "# Reference\n\n`make docs` writes this page from the code.",
+        "## The spec\n\nA JSON document in which every field is optional. It is the file for "
+        "`rangecast run --spec`, the `spec` of a REST request, and what the app's form edits. A "
+        "result's `spec.json` has every choice filled in, and gives the same map again.",
+        _table("Field,Default,Meaning", _rows(Spec)),
+        *(_section(f"`{name}`", model) for name, model in sections.items() if name != "learner"),
+        *(_section(f"`learner`: {one.model_config.get('title')}", one) for one in LEARNERS),
+        '### `recipe`\n\nA list of steps such as `{"step": "drop_correlated", "threshold": 0.7}`, '
+        "beginning with `impute_median`. The default is all of these, in this order.",
+        _table("Step,What it does", steps),
+        "## A result's files",
+        _table("File,Content,To a sensitive project's viewers", files),
+        "## Server settings",
+        _table("Variable,Default,Meaning", variables),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PATH.write_text(reference(), "utf-8")
