@@ -1,10 +1,15 @@
 # A lab server. Copy .env.example to .env, fill it in, and see docs/server.md.
 
+x-logging: &logging
+  driver: json-file
+  options: { max-size: 50m, max-file: "5" }
+
 x-rangecast: &rangecast
   build:
     context: .
     dockerfile: infra/Dockerfile
   restart: unless-stopped
+  logging: *logging
   init: true
   user: "10001:10001"
   cap_drop: [ALL]
@@ -48,6 +53,7 @@ services:
   postgis:
     image: postgis/postgis:15-3.4
     restart: unless-stopped
+    logging: *logging
     user: postgres
     command: [postgres, -c, max_connections=300]
     environment:
@@ -64,6 +70,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
+    logging: *logging
     user: redis
     # It keeps nothing: the queue is in the database.
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?Set it in .env}"]
@@ -79,6 +86,7 @@ services:
       context: infra
       dockerfile: proxy.Dockerfile
     restart: unless-stopped
+    logging: *logging
     user: "10002:10002"
     command: [caddy, run, --config, /etc/caddy/Caddyfile, --adapter, caddyfile]
     environment:

@@ -46,7 +46,7 @@ def main() -> None:
                 if not (peer / "result.json").exists():
                     run_tidymodels(case, peer, seed)
                 theirs.append(json.loads((peer / "result.json").read_text())["test_auc"])
-                options = ("--zeros", zeros, "--seed", seed)
+                options = ("--zeros", zeros, "--seed", str(seed))
                 ours.append(
                     _test_auc(peer / "train.csv", peer / "test.csv", "presence", out, *options)
                 )

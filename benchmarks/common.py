@@ -42,7 +42,7 @@ def inputs(case: str) -> tuple[Path, Path]:
     return records, records.parent / "layers"
 
 
-def run_rangecast(records: Path, out: Path, *options: object, **spec: Any) -> tuple[Cost, Any]:
+def run_rangecast(records: Path, out: Path, /, *options: object, **spec: Any) -> tuple[Cost, Any]:
     """The cost of `rangecast run`, and its summary."""
     out.mkdir(parents=True, exist_ok=True)
     (out / "asked.json").write_text(json.dumps(spec))

@@ -50,7 +50,7 @@ def _survey(path: Path, rows: int) -> Path:
     return path
 
 
-def _report(label: str, records: Path, layers: list[Path], out: Path, **spec: Any) -> None:
+def _report(label: str, records: Path, layers: list[Path], out: Path, /, **spec: Any) -> None:
     settings = Spec(**spec)
     study = prepare_study(
         read_records(read_table(records), settings.records), open_layers(layers), settings

@@ -34,9 +34,9 @@ _LISTED = {
     "session": "sign_out change_password create_token",
     "viewer": """get_project list_members list_datasets get_dataset list_layers get_layer list_runs
         get_run watch_run list_charts get_result_tile get_result_tilejson get_result_value
-        predict download_result""",
+        download_result""",
     "viewer unless sensitive": """get_dataset_points download_dataset download_layer get_layer_tile
-        get_layer_tilejson get_layer_value get_run_sites predict_for_table""",
+        get_layer_tilejson get_layer_value get_run_sites predict predict_for_table""",
     "editor": """upload_dataset update_dataset delete_dataset upload_layers update_layer
         delete_layer check_run create_run cancel_run delete_run""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
@@ -46,7 +46,7 @@ _LISTED = {
 }
 LEAST_ROLE = {name: role for role, names in _LISTED.items() for name in names.split()}
 READING_POSTS = {"predict", "predict_for_table"}
-SAFE_FILES = {"suitability.tif", "range.tif", "spec.json", "summary.json"}
+SAFE_FILES = {"coarse_suitability.tif", "coarse_range.tif", "spec.json", "summary.json"}
 PROJECT_ROLES = ("viewer", "viewer unless sensitive", "editor", "owner")
 
 
@@ -87,7 +87,9 @@ def world(deployment, admin, example):
 def call(world, client, name, **overrides):
     """Send the operation with real ids and the document's own example, so only access can fail."""
     method, path, operation = OPERATIONS[name]
-    values = world.values | {"name": "range" if "/maps/" in path else "range.tif"} | overrides
+    values = (
+        world.values | {"name": "range" if "/maps/" in path else "coarse_range.tif"} | overrides
+    )
     options = {"params": {"lon": 47.5, "lat": -19}} if path.endswith("/value") else {}
     content = operation.get("requestBody", {}).get("content", {})
     if "multipart/form-data" in content:
@@ -203,6 +205,31 @@ def test_a_sensitive_project_shows_viewers_and_links_no_locations(world, example
     assert not locations_in(seen, example)
     sites = pd.read_csv(io.BytesIO(world.editor.get(f"{world.run}/files/sites.csv").content))
     assert len(sites) > 400
+
+
+def test_a_sensitive_projects_maps_are_coarse_on_every_route(world):
+    def seen(client, maps):
+        # Nine neighbouring cells, which lie in one coarse cell.
+        places = [(47.815 + 0.03 * i, -17.955 - 0.03 * j) for i in range(3) for j in range(3)]
+        values = {
+            client.ok("GET", f"{maps}/suitability/value?lon={x}&lat={y}")["value"]
+            for x, y in places
+        }
+        return len(values), client.get(f"{maps}/suitability/tiles/7/80/70.png").content
+
+    link = f"/shared/{world.values['secret']}/maps"
+    readers = [(world.viewer, f"{world.run}/maps"), (Client(world.url), link)]
+    fine = seen(world.editor, f"{world.run}/maps")
+    assert fine[0] > 1
+    assert [seen(*reader) for reader in readers] == [fine, fine]
+    world.owner.ok("PATCH", world.project, json={"sensitive": True})
+    try:
+        for distinct, tile in (seen(*reader) for reader in readers):
+            assert (distinct, tile == fine[1]) == (1, False)
+        coarse = world.viewer.get(f"{world.run}/files/coarse_suitability.tif").content
+        assert Client(world.url).get(f"{link}/suitability/file").content == coarse
+    finally:
+        world.owner.ok("PATCH", world.project, json={"sensitive": False})
 
 
 def test_an_output_is_withheld_until_it_is_declared_safe():

@@ -158,11 +158,12 @@ def test_the_audit_log_tells_who_changed_shared_and_downloaded(admin, finished):
     viewer.get(f"{run}/files/range.tif")
     link = owner.ok("POST", f"{run}/shares", json={"name": "Ranger"})
     httpx.get(link["tilejson"]["range"].replace("tilejson.json", "file"))
-    events = owner.ok("GET", f"{project}/audit", params={"limit": 4})["items"]
+    events = owner.ok("GET", f"{project}/audit", params={"limit": 5})["items"]
     assert [(event["actor"], event["action"]) for event in reversed(events)] == [
         (owner.name, "member.set"),
         (viewer.name, "file.download"),
         (owner.name, "link.create"),
+        ("link “Ranger”", "link.use"),
         ("link “Ranger”", "file.download"),
     ]
     assert events[0]["subject"] == "range.tif"

@@ -1,6 +1,8 @@
 """Uploads, the library, tiles, quotas and deletion."""
 
 import io
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from morecantile import tms
 
 from devtools.services import wait_until
 from tests.support.files import QUICK, write_csv, write_raster
-from tests.support.people import invite
+from tests.support.people import add_member, invite
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 WEB = tms.get("WebMercatorQuad")
@@ -217,3 +219,47 @@ def test_oversized_and_overnested_bodies_are_refused(user):
         user.post("/projects", content=iter([b" " * 2**20] * 17), headers=kind).status_code == 413
     )
     assert user.post("/projects", content=b"[" * 100_000, headers=kind).status_code in (400, 422)
+
+
+def test_a_refused_layer_leaves_nothing_behind(deployment, admin, user, project, tmp_path):
+    # Small as it comes, and far larger as float32 with overviews.
+    values = np.random.default_rng(0).integers(0, 2, (1500, 1500), "uint8")
+    path = write_raster(tmp_path / "mask.tif", values, cell=0.001, compress="deflate", nbits=1)
+    admin.ok("PATCH", f"/admin/users/{user.id}", json={"quota_gb": 1.2 * path.stat().st_size / 1e9})
+    before = set((deployment.data_dir / "store").iterdir())
+    assert "ask an administrator" in user.upload(f"{project}/layers", path).text
+    assert set((deployment.data_dir / "store").iterdir()) <= before
+
+
+def test_an_upload_does_not_outlive_its_senders_access(admin, user, project):
+    editor = add_member(user, project, invite(admin), "editor")
+    editor.ok("POST", f"{project}/datasets", files={"file": b"lon,lat\n1,2\n"})
+    request = editor.build_request("POST", f"{project}/datasets", files={"file": b"lon,lat\n3,4\n"})
+
+    def interrupted():
+        yield request.read()[:50]
+        time.sleep(0.5)
+        user.ok("DELETE", f"{project}/members/{editor.name}")
+        yield request.read()[50:]
+
+    kind = {"content-type": request.headers["content-type"]}
+    assert (
+        editor.post(f"{project}/datasets", content=interrupted(), headers=kind).status_code == 404
+    )
+    assert user.ok("GET", f"{project}/datasets")["total"] == 1
+    assert [one.ok("GET", "/session")["user"]["used_bytes"] for one in (editor, user)] == [0, 12]
+
+
+def test_changes_made_at_once_do_not_undo_each_other(user, example):
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(3):
+            project = user.project(example[0])
+            dataset = f"/datasets/{user.ok('GET', f'{project}/datasets')['items'][0]['id']}"
+            changes = {"zeros": "absence"}, {"crs": "EPSG:4326"}
+            list(pool.map(lambda change, at=dataset: user.ok("PATCH", at, json=change), changes))
+            assert user.ok("GET", dataset)["options"].items() >= (changes[0] | changes[1]).items()
+
+            user.ok("DELETE", project)
+            restored, erased = pool.map(user.post, (f"{project}/restore", f"{project}/erase"))
+            assert restored.is_success != erased.is_success
+            assert user.get(project).is_success == restored.is_success

@@ -78,6 +78,12 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     app.shoot("assess-charts")
     page.go_back()
     app.sees("Downloads")
+    page.set_viewport_size({"width": 420, "height": 850})
+    app.shoot("narrow")
+    app.go("Assess")
+    app.go("Open this run's settings")
+    page.get_by_role("button", name="Validation").click()
+    expect(page.get_by_role("combobox", name="Held-out data")).to_have_value("Nested folds")
 
 
 def test_the_example_is_one_click_away_and_can_be_shared(visit, site):

@@ -57,6 +57,7 @@ def test_backup_wipe_and_restore_from_sqlite_to_postgis_and_back(
 
 def test_a_damaged_backup_changes_nothing(install, example, tmp_path):
     source, target = install("source"), install("target")
+    assert "holds nothing" in source.run("backup", tmp_path / "good.tar").stderr
     assert source.run("layers", "add", example[1][0]).returncode == 0
     source.run("backup", tmp_path / "good.tar")
     content = bytearray((tmp_path / "good.tar").read_bytes())

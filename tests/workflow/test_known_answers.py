@@ -103,6 +103,12 @@ def test_the_range_is_the_map_at_the_threshold_in_true_km2(run, tmp_path):
     assert summary.range_km2 == pytest.approx(suitable.sum(axis=1) @ row_km2, rel=1e-4)
     assert "touches the edge" in summary.headline
 
+    # Cells of 9 km, so three to a side; the last row and column are narrower.
+    for name, fine in (("suitability", suitability), ("range", suitable)):
+        padded = np.pad(fine.astype(float), (0, 2), constant_values=np.nan).reshape(34, 3, 34, 3)
+        coarse = read_raster(out / f"coarse_{name}.tif")
+        np.testing.assert_allclose(coarse, np.nanmean(padded, axis=(1, 3)), atol=1e-6)
+
     sites, counts = pd.read_csv(out / "sites.csv"), summary.records
     mapped = sample_raster(out / "suitability.tif", sites["x"], sites["y"])
     np.testing.assert_array_equal(mapped, sites["prediction"].astype("float32"))

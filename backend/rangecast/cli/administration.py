@@ -147,10 +147,11 @@ def backup(
     file: Annotated[Path, Argument(help="The tar file to write.")], data_dir: DataDir = None
 ) -> None:
     """Write the database and all stored files to one file. The server may keep running."""
-    from rangecast.server.backups import back_up
+    from rangecast.server.backups import back_up, contents
 
-    manifest = back_up(open_site(data_dir), file)
-    print(f"Wrote {counted(len(manifest.sha256), 'file')} to {file}")
+    back_up(site := open_site(data_dir), file)
+    held = ", ".join(counted(number, noun) for noun, number in contents(site).items())
+    print(f"Backed up {held} from {site.settings.described} to {file}")
 
 
 def restore(

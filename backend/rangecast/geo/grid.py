@@ -40,7 +40,8 @@ class Grid:
         column = np.floor(t.a * x + t.b * y + t.c + 1e-9)
         row = np.floor(t.d * x + t.e * y + t.f + 1e-9)
         inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
-        cells: Ints = np.where(inside, row * self.width + column, OUTSIDE).astype(np.int64)
+        cells = np.full(np.shape(x), OUTSIDE, np.int64)
+        cells[inside] = row[inside] * self.width + column[inside]
         return cells
 
     def cells_in(self, window: Window) -> Ints:

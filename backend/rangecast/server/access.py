@@ -1,12 +1,14 @@
 """Who may do what. `refusal` is the one function that decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from uuid import UUID
 
 from sqlalchemy.orm import Session
 
+from rangecast.server.accounts.credentials import valid
 from rangecast.server.accounts.tables import Credential, Purpose, User
+from rangecast.server.database import take_turn
 from rangecast.server.problems import Refusal, not_found
 from rangecast.server.projects.tables import Member, Project, Role
 
@@ -100,6 +102,16 @@ class Access:
         if refused := refusal(self.caller, action, self.project, self.role):
             raise refused
         return self
+
+    def confirm(self, db: Session, action: Action) -> None:
+        """Ask again, in the transaction that ends slow work: access may have been revoked since."""
+        take_turn(db)
+        if self.caller.credential is None:
+            return
+        credential = db.get(Credential, self.caller.credential.id)
+        if credential is None or not valid(credential):
+            raise Refusal(401, "Your session or token has ended. Sign in again.")
+        Access.to(db, replace(self.caller, credential=credential), self.project_id).require(action)
 
     @property
     def the_project(self) -> Project:

@@ -24,7 +24,7 @@ from pydantic import BaseModel
 
 from rangecast.errors import InputError
 from rangecast.server.accounts.tables import User
-from rangecast.server.database import Base, Instant, now
+from rangecast.server.database import Base, Instant, count, now
 from rangecast.server.geometry import Footprint
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.migrations.runner import begin_migration, upgrade
@@ -65,10 +65,28 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def contents(site: Site) -> dict[str, int]:
+    """The numbers of things that a person would miss."""
+    queries = {
+        "account": sa.select(User.id).where(User.password_hash.is_not(None)),
+        "project": sa.select(Project.id),
+        "layer": sa.select(StoredLayer.id),
+    }
+    with site.transaction() as db:
+        return {name: count(db, query) for name, query in queries.items()}
+
+
 def back_up(site: Site, target: Path) -> Manifest:
     """Safe while the server runs: the rows are one snapshot, and its files cannot be removed."""
     if target.exists():
         raise InputError(f"“{target}” exists already. Choose a new name for the backup.")
+    if not target.parent.is_dir():
+        raise InputError(f"There is no folder “{target.parent}”. Make it, or choose another.")
+    if not any(contents(site).values()):
+        raise InputError(
+            f"{site.settings.described} holds nothing, so no backup was made. Check --data-dir, "
+            "and that RANGECAST_DATABASE_URL is set as it is for the server."
+        )
     with site.storage.removal_lock(), site.storage.scratch() as scratch:
         manifest, folders = _dump_tables(site, scratch)
         members = {f"tables/{name}.jsonl": scratch / name for name in manifest.tables}
@@ -127,16 +145,11 @@ def _dump_tables(site: Site, scratch: Path) -> tuple[Manifest, list[UUID]]:
 
 def restore(site: Site, source: Path) -> Manifest:
     """Fill an installation that holds nothing yet, on either database."""
-    with site.transaction() as db:
-        people = sa.select(User.id).where(User.password_hash.is_not(None))
-        if any(
-            db.scalar(query.limit(1))
-            for query in (sa.select(Project.id), sa.select(StoredLayer.id), people)
-        ):
-            raise InputError(
-                "This installation holds projects, layers or accounts, which restoring would "
-                "replace. Restore into an empty data folder and database."
-            )
+    if any(contents(site).values()):
+        raise InputError(
+            "This installation holds projects, layers or accounts, which restoring would replace. "
+            "Restore into an empty data folder and database."
+        )
     with site.storage.scratch() as scratch:
         manifest = _unpack(source, scratch)
         with site.engine.begin() as connection:

@@ -70,6 +70,10 @@ class ServerSettings(BaseSettings):
         return folder.expanduser().resolve()
 
     @property
+    def described(self) -> str:
+        return f"{self.data_dir} (with {'PostGIS' if self.database_url else 'SQLite'})"
+
+    @property
     def threads(self) -> int:
         return self.job_threads or max(1, usable_cores() // (self.worker_slots - 1))
 

@@ -17,6 +17,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 from sqlalchemy.orm import Mapped, Session, mapped_column, sessionmaker
 
+from rangecast.errors import InputError
 from rangecast.server.database import Base, Entity, now
 
 _TIME_TO_COMMIT = timedelta(hours=6)
@@ -90,6 +91,17 @@ class Storage:
         finished.rename(self.store / staged.folder.hex)
         _flush(self.store)
         return staged
+
+    @contextmanager
+    def refusable(self) -> Iterator[list[Staged]]:
+        """Folders put in the list go at once if the request is refused, and so cannot pile up."""
+        staged: list[Staged] = []
+        try:
+            yield staged
+        except InputError:
+            for one in staged:
+                shutil.rmtree(self.store / one.folder.hex, ignore_errors=True)
+            raise
 
     def _transact(self, change: Callable[[Session], object]) -> None:
         with self._sessions.begin() as db:

@@ -15,8 +15,14 @@ class OutputFile:
     """Whether it says nothing of where records lie. Sensitive projects withhold it otherwise."""
 
 
-SUITABILITY = OutputFile("suitability.tif", GEOTIFF, "The prediction for each cell, 0 to 1", True)
-RANGE = OutputFile("range.tif", GEOTIFF, "1 where it reaches the threshold, otherwise 0", True)
+SUITABILITY = OutputFile("suitability.tif", GEOTIFF, "The prediction for each cell, 0 to 1")
+RANGE = OutputFile("range.tif", GEOTIFF, "1 where it reaches the threshold, otherwise 0")
+COARSE_SUITABILITY = OutputFile(
+    "coarse_suitability.tif", GEOTIFF, "The mean prediction, in cells of 10 km or more", True
+)
+COARSE_RANGE = OutputFile(
+    "coarse_range.tif", GEOTIFF, "The suitable share of each of those cells", True
+)
 # Its cuts and ranges are the records' own values, which the layers turn back into places.
 MODEL = OutputFile("model.zip", "application/zip", "The model, to apply elsewhere")
 SPEC = OutputFile("spec.json", _JSON, "Every setting, to run it again", True)
@@ -25,4 +31,17 @@ BLOCKS = OutputFile("blocks.geojson", "application/geo+json", "The spatial block
 SUMMARY = OutputFile("summary.json", _JSON, "Counts, scores, km² and warnings", True)
 
 # The summary comes last: it is published last, so its presence marks a whole result.
-OUTPUTS = {file.name: file for file in (SUITABILITY, RANGE, MODEL, SPEC, SITES, BLOCKS, SUMMARY)}
+OUTPUTS = {
+    file.name: file
+    for file in (
+        SUITABILITY,
+        RANGE,
+        COARSE_SUITABILITY,
+        COARSE_RANGE,
+        MODEL,
+        SPEC,
+        SITES,
+        BLOCKS,
+        SUMMARY,
+    )
+}

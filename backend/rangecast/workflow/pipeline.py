@@ -1,5 +1,6 @@
 """The one pipeline. The CLI and the server's workers both call it."""
 
+from collections.abc import Generator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,14 +9,16 @@ from time import perf_counter
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from rangecast.geo.stack import Stack
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.evaluation import evaluate
 from rangecast.sdm.folds.plan import Plan, plan_validation
 from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.tuning.search import Procedure
 from rangecast.workflow import outputs
+from rangecast.workflow.coarse_maps import CoarseMaps
 from rangecast.workflow.fold_outputs import write_blocks, write_sites
-from rangecast.workflow.mapping import Mapper, map_windows, write_maps
+from rangecast.workflow.mapping import MappedWindow, Mapper, MapTotals, map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel, save_model
 from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.study import Study
@@ -89,11 +92,24 @@ def _model_and_map(
     if stack:
         mapping = progress.part(fit_end, 1, "Mapping")
         mapping(0)
-        paths = draft / outputs.SUITABILITY.name, draft / outputs.RANGE.name
-        totals = write_maps(
-            portable, stack, mapper(portable, stack, mapping), *paths, threads=threads
-        )
+        totals = _write_maps(portable, stack, mapper(portable, stack, mapping), draft, threads)
     return Outcome(spec, study, sites, plan, evaluation, portable, totals)
+
+
+def _write_maps(
+    portable: PortableModel,
+    stack: Stack,
+    windows: Generator[MappedWindow, None, None],
+    draft: Path,
+    threads: int,
+) -> MapTotals:
+    paths = draft / outputs.SUITABILITY.name, draft / outputs.RANGE.name
+    if stack.grid.crs is None:
+        return write_maps(portable, stack, windows, *paths, threads=threads)
+    coarse = CoarseMaps(stack.grid, portable.model.threshold)
+    totals = write_maps(portable, stack, coarse.watching(windows), *paths, threads=threads)
+    coarse.write(draft / outputs.COARSE_SUITABILITY.name, draft / outputs.COARSE_RANGE.name)
+    return totals
 
 
 def _publish(draft: Path, out: Path) -> None:

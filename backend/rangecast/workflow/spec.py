@@ -104,7 +104,7 @@ def read_spec(path: Path) -> Spec:
 def explain_invalid(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's errors as one message that names each setting."""
     return " ".join(
-        f"{'.'.join(map(str, error['loc'])) or 'JSON'}: "
+        f"{'.'.join(map(str, error['loc'])).removeprefix('body.') or 'JSON'}: "
         + (
             "there is no such setting; check its spelling."
             if error["type"] == "extra_forbidden"

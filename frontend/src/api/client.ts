@@ -20,12 +20,18 @@ function recheckSession(error: unknown) {
   }
 }
 
+const mayPass = (error: unknown) => !!error && !(isProblem(error) && error.status < 500);
+
+/** A page mends itself once the server is back. */
+export const retryDelay = (error: unknown) => mayPass(error) && 3000;
+
 export const queries: QueryClient = new QueryClient({
   defaultOptions: {
     // The server may be on this very machine, so being offline is no reason to wait.
     queries: {
       networkMode: "always",
-      retry: (count, error) => count < 2 && !(isProblem(error) && error.status < 500),
+      retry: (count, error) => count < 1 && mayPass(error),
+      refetchInterval: ({ state }) => retryDelay(state.error),
     },
     mutations: { networkMode: "always" },
   },

@@ -55,7 +55,7 @@ export function SharedPage() {
             />
           </Section>
         </Panel>
-        <MapView scene={{ raster, bounds: raster.bounds, threshold: data.threshold }}>
+        <MapView scene={{ raster, bounds: raster.bounds }}>
           <MapChoice
             options={data.maps.map(({ name, title }) => ({ value: name, label: title }))}
             value={raster.name}

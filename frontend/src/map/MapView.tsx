@@ -14,7 +14,7 @@ const NO_MAP = "The map cannot be drawn. It needs WebGL; the downloads open in a
 
 /** The map with its legend. `children` are controls that choose what it shows. */
 export function MapView({ scene, children }: { scene: Scene; children?: ReactNode }) {
-  const { raster, points, folds, presencesOnly, threshold } = scene;
+  const { raster, points, folds, presencesOnly } = scene;
   const [opacity, setOpacity] = useState(0.9);
   const [showPoints, setShowPoints] = useState(true);
   const [place, setPlace] = useState<LngLat | null>(null);
@@ -44,12 +44,7 @@ export function MapView({ scene, children }: { scene: Scene; children?: ReactNod
       <Stack className="over-map" top={12} gap="xs" align="start">
         {children}
         {raster && place && (
-          <PointValue
-            map={raster}
-            place={place}
-            threshold={threshold}
-            onClose={() => setPlace(null)}
-          />
+          <PointValue map={raster} place={place} onClose={() => setPlace(null)} />
         )}
       </Stack>
       {(raster || points) && (
@@ -65,7 +60,7 @@ export function MapView({ scene, children }: { scene: Scene; children?: ReactNod
           <Stack gap={8}>
             {raster && (
               <>
-                <RasterLegend map={raster} threshold={threshold} />
+                <RasterLegend map={raster} />
                 <div>
                   <Text size="xs" c="dimmed">
                     Opacity. Click the map for a value.

@@ -7,16 +7,16 @@ import { explain } from "../api/problems";
 interface Props {
   map: Schemas["MapRead"];
   place: LngLat;
-  threshold?: number;
   onClose: () => void;
 }
 
-function describe(value: number | null, { map, threshold }: Props): string {
+function describe(value: number | null, { map }: Props): string {
+  const { threshold } = map.legend;
   if (value === null) return "No data here";
   if (map.legend.kind === "classes") {
     return map.legend.entries.find((entry) => entry.value === value)?.label ?? String(value);
   }
-  if (threshold === undefined) return String(Number(value.toPrecision(6)));
+  if (threshold == null) return String(Number(value.toPrecision(6)));
   return `${value.toFixed(3)} (${value >= threshold ? "suitable" : "not suitable"})`;
 }
 

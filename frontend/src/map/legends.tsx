@@ -21,8 +21,8 @@ function Swatches({
   );
 }
 
-export function RasterLegend({ map, threshold }: { map: Schemas["MapRead"]; threshold?: number }) {
-  const { kind, entries } = map.legend;
+export function RasterLegend({ map }: { map: Schemas["MapRead"] }) {
+  const { kind, entries, threshold } = map.legend;
   const gradient = `linear-gradient(to right, ${entries.map(({ colour }) => colour).join()})`;
   return (
     <div>
@@ -34,13 +34,13 @@ export function RasterLegend({ map, threshold }: { map: Schemas["MapRead"]; thre
       ) : (
         <>
           <Box h={12} bg={gradient} bdrs={2} pos="relative">
-            {threshold !== undefined && (
+            {threshold != null && (
               <Box pos="absolute" left={`${100 * threshold}%`} top={-3} h={18} w={2} bg="dark" />
             )}
           </Box>
           <Group justify="space-between" fz="xs" mt={2}>
             <span>{entries[0]?.label}</span>
-            {threshold !== undefined && <span>suitable from {threshold.toPrecision(2)}</span>}
+            {threshold != null && <span>suitable from {threshold.toPrecision(2)}</span>}
             <span>{entries.at(-1)?.label}</span>
           </Group>
         </>

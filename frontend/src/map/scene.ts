@@ -7,8 +7,6 @@ export type Bounds = readonly number[];
 /** Everything that the map shows. Pages describe it; only MapView talks to MapLibre. */
 export interface Scene {
   raster?: Schemas["MapRead"] | null;
-  /** Where the raster's values become suitable. */
-  threshold?: number;
   points?: Schemas["PointCollection"];
   /** Leaves out zeros, which would hide a result. */
   presencesOnly?: boolean;

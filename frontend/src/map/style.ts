@@ -77,8 +77,8 @@ export function styleOf(
     { id: "land", type: "fill", source: "countries", paint: { "fill-color": "#f7f5f0" } },
   ];
   if (raster) {
-    // A layer's colours change with its kind.
-    const id = `${raster.url}/tiles/{z}/{x}/{y}.png?${raster.legend.kind}`;
+    // A layer's colours change with its kind, and a result's detail with the project's sensitivity.
+    const id = `${raster.url}/tiles/{z}/{x}/{y}.png?${raster.file ?? raster.legend.kind}`;
     const [west = -180, south = -90, east = 180, north = 90] = raster.bounds;
     sources[id] = {
       type: "raster",

@@ -63,7 +63,7 @@ export function StudyMap({ study, shows }: { study: Study; shows: "inputs" | "fo
   const raster = run.maps.find(({ name }) => name === chosenMap) ?? run.maps[0];
   const options = run.maps.map(({ name, title }) => ({ value: name, label: title }));
   return (
-    <MapView scene={{ raster, points, bounds, threshold: summary.threshold, presencesOnly: true }}>
+    <MapView scene={{ raster, points, bounds, presencesOnly: true }}>
       <MapChoice options={options} value={raster?.name} onChange={chooseMap} />
     </MapView>
   );

@@ -49,7 +49,7 @@ function Steps({ project }: { project: Schemas["ProjectRead"] }) {
   const current = STEPS.find(({ path }) => path === step);
   const base = `/projects/${project.id}`;
   useDocumentTitle(`${project.name} · Rangecast`);
-  if (!study.loaded) return <Waiting error={null} />;
+  if (!study.loaded) return <Waiting error={study.error} />;
   if (!current)
     return <Navigate to={`${base}/${study.runs.length ? "predict" : "data"}`} replace />;
   return (

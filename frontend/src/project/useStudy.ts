@@ -1,5 +1,5 @@
 import { useLocalStorage } from "@mantine/hooks";
-import { ALL, api, type Schemas } from "../api/client";
+import { ALL, api, retryDelay, type Schemas } from "../api/client";
 import { useSearchParam } from "../lib/useSearchParam";
 
 export type Settings = Record<string, unknown>;
@@ -19,15 +19,15 @@ export const isActive = (run?: Pick<Schemas["RunBrief"], "status">) =>
 export function useStudy(project: Schemas["ProjectRead"]) {
   const path = { project_id: project.id };
   const listing = { params: { path, query: ALL } };
-  const datasets = api.useQuery("get", "/api/v1/projects/{project_id}/datasets", listing).data
-    ?.items;
-  const ownLayers = api.useQuery("get", "/api/v1/projects/{project_id}/layers", listing).data
-    ?.items;
-  const library = api.useQuery("get", "/api/v1/library/layers", { params: { query: ALL } }).data
-    ?.items;
-  const runs = api.useQuery("get", "/api/v1/projects/{project_id}/runs", listing, {
-    refetchInterval: ({ state }) => (state.data?.items.some(isActive) ? 1500 : false),
-  }).data?.items;
+  const datasetList = api.useQuery("get", "/api/v1/projects/{project_id}/datasets", listing);
+  const layerList = api.useQuery("get", "/api/v1/projects/{project_id}/layers", listing);
+  const libraryList = api.useQuery("get", "/api/v1/library/layers", { params: { query: ALL } });
+  const runList = api.useQuery("get", "/api/v1/projects/{project_id}/runs", listing, {
+    refetchInterval: ({ state }) =>
+      state.data?.items.some(isActive) ? 1500 : retryDelay(state.error),
+  });
+  const [datasets, runs] = [datasetList.data?.items, runList.data?.items];
+  const [ownLayers, library] = [layerList.data?.items, libraryList.data?.items];
 
   const [draft, setDraft] = useLocalStorage<Draft>({
     key: `draft ${project.id}`,
@@ -43,15 +43,17 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     { params: { path: { run_id: chosenRunId ?? "" } } },
     {
       enabled: !!chosenRunId,
-      refetchInterval: ({ state }) => (isActive(state.data) ? 400 : false),
+      refetchInterval: ({ state }) => (isActive(state.data) ? 400 : retryDelay(state.error)),
     },
   );
 
   const layers = [...(ownLayers ?? []), ...(library ?? [])];
   const usedLayers = layers.filter((layer) => draft.layers[layer.id] ?? layer.project_id !== null);
+  const change = (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes }));
   return {
     project,
     loaded: !!(datasets && ownLayers && library && runs),
+    error: datasetList.error ?? layerList.error ?? libraryList.error ?? runList.error,
     datasets: datasets ?? [],
     dataset: datasets?.find(({ id }) => id === draft.datasetId) ?? datasets?.[0],
     ownLayers: ownLayers ?? [],
@@ -63,7 +65,13 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     run: run.data,
     runError: run.error,
     draft,
-    change: (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes })),
+    change,
+    /** Makes a run's data and settings the starting point for the next one. */
+    adopt({ dataset_id, layer_ids, spec }: Schemas["RunRead"]) {
+      const used = Object.fromEntries(layers.map(({ id }) => [id, layer_ids.includes(id)]));
+      // How the records are read stays with them, where the Data step can change it.
+      change({ datasetId: dataset_id, layers: used, spec: { ...spec, records: undefined } });
+    },
   };
 }
 

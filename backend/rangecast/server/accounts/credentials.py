@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from rangecast.server.accounts.tables import Credential, Purpose, User
 from rangecast.server.database import now
+from rangecast.server.shares.tables import Share
 
 LIFETIMES = {
     Purpose.SESSION: timedelta(days=14),
@@ -67,6 +68,14 @@ def find(db: Session, secret: str, purpose: Purpose) -> Credential | None:
 def valid(credential: Credential) -> bool:
     expired = credential.expires_at is not None and credential.expires_at <= now()
     return not expired and not credential.user.disabled
+
+
+def note_use(secret: Credential | Share) -> bool:
+    """Record the time, at most once an hour, and say whether it was recorded."""
+    due = secret.last_used_at is None or now() - secret.last_used_at > timedelta(hours=1)
+    if due:
+        secret.last_used_at = now()
+    return due
 
 
 def revoke_all(db: Session, user: User, *purposes: Purpose) -> None:

@@ -33,7 +33,8 @@ def quota_bytes(site: Site, user: User) -> int:
     return int((user.quota_gb or site.settings.quota_gb) * GB)
 
 
-def require_room(site: Site, db: Session, user: User, size: int) -> None:
+def require_room(site: Site, db: Session, user: User, size: int) -> int:
+    """Raise unless `size` fits the quota, and return how much would."""
     used, quota = usage(db, user.id)[user.id], quota_bytes(site, user)
     if used + size > quota:
         raise Refusal(
@@ -41,6 +42,7 @@ def require_room(site: Site, db: Session, user: User, size: int) -> None:
             f"This needs {size / GB:.3g} GB, and you use {used / GB:.3g} of your {quota / GB:.3g} "
             "GB. Delete runs or layers, erase deleted projects, or ask an administrator for more.",
         )
+    return quota - used
 
 
 def require_disk(site: Site, size: int) -> None:

@@ -12,6 +12,8 @@ from rangecast.server.accounts import credentials
 from rangecast.server.accounts.tables import Credential, Purpose, User
 from rangecast.server.audit import service as audit
 from rangecast.server.database import count, take_turn
+from rangecast.server.jobs import queue
+from rangecast.server.jobs.tables import Job
 from rangecast.server.problems import Refusal
 from rangecast.server.shares.tables import Share
 
@@ -135,6 +137,7 @@ def update_user(db: Session, access: Access, user: User, **changes: bool | float
         raise Refusal(409, "This is the last administrator. Make another one first.")
     if user.disabled:
         credentials.revoke_all(db, user, *Purpose)
+        queue.cancel(db, Job.user_id == user.id)
         db.execute(sa.delete(Share).where(Share.created_by == user.id))
     elif not user.is_admin:
         credentials.revoke_all(db, user, Purpose.INVITATION)

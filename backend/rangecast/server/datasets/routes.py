@@ -74,10 +74,8 @@ def get_dataset(held: Viewed) -> DatasetRead:
 @router.patch("/datasets/{dataset_id}")
 def update_dataset(site: ThisSite, held: Edited, body: RecordOptions) -> DatasetRead:
     """Correct how the file is read. Fields that are not sent stay; earlier runs keep theirs."""
-    options = RecordOptions(**held.row.options | body.model_dump(exclude_unset=True))
-    with site.transaction() as db:
-        service.set_options(site, db, held.access, held.row, options)
-    return _show(held.row, held.access)
+    changes = body.model_dump(exclude_unset=True)
+    return _show(service.change_options(site, held.access, held.row, changes), held.access)
 
 
 @router.delete("/datasets/{dataset_id}", status_code=204)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sqlalchemy.orm import Session
 
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError
@@ -15,11 +15,11 @@ from rangecast.intake.inspection import inspect_records
 from rangecast.intake.locating import place, without_impossible
 from rangecast.intake.roles import RecordOptions
 from rangecast.intake.tables import Table, read_table
-from rangecast.server.access import Access
+from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
 from rangecast.server.audit import service as audit
-from rangecast.server.database import take_turn
 from rangecast.server.datasets.tables import Dataset
+from rangecast.server.problems import not_found
 from rangecast.server.site import Site
 
 ORIGINAL = "original"
@@ -31,9 +31,6 @@ def add_dataset(
     """Move a file from a scratch folder into the project."""
     options = options or RecordOptions()
     info, _ = inspect_records(read_table(file, name), options)
-    with site.storage.scratch() as folder:
-        file.rename(folder / ORIGINAL)
-        staged = site.storage.stage(folder)
     user = access.caller.user
     dataset = Dataset(
         project_id=access.project_id,
@@ -42,12 +39,15 @@ def add_dataset(
         options=options.model_dump(),
         info=info.model_dump(),
     )
-    with site.transaction() as db:
-        take_turn(db)
-        quotas.require_room(site, db, user, staged.size)
-        staged.give_to(db, dataset)
-        db.flush()
-        audit.record(db, access, "records.upload", name, dataset.id)
+    with site.storage.scratch() as folder, site.storage.refusable() as pending:
+        file.rename(folder / ORIGINAL)
+        pending.append(staged := site.storage.stage(folder))
+        with site.transaction() as db:
+            access.confirm(db, Action.EDIT)
+            quotas.require_room(site, db, user, staged.size)
+            staged.give_to(db, dataset)
+            db.flush()
+            audit.record(db, access, "records.upload", name, dataset.id)
     return dataset
 
 
@@ -55,15 +55,24 @@ def table_of(site: Site, dataset: Dataset) -> Table:
     return read_table(site.storage.path(dataset, ORIGINAL), dataset.name)
 
 
-def set_options(
-    site: Site, db: Session, access: Access, dataset: Dataset, options: RecordOptions
-) -> None:
-    info, records = inspect_records(table_of(site, dataset), options)
-    if options.species:
-        records.choose_species(options.species)
-    db.add(dataset)
-    dataset.options, dataset.info = options.model_dump(), info.model_dump()
-    audit.record(db, access, "records.update", dataset.name, dataset.id)
+def change_options(
+    site: Site, access: Access, dataset: Dataset, changes: dict[str, Any]
+) -> Dataset:
+    table = table_of(site, dataset)
+    # Reading takes too long to hold a lock, so start again if someone else's change came first.
+    while True:
+        before, options = dataset.options, RecordOptions(**dataset.options | changes)
+        info, records = inspect_records(table, options)
+        if options.species:
+            records.choose_species(options.species)
+        with site.transaction() as db:
+            access.confirm(db, Action.EDIT)
+            if (latest := db.get(Dataset, dataset.id)) is None:
+                raise not_found("item")
+            if (dataset := latest).options == before:
+                dataset.options, dataset.info = options.model_dump(), info.model_dump()
+                audit.record(db, access, "records.update", dataset.name, dataset.id)
+                return dataset
 
 
 @dataclass(frozen=True)

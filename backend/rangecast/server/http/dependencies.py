@@ -2,7 +2,6 @@
 
 import hmac
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Annotated, Any, Generic, TypeVar
 from uuid import UUID
 
@@ -13,7 +12,6 @@ from sqlalchemy.orm import Session
 from rangecast.server.access import Access, Action, Caller
 from rangecast.server.accounts import credentials
 from rangecast.server.accounts.tables import Purpose
-from rangecast.server.database import now
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.http.guard import SAFE_METHODS
 from rangecast.server.layers.tables import StoredLayer
@@ -63,9 +61,8 @@ class Shown:
                 raise Refusal(
                     403, f"The {CSRF_HEADER} header is missing or wrong. Reload the page."
                 )
-        last = credential.last_used_at
-        if self.purpose is Purpose.TOKEN and (last is None or now() - last > timedelta(hours=1)):
-            credential.last_used_at = now()
+        if self.purpose is Purpose.TOKEN:
+            credentials.note_use(credential)
         self.request.state.user = name = credential.user.username
         via = f" (token “{credential.name}”)" if self.purpose is Purpose.TOKEN else ""
         return Caller(name + via, self.address, credential)

@@ -57,14 +57,14 @@ class Upload:
         return path
 
 
-def upload_by(permission: Any, limit: Callable[[Site], float]) -> Any:
+def upload_by(permission: Any, limit: Callable[[Site], float], *, kept: bool = True) -> Any:
     async def receive(
         request: Request, site: ThisSite, access: Access = permission
     ) -> AsyncIterator[Upload]:
-        request.scope[BODY_LIMIT] = int(limit(site))
-        size = int(request.headers.get("content-length", 0))
-        if size <= limit(site):
-            await run_in_threadpool(_require_room, site, access, size)
+        size, most = int(request.headers.get("content-length", 0)), int(limit(site))
+        if size <= most:
+            most = min(most, await run_in_threadpool(_room, site, access, size, kept=kept))
+        request.scope[BODY_LIMIT] = most
         async with request.form(max_files=1, max_fields=5) as form:
             if not isinstance(file := form.get("file"), UploadFile):
                 raise InputError("Send the file as multipart/form-data, in a field named `file`.")
@@ -74,10 +74,13 @@ def upload_by(permission: Any, limit: Callable[[Site], float]) -> Any:
     return Depends(receive)
 
 
-def _require_room(site: Site, access: Access, size: int) -> None:
+def _room(site: Site, access: Access, size: int, *, kept: bool) -> int:
+    """The most that may be sent, which also bounds a request that declares no length."""
     quotas.require_disk(site, 2 * size)
+    if not kept or access.project is None:
+        return site.storage.free_bytes() // 2
     with site.transaction() as db:
-        quotas.require_room(site, db, access.caller.user, size)
+        return quotas.require_room(site, db, access.caller.user, size)
 
 
 def download(

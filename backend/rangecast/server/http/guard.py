@@ -65,4 +65,8 @@ class Guard:
 
 def _refuse_beyond(size: int, limit: int) -> None:
     if size > limit:
-        raise HTTPException(413, f"The request is larger than the limit of {limit / 1e6:,.0f} MB.")
+        raise HTTPException(
+            413,
+            f"The request is over the {limit / 1e6:,.1f} MB that its limit and your quota allow. "
+            "Send less, or ask an administrator for more room.",
+        )

@@ -19,7 +19,7 @@ from sqlalchemy.orm import aliased
 from rangecast.server.access import Access, Caller
 from rangecast.server.accounts.passwords import WINDOW
 from rangecast.server.accounts.tables import Credential, Purpose, SignInAttempt
-from rangecast.server.database import count, now
+from rangecast.server.database import count, now, take_turn
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.attempt import scratch_name
 from rangecast.server.jobs.embedded import EmbeddedWorker
@@ -112,6 +112,7 @@ class Caretaker(threading.Thread):
 
     def expire(self) -> None:
         with self._site.transaction() as db:
+            take_turn(db)
             overdue = sa.select(Project).where(Project.deleted_at < now() - RESTORABLE_FOR)
             for project in db.scalars(overdue).all():
                 erase_project(db, Access(Caller("the server"), project), project)

@@ -15,8 +15,9 @@ from rangecast.intake.inspection import inspect_layer
 from rangecast.intake.kinds import MAX_CLASSES
 from rangecast.intake.layers import read_layers, with_suggested_kind
 from rangecast.intake.names import name_key
-from rangecast.server.access import Access
+from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
+from rangecast.server.accounts.tables import User
 from rangecast.server.audit import service as audit
 from rangecast.server.database import take_turn
 from rangecast.server.layers.tables import StoredLayer
@@ -33,20 +34,31 @@ def add_layers(site: Site, access: Access, file: Path, label: str) -> list[Store
     names = [source.name for source in sources]
     with site.transaction() as db:
         _require_free_names(db, access, names)
-    converted = [_convert(site, source, label) for source in sources]
     # The library is everyone's, and counts towards nobody's quota.
-    user = access.caller.user if access.project else None
-    with site.transaction() as db:
-        take_turn(db)
-        _require_free_names(db, access, names)
-        if user:
-            quotas.require_room(site, db, user, sum(staged.size for _, staged in converted))
-        for layer, staged in converted:
-            layer.project_id, layer.created_by = access.project_id, user.id if user else None
-            staged.give_to(db, layer)
-            db.flush()
-            audit.record(db, access, "layer.upload", layer.name, layer.id)
-    return [layer for layer, _ in converted]
+    user, layers = access.caller.user if access.project else None, []
+    with site.storage.refusable() as pending:
+        for source in sources:
+            layer, staged = _convert(site, source, label)
+            layers.append(layer)
+            pending.append(staged)
+            # After each band, since a small file can hold a great many cells.
+            with site.transaction() as db:
+                _require_room(site, db, user, pending)
+        with site.transaction() as db:
+            access.confirm(db, Action.EDIT)
+            _require_free_names(db, access, names)
+            _require_room(site, db, user, pending)
+            for layer, staged in zip(layers, pending, strict=True):
+                layer.project_id, layer.created_by = access.project_id, user.id if user else None
+                staged.give_to(db, layer)
+                db.flush()
+                audit.record(db, access, "layer.upload", layer.name, layer.id)
+    return layers
+
+
+def _require_room(site: Site, db: Session, user: User | None, pending: list[Staged]) -> None:
+    if user:
+        quotas.require_room(site, db, user, sum(staged.size for staged in pending))
 
 
 def _convert(site: Site, source: Layer, label: str) -> tuple[StoredLayer, Staged]:

@@ -17,7 +17,6 @@ from rangecast.server.http.dependencies import (
     on_server,
 )
 from rangecast.server.http.schemas import Body, EntityRead, Label, Page, Paging, Reply, example
-from rangecast.server.problems import Refusal
 from rangecast.server.projects import service
 from rangecast.server.projects.example import create_example
 from rangecast.server.projects.tables import RESTORABLE_FOR, Member, Project, Role
@@ -136,27 +135,24 @@ def update_project(site: ThisSite, access: ProjectOwner, body: ProjectUpdate) ->
 def delete_project(site: ThisSite, access: ProjectOwner) -> None:
     """Close a project to everyone, and cancel its jobs. It can be restored for 30 days."""
     with site.transaction() as db:
-        db.add(access.the_project)
-        service.delete_project(db, access, access.the_project)
+        service.delete_project(db, access, service.latest(db, access))
 
 
 @router.post("/projects/{project_id}/restore")
 def restore_project(site: ThisSite, access: Restorer) -> ProjectRead:
     """Bring back a deleted project, with its members and links."""
     with site.transaction() as db:
-        db.add(project := access.the_project)
+        project = service.latest(db, access)
         project.deleted_at = None
         audit.record(db, access, "project.restore", project.name, project.id)
-    return _show(access)
+    return _show(Access(access.caller, project, access.role))
 
 
 @router.post("/projects/{project_id}/erase", status_code=204)
 def erase_project(site: ThisSite, access: Restorer) -> None:
     """Remove a deleted project and its files for good, without waiting for the 30 days."""
-    if access.the_project.deleted_at is None:
-        raise Refusal(409, "Only a deleted project can be erased. Delete it first.")
     with site.transaction() as db:
-        service.erase_project(db, access, access.the_project)
+        service.erase_project(db, access, service.latest(db, access))
 
 
 @router.get("/projects/{project_id}/members")

@@ -7,6 +7,7 @@ import pandas as pd
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse
 
+from rangecast.errors import counted
 from rangecast.intake.tables import Table, read_table
 from rangecast.report.charts import Chart, charts_of
 from rangecast.sdm.options import OneOf, Option
@@ -18,6 +19,7 @@ from rangecast.server.http.points import PointCollection, point_collection
 from rangecast.server.runs import schemas
 from rangecast.server.runs.service import output_path, summary_of
 from rangecast.server.runs.tables import Run
+from rangecast.server.site import Site
 from rangecast.server.tiles.rendering import values_at
 from rangecast.workflow import outputs
 from rangecast.workflow.model_file import load_model
@@ -71,12 +73,18 @@ def predict(
     else:
         portable = load_model(output_path(site, run, access, outputs.MODEL))
         values, notes = predict_rows(portable, Table.of_rows(body.rows or []))
+    _note_prediction(site, held, counted(len(values), "point" if body.points else "row"))
     return schemas.Predictions(
         output=summary.output,
         threshold=summary.threshold,
         predictions=[None if np.isnan(value) else value for value in values.tolist()],
         notes=notes,
     )
+
+
+def _note_prediction(site: Site, held: Held[Run], what: str) -> None:
+    with site.transaction() as db:
+        audit.record(db, held.access, "run.predict", f"{held.row.name}: {what}", held.row.id)
 
 
 def _access_to_model(held: Annotated[Held[Run], on_run(Action.SEE_LOCATIONS)]) -> Access:
@@ -92,11 +100,14 @@ def _access_to_model(held: Annotated[Held[Run], on_run(Action.SEE_LOCATIONS)]) -
 def predict_for_table(
     site: ThisSite,
     held: ViewedRun,
-    upload: Annotated[Upload, upload_by(Depends(_access_to_model), lambda _: MAX_TABLE_BYTES)],
+    upload: Annotated[
+        Upload, upload_by(Depends(_access_to_model), lambda _: MAX_TABLE_BYTES, kept=False)
+    ],
 ) -> Response:
     """Send a CSV file of up to 100 MB, and get its rows back with a `prediction` column."""
     portable = load_model(output_path(site, held.row, held.access, outputs.MODEL))
     with site.storage.scratch() as folder:
         predict_table(portable, read_table(upload.save(folder / "in"), upload.name), folder / "out")
+        _note_prediction(site, held, "a table")
         attachment = {"Content-Disposition": 'attachment; filename="predictions.csv"'}
         return Response((folder / "out").read_bytes(), media_type="text/csv", headers=attachment)

@@ -1,5 +1,6 @@
 """Runs as a caller may see them."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,16 +32,28 @@ def output_path(site: Site, run: Run, access: Access, file: OutputFile) -> Path:
 
 
 def summary_of(site: Site, run: Run, access: Access) -> Summary:
-    return Summary.model_validate_json(output_path(site, run, access, SUMMARY).read_bytes())
+    return _read_summary(output_path(site, run, access, SUMMARY))
+
+
+@lru_cache(maxsize=256)
+def _read_summary(path: Path) -> Summary:
+    """Every tile needs it, and stored files never change."""
+    return Summary.model_validate_json(path.read_bytes())
 
 
 def visible_files(run: Run, access: Access) -> list[OutputFile]:
     return [OUTPUTS[name] for name in run.files if access.allows(to_see(OUTPUTS[name].safe))]
 
 
-def visible_maps(run: Run, access: Access, summary: Summary, url: str) -> list[MapRead]:
-    names = {file.name for file in visible_files(run, access)}
-    return [one for one in result_maps(summary, url) if f"{one.name}.tif" in names]
+def visible_maps(site: Site, run: Run, access: Access, url: str) -> list[MapRead]:
+    return result_maps(summary_of(site, run, access), url, visible_files(run, access))
+
+
+def open_map(site: Site, run: Run, access: Access, name: str, url: str) -> tuple[Path, MapRead]:
+    for shown in visible_maps(site, run, access, url):
+        if shown.name == name and shown.file:
+            return output_path(site, run, access, OUTPUTS[shown.file]), shown
+    raise not_found("map in this result")
 
 
 def _fields(run: Run, access: Access) -> dict[str, Any]:
@@ -65,7 +78,7 @@ def detail(site: Site, run: Run, access: Access) -> schemas.RunRead:
     files = [
         vars(file) | {"url": f"{url}/files/{file.name}"} for file in visible_files(run, access)
     ]
-    maps = visible_maps(run, access, summary, url) if summary else []
+    maps = visible_maps(site, run, access, url) if summary else []
     parts = {"layer_ids": layer_ids, "summary": summary, "files": files, "maps": maps}
     return schemas.RunRead.model_validate(_fields(run, access) | parts)
 

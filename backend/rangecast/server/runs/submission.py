@@ -6,11 +6,11 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.errors import InputError
-from rangecast.server.access import Access
+from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
 from rangecast.server.accounts.credentials import digest
 from rangecast.server.audit import service as audit
-from rangecast.server.database import count, take_turn
+from rangecast.server.database import count
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.jobs.tables import Job
 from rangecast.server.layers.service import as_layer, layers_of, usable_layers
@@ -95,7 +95,7 @@ def submit(site: Site, access: Access, request: RunCreate, key: str | None = Non
     estimate, settings = checked.estimate, site.settings
     quotas.require_disk(site, estimate.disk_bytes)
     with site.transaction() as db:
-        take_turn(db)
+        access.confirm(db, Action.EDIT)
         if run := earlier(db):
             return run
         waiting = sa.select(Job.id).filter_by(user_id=user.id, status="queued", kind=tasks.KIND)

@@ -30,7 +30,7 @@ from rangecast.server.shares.service import SharedRun
 from rangecast.server.shares.tables import Share
 from rangecast.server.tiles.legends import MapRead
 from rangecast.server.tiles.routes import MapName
-from rangecast.workflow.outputs import GEOTIFF, OUTPUTS
+from rangecast.workflow.outputs import GEOTIFF
 
 router = APIRouter(tags=["Sharing"])
 ManagedRun = Annotated[Held[Run], on_run(Action.MANAGE)]
@@ -45,6 +45,7 @@ class ShareCreate(Body):
 class ShareRead(EntityRead):
     name: str
     expires_at: datetime | None
+    last_used_at: datetime | None
 
 
 class ShareCreated(ShareRead):
@@ -58,7 +59,6 @@ class ShareCreated(ShareRead):
 class SharedResult(Reply):
     name: str
     headline: str
-    threshold: float
     maps: list[MapRead]
 
 
@@ -81,8 +81,7 @@ def create_share(site: ThisSite, held: ManagedRun, body: ShareCreate) -> ShareCr
         credentials.new_secret(),
         site.settings.base_url,
     )
-    summary = runs.summary_of(site, run, access)
-    if not (maps := runs.visible_maps(run, access, summary, f"{base}/api/v1/shared/{secret}")):
+    if not (maps := runs.visible_maps(site, run, access, f"{base}/api/v1/shared/{secret}")):
         raise InputError("This result has no maps to share. Run it with layers that have a CRS.")
     share = Share(
         secret_hash=credentials.digest(secret),
@@ -116,16 +115,12 @@ def revoke_share(site: ThisSite, held: ManagedRun, share_id: UUID) -> None:
 def get_shared(site: ThisSite, held: SharedRun, secret: str) -> SharedResult:
     """What a link shows. It needs no account."""
     run, summary = held.row, runs.summary_of(site, held.row, held.access)
-    with site.transaction() as db:
-        audit.record(db, held.access, "link.open", run.name, run.id)
-    maps = runs.visible_maps(run, held.access, summary, f"/api/v1/shared/{secret}")
-    return SharedResult(
-        name=run.name, headline=summary.headline, threshold=summary.threshold, maps=maps
-    )
+    maps = runs.visible_maps(site, run, held.access, f"/api/v1/shared/{secret}")
+    return SharedResult(name=run.name, headline=summary.headline, maps=maps)
 
 
 @router.get("/shared/{secret}/maps/{name}/file", response_class=FileResponse, responses=DOWNLOAD)
 def download_shared(site: ThisSite, held: SharedRun, name: MapName) -> FileResponse:
     """A shared map as a Cloud Optimized GeoTIFF."""
-    path = runs.output_path(site, held.row, held.access, OUTPUTS[f"{name}.tif"])
+    path, _ = runs.open_map(site, held.row, held.access, name, url="")
     return download(site, held.access, path, path.name, GEOTIFF, held.row.id)

@@ -6,7 +6,8 @@ import sqlalchemy as sa
 from fastapi import Depends
 
 from rangecast.server.access import Access, Action, Caller
-from rangecast.server.accounts.credentials import digest, unexpired
+from rangecast.server.accounts.credentials import digest, note_use, unexpired
+from rangecast.server.audit import service as audit
 from rangecast.server.http.dependencies import Address, Held, ThisSite
 from rangecast.server.problems import Refusal
 from rangecast.server.projects.tables import Project
@@ -19,12 +20,18 @@ def _shared_run(site: ThisSite, address: Address, secret: str) -> Held[Run]:
     query = sa.select(Share, Run, Project).join(Run, Run.id == Share.run_id).join(Project)
     usable = Share.secret_hash == digest(secret), unexpired(Share.expires_at)
     with site.transaction() as db:
-        found = db.execute(query.where(*usable)).first()
-    if found is None:
-        raise Refusal(404, "This link has expired or been revoked. Ask its sender for a new one.")
-    share, run, project = found
-    caller = Caller(f"link “{share.name}”", address)
-    return Held(run, Access(caller, project, "viewer").require(Action.VIEW))
+        if (found := db.execute(query.where(*usable)).first()) is None:
+            raise Refusal(
+                404, "This link has expired or been revoked. Ask its sender for a new one."
+            )
+        share, run, project = found
+        access = Access(Caller(f"link “{share.name}”", address), project, "viewer").require(
+            Action.VIEW
+        )
+        # Not for every tile, which would bury the rest of the log.
+        if note_use(share):
+            audit.record(db, access, "link.use", run.name, run.id)
+    return Held(run, access)
 
 
 SharedRun = Annotated[Held[Run], Depends(_shared_run)]

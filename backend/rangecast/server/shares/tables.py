@@ -14,3 +14,4 @@ class Share(Entity):
     created_by: Mapped[UUID] = mapped_column(sa.ForeignKey("users.id"))
     name: Mapped[str]
     expires_at: Mapped[datetime | None]
+    last_used_at: Mapped[datetime | None]

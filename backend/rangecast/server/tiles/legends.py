@@ -1,5 +1,7 @@
 """What each map's colours mean. Tiles are drawn from the very legend that the app shows."""
 
+from collections.abc import Collection
+from functools import lru_cache
 from typing import Literal, cast
 
 from pydantic import BaseModel, Field
@@ -8,6 +10,8 @@ from rio_tiler.types import GDALColorMapType
 
 from rangecast.geo.crs import Bounds
 from rangecast.server.layers.tables import StoredLayer
+from rangecast.workflow import outputs
+from rangecast.workflow.outputs import OutputFile
 from rangecast.workflow.summary import Summary
 
 # Paul Tol's muted and light schemes, which colour-blind readers can tell apart.
@@ -26,16 +30,19 @@ class LegendClass(BaseModel):
 class Legend(BaseModel):
     kind: Literal["ramp", "classes"]
     entries: list[LegendClass] = Field(description="A ramp's stops, evenly spaced, or the classes.")
+    threshold: float | None = Field(None, description="Where its values become suitable.")
 
 
 class MapRead(BaseModel):
     name: str
     title: str
     url: str = Field(description="Has `/tiles/{z}/{x}/{y}.png`, `/tilejson.json` and `/value`.")
+    file: str | None = Field(None, description="The result's file that it is drawn from.")
     bounds: Bounds = Field(description="In degrees. East exceeds 180 across that meridian.")
     legend: Legend
 
 
+@lru_cache(maxsize=256)
 def _ramp(palette: str, low: float, high: float) -> Legend:
     colours = cast(GDALColorMapType, cmap.get(palette))
     entries = []
@@ -62,17 +69,29 @@ def layer_map(layer: StoredLayer) -> MapRead | None:
     )
 
 
-def result_maps(summary: Summary, url: str) -> list[MapRead]:
-    """Each is named after its GeoTIFF."""
+def result_maps(summary: Summary, url: str, files: Collection[OutputFile]) -> list[MapRead]:
+    """Each map in the finest form that is among `files`."""
     if summary.map is None or (bounds := summary.map.lonlat_bounds) is None:
         return []
+    output, ramp = summary.output.capitalize(), _ramp("viridis", 0, 1)
     unsuitable = LegendClass(value=0, label="Not suitable", colour="#d9d4c7")
     suitable = LegendClass(value=1, label="Suitable", colour="#0b6e4f")
-    described = {
-        "suitability": (summary.output.capitalize(), _ramp("viridis", 0, 1)),
-        "range": ("Range", Legend(kind="classes", entries=[unsuitable, suitable])),
-    }
-    return [
-        MapRead(name=name, title=title, url=f"{url}/maps/{name}", bounds=bounds, legend=legend)
-        for name, (title, legend) in described.items()
-    ]
+    forms = (
+        (
+            "suitability",
+            outputs.SUITABILITY,
+            output,
+            ramp.model_copy(update={"threshold": summary.threshold}),
+        ),
+        ("suitability", outputs.COARSE_SUITABILITY, f"{output}, coarsened", ramp),
+        ("range", outputs.RANGE, "Range", Legend(kind="classes", entries=[unsuitable, suitable])),
+        ("range", outputs.COARSE_RANGE, "Share that is suitable", _ramp("ylgn", 0, 1)),
+    )
+    maps: dict[str, MapRead] = {}
+    for name, file, title, legend in forms:
+        if file in files and name not in maps:
+            address = f"{url}/maps/{name}"
+            maps[name] = MapRead(
+                name=name, title=title, url=address, file=file.name, bounds=bounds, legend=legend
+            )
+    return list(maps.values())

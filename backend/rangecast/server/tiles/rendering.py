@@ -40,7 +40,9 @@ def render_tile(path: Path, shown: MapRead, tile: morecantile.Tile) -> bytes:
         coarser = sum(factor <= cells_per_pixel for factor in file.overviews(1))
         with open_raster(path, overview=coarser - 1) if coarser else nullcontext(file) as level:
             image = read(level, vrt_options=onto)
-    return _png(_coloured(image.array[0].filled(0), shown.legend), image.array.mask[0])
+    return _png(
+        _coloured(image.array[0].filled(0), shown.legend), np.ma.getmaskarray(image.array)[0]
+    )
 
 
 def _overlap(bounds: Bounds, tile: morecantile.BoundingBox) -> bool:

@@ -13,18 +13,15 @@ from fastapi import APIRouter, Depends, Header, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from rangecast.parallel import usable_cores
-from rangecast.server.access import Access, Action
+from rangecast.server.access import Action
 from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_layer
 from rangecast.server.layers.service import RASTER
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import not_found
-from rangecast.server.runs import service as runs
-from rangecast.server.runs.tables import Run
+from rangecast.server.runs.service import open_map
 from rangecast.server.shares.service import SharedRun
-from rangecast.server.site import Site
 from rangecast.server.tiles.legends import MapRead, layer_map
 from rangecast.server.tiles.rendering import render_tile, values_at
-from rangecast.workflow.outputs import OUTPUTS
 
 MAX_ZOOM = 22
 router = APIRouter(tags=["Maps"])
@@ -65,20 +62,12 @@ def _layer(
     raise not_found("map: the layer has no CRS")
 
 
-def _result(site: Site, run: Run, access: Access, name: str, url: str) -> Source:
-    path = runs.output_path(site, run, access, OUTPUTS[f"{name}.tif"])
-    for shown in runs.visible_maps(run, access, runs.summary_of(site, run, access), url):
-        if shown.name == name:
-            return Source(path, shown)
-    raise not_found("map: the result has no CRS")
-
-
 def _run_map(site: ThisSite, held: ViewedRun, name: MapName) -> Source:
-    return _result(site, held.row, held.access, name, f"/api/v1/runs/{held.row.id}")
+    return Source(*open_map(site, held.row, held.access, name, f"/api/v1/runs/{held.row.id}"))
 
 
 def _shared_map(site: ThisSite, held: SharedRun, secret: str, name: MapName) -> Source:
-    return _result(site, held.row, held.access, name, f"/api/v1/shared/{secret}")
+    return Source(*open_map(site, held.row, held.access, name, f"/api/v1/shared/{secret}"))
 
 
 def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:

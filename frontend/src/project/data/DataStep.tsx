@@ -1,3 +1,4 @@
+import { Alert } from "@mantine/core";
 import { fileBody, http, unwrap } from "../../api/client";
 import { Panel, Section } from "../../components/blocks";
 import { UploadZone } from "../../components/UploadZone";
@@ -43,6 +44,11 @@ export function DataStep({ study }: { study: Study }) {
         title="Layers"
         hint={study.ownLayers.length ? "Click one to see it on the map." : noLayers}
       >
+        {dataset?.info && !dataset.info.x_column && study.usedLayers.length > 0 && (
+          <Alert color="yellow" p="xs">
+            These records have no coordinates, so the layers are not used and there will be no map.
+          </Alert>
+        )}
         <LayerList layers={study.ownLayers} editable={project.can_edit} {...listing} />
       </Section>
       {study.library.length > 0 && (

@@ -4,7 +4,7 @@ import { Panel, Waiting } from "../../components/blocks";
 import { RunBar } from "../RunBar";
 import type { Settings, Study } from "../useStudy";
 import { RecipeFields, SpecFields } from "./SpecFields";
-import { useSpecSchema } from "./specSchema";
+import { differs, useSpecSchema } from "./specSchema";
 
 // Records and predictors are chosen beside the data.
 const SET_ELSEWHERE = ["records", "predictors"];
@@ -48,7 +48,7 @@ export function ModelStep({ study }: { study: Study }) {
             <Accordion.Item key={name} value={name}>
               <Accordion.Control fz="sm">
                 {field.title}{" "}
-                {spec[name] !== undefined && (
+                {differs(spec[name], field.default) && (
                   <Badge size="xs" variant="light">
                     Changed
                   </Badge>
@@ -78,7 +78,7 @@ export function ModelStep({ study }: { study: Study }) {
           ))}
         </Accordion>
       </Stack>
-      {fields.some(([name]) => spec[name] !== undefined) && (
+      {fields.some(([name, field]) => differs(spec[name], field.default)) && (
         <Button variant="default" onClick={reset}>
           Back to the defaults
         </Button>

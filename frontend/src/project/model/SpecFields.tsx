@@ -31,7 +31,8 @@ function Setting({ field, value, onChange }: Props<unknown>) {
     );
   }
   if (field.prefixItems) {
-    const pair = current as (number | string)[];
+    const pair = current as (number | string | undefined)[];
+    const usual = field.default as number[];
     return (
       <Input.Wrapper {...labels}>
         <Group grow gap="xs" mt={4}>
@@ -46,8 +47,11 @@ function Setting({ field, value, onChange }: Props<unknown>) {
               }
               leftSectionWidth={44}
               {...numberLimits(end)}
-              value={pair[index]}
-              onChange={(entered) => onChange(pair.with(index, entered))}
+              defaultValue={pair[index]}
+              placeholder={String(usual[index])}
+              onChange={(entered) =>
+                onChange(pair.with(index, entered === "" ? usual[index] : entered))
+              }
             />
           ))}
         </Group>

@@ -37,6 +37,14 @@ export function flatten(field: Field, definitions = field.$defs ?? {}): Field {
   };
 }
 
+/** Whether a setting, or any part of it, departs from its default. */
+export function differs(value: unknown, usual: unknown): boolean {
+  if (value === undefined || value === null) return false;
+  if (typeof value !== "object") return value !== usual;
+  const parts = (usual ?? {}) as Record<string, unknown>;
+  return Object.entries(value).some(([name, part]) => differs(part, parts[name]));
+}
+
 const select = (schema: unknown) => flatten(schema as Field);
 
 export function useSpecSchema() {

@@ -1,4 +1,5 @@
-import { Text } from "@mantine/core";
+import { Button, Text } from "@mantine/core";
+import { Link } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
 import { count } from "../../lib/format";
@@ -103,6 +104,16 @@ export function AssessStep({ study }: { study: Study }) {
           <Scores summary={summary} />
           <Charts run={run} />
           <Accounts summary={summary} />
+          {study.project.can_edit && (
+            <Button
+              component={Link}
+              to={`/projects/${study.project.id}/model`}
+              variant="default"
+              onClick={() => study.adopt(run)}
+            >
+              Open this run's settings
+            </Button>
+          )}
         </>
       )}
     </RunPanel>

@@ -98,7 +98,9 @@ export function PredictStep({ study }: { study: Study }) {
               send={(file) => predictTable(run, file)}
             />
           )}
-          {project.can_manage && run.maps.length > 0 && <Sharing key={run.id} run={run} />}
+          {project.can_manage && run.maps.length > 0 && (
+            <Sharing key={run.id} run={run} sensitive={project.sensitive} />
+          )}
         </>
       )}
     </RunPanel>

@@ -4,7 +4,7 @@ import { Copyable, RowButton, Rows, Section } from "../../components/blocks";
 import { Form } from "../../components/Form";
 import { day } from "../../lib/format";
 
-export function Sharing({ run }: { run: Schemas["RunRead"] }) {
+export function Sharing({ run, sensitive }: { run: Schemas["RunRead"]; sensitive: boolean }) {
   const path = { run_id: run.id };
   const links =
     api.useQuery("get", "/api/v1/runs/{run_id}/shares", { params: { path, query: ALL } }).data
@@ -13,9 +13,10 @@ export function Sharing({ run }: { run: Schemas["RunRead"] }) {
   const revoke = api.useMutation("delete", "/api/v1/runs/{run_id}/shares/{share_id}", {
     onSuccess: create.reset,
   });
-  const body = links.map(({ id, name, expires_at }) => [
+  const body = links.map(({ id, name, expires_at, last_used_at }) => [
     name,
     day(expires_at),
+    day(last_used_at),
     <RowButton onClick={() => revoke.mutate({ params: { path: { ...path, share_id: id } } })}>
       Revoke
     </RowButton>,
@@ -23,7 +24,7 @@ export function Sharing({ run }: { run: Schemas["RunRead"] }) {
   return (
     <Section
       title="Share the maps"
-      hint="Anyone with the link sees the maps, in a browser or in QGIS, and never the records."
+      hint={`Anyone with the link sees the maps, in a browser or in QGIS, but not the records. ${sensitive ? "They are coarsened, as this project is sensitive." : "A detailed map can hint at them: for a threatened species, mark the project sensitive under People."}`}
     >
       <Form
         onSubmit={(field) =>
@@ -58,7 +59,7 @@ export function Sharing({ run }: { run: Schemas["RunRead"] }) {
           ))}
         </>
       )}
-      {body.length > 0 && <Rows head={["For", "Expires", ""]} body={body} />}
+      {body.length > 0 && <Rows head={["For", "Expires", "Last used", ""]} body={body} />}
     </Section>
   );
 }

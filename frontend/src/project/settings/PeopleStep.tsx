@@ -82,7 +82,7 @@ export function PeopleStep({ study: { project } }: { study: Study }) {
       <Members project={project} />
       <Switch
         label="Sensitive locations"
-        description="Viewers then get the maps and scores, but not the records, folds, model file or this project's own layers."
+        description="Viewers and shared links then get maps coarsened to 10 km or more, and not the records, folds, model file or this project's own layers."
         checked={update.isPending ? !project.sensitive : project.sensitive}
         disabled={!project.can_manage}
         onChange={({ target }) => update.mutate({ params, body: { sensitive: target.checked } })}

@@ -1,0 +1,71 @@
+"""Maps coarse enough to publish for a sensitive species.
+
+A model remembers its records, so its highest cells are often the very cells that hold them.
+Averaging over at least 10 km, and at least 3 × 3 cells, leaves only the neighbourhood.
+"""
+
+from collections.abc import Generator
+from contextlib import closing
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+from affine import Affine
+
+from rangecast.geo.areas import typical_cell_area
+from rangecast.geo.cog import cog_writer
+from rangecast.geo.grid import Grid
+from rangecast.geo.stack import Stack
+from rangecast.workflow.mapping import MappedWindow
+
+LEAST_KM = 10
+LEAST_FACTOR = 3
+
+
+def coarse_factor(grid: Grid) -> int:
+    """How many cells lie along the side of a coarse one."""
+    cell_km = typical_cell_area(grid) ** 0.5
+    return max(LEAST_FACTOR, ceil(LEAST_KM / cell_km) if cell_km else 0)
+
+
+class CoarseMaps:
+    def __init__(self, grid: Grid, threshold: float) -> None:
+        self._factor, self._threshold = coarse_factor(grid), threshold
+        height, width = ceil(grid.height / self._factor), ceil(grid.width / self._factor)
+        self._grid = Grid(grid.crs, grid.transform @ Affine.scale(self._factor), width, height)
+        # Whole numbers, so that the sums do not depend on how the map is cut into windows.
+        self._cells, self._suitable, self._total = np.zeros((3, height, width), np.int64)
+
+    def watching(
+        self, windows: Generator[MappedWindow, None, None]
+    ) -> Generator[MappedWindow, None, None]:
+        """Pass the windows on, adding each up on the way."""
+        with closing(windows):
+            for mapped in windows:
+                self._add(mapped)
+                yield mapped
+
+    def _add(self, mapped: MappedWindow) -> None:
+        (rows, row_starts), (columns, column_starts) = (
+            np.unique(np.arange(*span) // self._factor, return_index=True)
+            for span in mapped.window.toranges()
+        )
+        values = mapped.suitability
+        for tally, amounts in (
+            (self._cells, ~np.isnan(values)),
+            (self._suitable, values >= self._threshold),
+            (self._total, (np.fmax(values, 0) * 2**24).astype(np.int32)),
+        ):
+            by_column = np.add.reduceat(amounts, column_starts, axis=1, dtype=np.int64)
+            tally[np.ix_(rows, columns)] += np.add.reduceat(by_column, row_starts)
+
+    def write(self, suitability_path: Path, range_path: Path) -> None:
+        stack = Stack([], self._grid)
+        for path, description, sums, unit in (
+            (suitability_path, "mean prediction", self._total, 2**24),
+            (range_path, "share that is suitable", self._suitable, 1),
+        ):
+            with cog_writer(path, stack, description) as write, np.errstate(invalid="ignore"):
+                for window in stack.windows():
+                    at = window.toslices()
+                    write(window, (sums[at] / self._cells[at] / unit).astype(np.float32))
