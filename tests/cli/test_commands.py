@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from devtools.deployment import RANGECAST
-from tests.support.files import QUICK, read_raster, sample_raster, write_csv
+from tests.support.files import QUICK, read_raster, sample_raster, write_csv, write_raster
 
 pytestmark = pytest.mark.xdist_group("commands")
 
@@ -102,6 +102,30 @@ def test_layers_bind_by_name_in_any_order_and_spelling(example, result, tmp_path
     )
     lacking = rangecast("predict", result, *arguments[2:], "--out", tmp_path / "no.tif", status=2)
     assert "no layer named “land_cover”" in lacking.stderr
+
+
+@pytest.mark.parametrize(
+    ("factor", "offset", "message"),
+    [
+        (10, 0, "multiplied by 10"),
+        (0.1, 0, "divided by 10"),
+        (1, 273.15, "in kelvin"),
+        (1, 1.2, None),
+    ],
+)
+def test_other_units_stop_a_prediction_and_a_real_shift_does_not(
+    example, result, tmp_path, factor, offset, message
+):
+    for path in example[1]:
+        values = (
+            read_raster(path) * factor + offset if path.stem == "soil_ph" else read_raster(path)
+        )
+        write_raster(tmp_path / "new" / path.name, values)
+    arguments = ("predict", result, "--layers", tmp_path / "new", "--out", tmp_path / "p.tif")
+    done = rangecast(*arguments, status=2 if message else 0)
+    assert "“soil_ph”" in done.stderr
+    assert (message or "extrapolations") in done.stderr
+    assert (tmp_path / "p.tif").exists() == (message is None)
 
 
 def test_the_map_equals_the_table_prediction(example, result, tmp_path):

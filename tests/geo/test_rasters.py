@@ -28,7 +28,9 @@ def test_scale_offset_and_no_data_are_applied(tmp_path):
 
 def test_undeclared_no_data_is_not_a_value(tmp_path):
     write_raster(tmp_path / "t.tif", np.array([[1, -9999, -3.4e38, np.inf]], "float32"))
-    np.testing.assert_array_equal(whole(tmp_path)[0]["t"], [[1, np.nan, np.nan, np.nan]])
+    write_raster(tmp_path / "u.tif", np.array([[1, -9999, -32768, -32768]], "int16"))
+    for values in whole(tmp_path)[0].values():
+        np.testing.assert_array_equal(values, [[1, np.nan, np.nan, np.nan]])
 
 
 def test_each_band_is_a_named_layer(tmp_path):

@@ -88,6 +88,8 @@ def test_every_row_is_accounted_for(tmp_path):
         ("lon,lat,presence\n1,2,maybe\n", "“maybe” in column “presence”, row 2"),
         ("lon,lat,presence\n1,2,1\n1,2,2\n", "holds 1 and 2"),
         ("lon,lat,frog\n1,2,1\n3,4,0\n", "not clear which rows"),
+        ("lon,lat,orchid\n1,2,1\n3,4,0\n", "“orchid” could hold"),
+        ("lon,lat,n_birds\n1,2,7\n3,4,0\n", "“n_birds” could hold"),
         ("lon,lat,lon\n1,2,3\n", "two columns named “lon”"),
         ('site,lon,lat\n"Rock,1.5,2.5\nLake,3.5,4.5\n', "quotation mark"),
         ('site,lon,lat\n"Rock,1.5,2.5\nLake",3.5,4.5\n', "row 2 of “records.csv” is not closed"),
@@ -159,3 +161,19 @@ def test_names_bind_across_spellings_but_not_across_numbers():
 def test_real_files_have_their_documented_counts(shared, file, rows, located):
     info = inspect_path(shared / "data" / file, RecordOptions())
     assert (info.rows, info.located) == (rows, located)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "present"),
+    [
+        ("Numenius_arquata", ("1", "0"), [True, False]),
+        ("is_present", ("yes", "no"), [True, False]),
+        ("count", ("4", "0"), [True, False]),
+        ("count", ("4", ""), [True, True]),
+        ("elevation", ("40", "0"), [True, True]),
+        ("basisOfRecord,hasMedia", ("SPECIMEN,1", "SPECIMEN,0"), [True, True]),
+    ],
+)
+def test_zeros_are_found_where_they_mean_a_survey(tmp_path, header, cells, present):
+    content = f"lon,lat,{header}\n1,2,{cells[0]}\n3,4,{cells[1]}\n"
+    assert read(tmp_path, content).present.tolist() == present

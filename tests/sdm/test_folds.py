@@ -72,3 +72,19 @@ def test_a_random_hold_out_is_stratified_and_keeps_repeat_visits_together():
     split = plan_for(present, lon, lat, sites=sites, holdout="random").final
     assert (present[split.test].sum(), len(split.test)) == (40, 280)
     assert not set(sites[split.test]) & set(sites[split.training])
+
+
+def test_clusters_get_fewer_folds_and_a_caution_before_small_blocks():
+    present, lon, lat = survey(200)
+    corners = np.repeat([[17, -3], [17, 3], [23, -3], [23, 3]], 50, axis=0)
+    lon[present], lat[present] = np.random.default_rng(0).normal(corners, 0.05).T
+    plan = plan_for(present, lon, lat)
+    assert plan.settings.block_km >= 60
+    assert plan.fold_count < 10
+    assert "a few clusters" in " ".join(plan.notes)
+
+
+def test_few_zeros_count_like_few_presences():
+    plan = plan_for(*survey(950, zeros=40))
+    assert plan.settings.holdout == "nested"
+    assert "only 40 held-out zeros" in " ".join(plan.notes)

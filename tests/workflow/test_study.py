@@ -84,6 +84,7 @@ def test_a_table_keeps_identifiers_out_of_the_predictors(study):
     columns = {
         "Site": range(40),
         "plot_id": range(40),
+        "...1": range(1, 41),
         "presence": [0, 1] * 20,
         "depth": LON,
         "Method": ["net", "Net", "trap", ""] * 10,
@@ -93,3 +94,12 @@ def test_a_table_keeps_identifiers_out_of_the_predictors(study):
     assert described == {"Method": ["net", "trap"], "depth": None}
     with pytest.raises(InputError, match="“deep” in column “depth”, row 41"):
         study(columns | {"depth": [*LON[:-1], "deep"]}, [])
+
+
+def test_repeat_visits_without_coordinates_are_one_site(study):
+    visits = {"presence": np.tile([0, 1], 80), "depth": np.tile(LON, 4)}
+    named = visits | {"depth": np.arange(160) / 7, "site": np.tile(np.arange(40), 4)}
+    for columns in (visits, named):
+        sites = study(columns, []).sites.reshape(4, 40)
+        assert (sites == sites[0]).all()
+        assert len(set(sites[0])) == 40

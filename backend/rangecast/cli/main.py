@@ -1,7 +1,8 @@
 """The commands, and how their failures reach the user."""
 
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -44,6 +45,8 @@ def _options(
 
 
 def main() -> None:
+    # A terminal that cannot show “km²” is no reason to fail.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
     try:
         app(prog_name="rangecast")
     except InputError as error:

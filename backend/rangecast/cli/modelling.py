@@ -53,7 +53,9 @@ def inspect(
 
     reading = _given(response=response, crs=crs, x_column=x_column, y_column=y_column)
     print(
-        inspect_path(file, Spec().changed({"records": reading}).records).model_dump_json(indent=2)
+        inspect_path(file, Spec().changed({"records": reading}).records).model_dump_json(
+            indent=2, ensure_ascii=True
+        )
     )
 
 
@@ -163,6 +165,9 @@ def predict(
     table: Annotated[
         Path | None, Option(metavar="FILE", help="A CSV file with a column per predictor.")
     ] = None,
+    trust_units: Annotated[
+        bool, Option("--trust-units", help="Go on although a layer seems to be in other units.")
+    ] = False,
     threads: Threads = None,
 ) -> None:
     """Apply a model to other layers, or to a table. Predictors are matched by name."""
@@ -184,6 +189,7 @@ def predict(
                 portable,
                 [layer for file in files for layer in read_layers(file)],
                 out,
+                trust_units=trust_units,
                 threads=threads or usable_cores(),
                 progress=progress.part(0, 1, "Mapping"),
             )

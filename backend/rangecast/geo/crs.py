@@ -44,7 +44,10 @@ def crs_text(crs: CRS) -> str:
 
 def crs_label(crs: CRS) -> str:
     text = crs_text(crs)
-    return text if len(text) < 30 else f"“{crs.name}”"
+    if len(text) < 30:
+        return text
+    unnamed = crs.name.lower() in ("unknown", "unnamed") and crs.coordinate_operation
+    return f"a {unnamed.method_name} projection" if unnamed else f"“{crs.name}”"
 
 
 def same_crs(first: CRS | None, second: CRS | None) -> bool:

@@ -40,13 +40,13 @@ class Grid:
         column = np.floor(t.a * x + t.b * y + t.c + 1e-9)
         row = np.floor(t.d * x + t.e * y + t.f + 1e-9)
         inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
-        cells = np.full(np.shape(x), OUTSIDE, np.int64)
+        cells: Ints = np.full(len(x), OUTSIDE, np.int64)
         cells[inside] = row[inside] * self.width + column[inside]
         return cells
 
     def cells_in(self, window: Window) -> Ints:
         rows, columns = (np.arange(*span, dtype=np.int64) for span in window.toranges())
-        return rows[:, None] * self.width + columns
+        return np.asarray(rows[:, None] * self.width + columns)
 
     def windows(self, height: int, width: int) -> list[Window]:
         return [

@@ -27,7 +27,8 @@ Result = TypeVar("Result")
 WINDOW_SIDE = 512
 GDAL_CACHE_BYTES = 128 * 2**20
 # What files that declare no no-data value use for it.
-_CUSTOMARY_NO_DATA = -9999
+_CUSTOMARY_NO_DATA = {"int16": -32768, "uint16": 65535, "int32": -(2**31), "uint32": 2**32 - 1}
+_ANY_TYPES_NO_DATA = -9999
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,9 @@ class _Reader:
                 "Download or export it again."
             ) from None
         # Headers often round float32's lowest value, so that it no longer equals the cells'.
-        values[(stored == _no_data(file, layer)) | (np.abs(values) > 1e30)] = np.nan
+        values[np.abs(values) > 1e30] = np.nan
+        for marker in _no_data(file, layer):
+            values[stored == marker] = np.nan
         scale, offset = file.scales[index], file.offsets[index]
         if (scale, offset) != (1, 0):
             values = (values.astype(float) * scale + offset).astype(np.float32)
@@ -173,10 +176,15 @@ class _Reader:
         )
         if layer.grid.wraps or self._grid.wraps:
             source = layer.grid.warping_crs
+        # It takes one marker only, and a raster's corner is where its marker usually shows.
+        markers, corner = (
+            _no_data(file, layer),
+            file.read(layer.band, window=((0, 1), (0, 1))).item(),
+        )
         warped = WarpedVRT(
             file,
             src_crs=source,
-            src_nodata=_no_data(file, layer),
+            src_nodata=corner if corner in markers else markers[0],
             crs=target,
             transform=self._grid.transform,
             width=self._grid.width,
@@ -194,6 +202,8 @@ class _Reader:
         self._open.close()
 
 
-def _no_data(file: rasterio.DatasetReader, layer: Layer) -> float:
-    declared = file.nodatavals[layer.band - 1]
-    return _CUSTOMARY_NO_DATA if declared is None else float(declared)
+def _no_data(file: rasterio.DatasetReader, layer: Layer) -> list[float]:
+    if (declared := file.nodatavals[layer.band - 1]) is not None:
+        return [float(declared)]
+    extreme = _CUSTOMARY_NO_DATA.get(file.dtypes[layer.band - 1])
+    return [_ANY_TYPES_NO_DATA] if extreme is None else [extreme, _ANY_TYPES_NO_DATA]

@@ -25,6 +25,12 @@ def could_be_classes(distinct: Floats) -> bool:
     return len(distinct) <= MAX_CLASSES and bool(whole.all())
 
 
+def is_measurement(name: str) -> bool:
+    """Whether a name is that of an environmental variable."""
+    key = name_key(name)
+    return bool(_CLASS_NAME.search(key) or _AMOUNT_NAME.search(key)) and "count" not in key
+
+
 def suggests_classes(name: str, distinct: Floats, *, from_values: bool) -> bool:
     """`from_values` trusts few values alone: sound for a raster, but not for a short table."""
     key = name_key(name)

@@ -86,7 +86,7 @@ def with_crs(stack: Stack, crs: CRS) -> Stack:
 
 def refuse_if_misplaced(records: Records, crs: CRS | None, stack: Stack, hits: Bools) -> None:
     """Stop when no record has data, or when a common slip explains the many that have none."""
-    if hits.mean() >= 0.75:
+    if hits.mean() >= 0.5:
         return
     step = -(-len(records) // _PROBED_RECORDS)
     x, y, grid = records.x[::step], records.y[::step], stack.grid
@@ -97,14 +97,15 @@ def refuse_if_misplaced(records: Records, crs: CRS | None, stack: Stack, hits: B
         "Both coordinates seem to have the wrong sign: south and west are negative.": cells_of(
             -x, -y, crs, grid
         ),
-        "They do fall on the layers in the layers' own CRS: correct the records' CRS (--crs).": (
-            grid.cell_at(x, y)
-        ),
     }
+    # Degrees taken for metres all land beside the projection's origin, which proves nothing.
+    if not (grid.crs and grid.crs.is_projected and _are_degrees(x, y).all()):
+        own_crs = "They do fall on the layers in the layers' own CRS"
+        slips[f"{own_crs}: correct the records' CRS (--crs)."] = grid.cell_at(x, y)
     values = stack.values_at(np.concatenate(list(slips.values())))
     found = (~np.isnan(list(values.values()))).any(axis=0).reshape(len(slips), -1).mean(axis=1)
     missed = f"{(~hits).sum():,} of {len(hits):,} records miss the layers."
-    if found.max() >= max(0.9, hits.mean() + 0.25):
+    if found.max() >= 0.9:
         raise InputError(f"{missed} {list(slips)[int(found.argmax())]}")
     if not hits.any():
         west, south, east, north = grid.bounds

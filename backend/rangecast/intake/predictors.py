@@ -51,7 +51,14 @@ def candidate_columns(table: Table, taken: Sequence[str | None]) -> list[str]:
     def informative(column: str) -> bool:
         values, unreadable = table.numbers(column)
         if (~np.isnan(values)).sum() > unreadable.sum():
-            return True
+            # Row numbers give the answer away in a file that is sorted by it.
+            steps = np.diff(values)
+            return not (
+                len(steps) > 3
+                and (steps % 1 == 0).all()
+                and (steps > 0).all()
+                and np.median(steps) == 1
+            )
         return 0 < table.take(unreadable).text(column).nunique() <= min(50, len(table) / 3)
 
     return [c for c in table.columns if c not in taken and not is_bookkeeping(c) and informative(c)]

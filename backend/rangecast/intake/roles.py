@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, StringConstraints
 from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError, listing
 from rangecast.geo.crs import parse_crs
+from rangecast.intake.kinds import is_measurement
 from rangecast.intake.names import name_key
 from rangecast.intake.tables import Table
 from rangecast.sdm.options import OneOf, Option, Settings
@@ -36,13 +37,16 @@ _OTHER_AXES = (
 )
 _SPECIES = ("species", "speciesname", "scientificname", "taxon(name)?", "spid|spp?")
 _RESPONSE = (
-    "presence|present|pres|presenceabsence|presabs|pa|pb|prab|occ|npres",
+    "presence|(is)?present|pres|presenceabsence|presabs|pa|pb|prab|occ|npres",
     "occurrence(status)?|occupied|occupancy|detected|detection|speciesobserved|response",
 )
 _COUNT = ("individualcount|observationcount|counts?|abundance|individuals",)
 _ABSENCE = ("absence|absent",)
-# Yes/no columns of occurrence downloads that say nothing about presence.
-_FLAG = r"(num|has|is).*|captive.*|.*obscured|.*(id|key|issues?)|reviewed|approved|unnamed.*"
+# Occurrence downloads hold presences, whatever yes/no columns they have.
+_OF_DOWNLOADS = ("gbifid|basisofrecord|occurrenceid|qualitygrade|globaluniqueidentifier",)
+_SITE = ("(site|plot|station|transect|reach)(id|no|nr|number|code|name)?",)
+# A column of whole numbers with this many zeros could be the counts of a survey.
+_SURVEY_ZERO_SHARE = 0.2
 _WORDS = {
     **dict.fromkeys(("present", "presence", "p", "yes", "y", "true", "t", "detected", "x"), 1.0),
     **dict.fromkeys(("absent", "absence", "a", "no", "n", "false", "f", "not detected"), 0.0),
@@ -134,19 +138,24 @@ def find_response(table: Table, options: RecordOptions, axes: Axes | None) -> st
         if named and (table.text(named) != "").any():
             return named
     counts = count_column(table)
-    if counts and name_key(counts) != "individualcount":
+    download = _named(table, _OF_DOWNLOADS)
+    if counts and not download and (table.numbers(counts)[0] == 0).any():
         return counts
     others = [c for c in table.columns if not axes or c not in (axes.x, axes.y)]
-    binary = [c for c in others if not re.fullmatch(_FLAG, name_key(c)) and _is_binary(table, c)]
+    likely = [] if download else [c for c in others if _could_be_response(table, c, axes)]
     # Taking a survey's zeros for presences would draw a plausible wrong map, so doubt is an error.
-    if len(binary) == 1 and (not axes or re.fullmatch(r"[A-Z][a-z]+[ _.][a-z]+", binary[0])):
-        return binary[0]
-    if binary:
+    if len(likely) == 1 and (not axes or re.fullmatch(r"[A-Z][a-z]+[_.][a-z]+", likely[0])):
+        return likely[0]
+    if likely:
         raise InputError(
-            f"It is not clear which rows of “{table.label}” are presences: only two values, such "
-            f"as 0 and 1, fill {listing(binary)}. {remedy}"
+            f"It is not clear which rows of “{table.label}” are presences: {listing(likely)} could "
+            f"hold the results of a survey. {remedy}"
         )
     return None
+
+
+def site_column(table: Table) -> str | None:
+    return _named(table, _SITE)
 
 
 def _yes_or_no(table: Table, column: str) -> tuple[Floats, Bools]:
@@ -156,13 +165,18 @@ def _yes_or_no(table: Table, column: str) -> tuple[Floats, Bools]:
     return values, unreadable & np.isnan(values)
 
 
-def _is_binary(table: Table, column: str) -> bool:
+def _could_be_response(table: Table, column: str, axes: Axes | None) -> bool:
+    """Whether it holds yes and no or, beside coordinates, counts with many zeros."""
     # The first rows rule out nearly every column cheaply.
     for part in (table.head(50), table):
-        if part.text(column).str.casefold().nunique() > 5:
+        values, unreadable = _yes_or_no(part, column)
+        known = values[~np.isnan(values)]
+        if unreadable.any() or (known < 0).any() or (known % 1).any():
             return False
-    values, unreadable = _yes_or_no(table, column)
-    return not unreadable.any() and set(values[~np.isnan(values)]) == {0, 1}
+    if not known.any() or known.all():
+        return False
+    counted = axes is not None and not is_measurement(column)
+    return bool(known.max() == 1 or (counted and (known == 0).mean() >= _SURVEY_ZERO_SHARE))
 
 
 def read_response(table: Table, column: str) -> Floats:
@@ -184,7 +198,7 @@ def read_response(table: Table, column: str) -> Floats:
 def is_bookkeeping(column: str) -> bool:
     """Whether a column's name shows that it is no predictor: an identifier, a date, an outcome."""
     patterns = (
-        r"(site|plot|station|record|sample|survey|row|obs|object|gbif|f)?(id|no|nr|number)?",
+        r"(site|plot|station|record|sample|survey|row|obs|object|point|gbif|[fo])?(id|no|nr|number)?",
         r"unnamed.*|index|fold|group|weights?|.*date|time|year|notes?|comments?|remarks?",
         *_SPECIES, *_RESPONSE, *_COUNT, *_ABSENCE,
         *(pattern for pair in _DEGREE_AXES + _OTHER_AXES for pattern in pair),

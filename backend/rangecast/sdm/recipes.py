@@ -119,6 +119,8 @@ class FittedRecipe(BaseModel):
     def matrix(self, columns: Columns) -> Floats:
         """The learner's input, as float32 rows × features, stored feature by feature."""
         rows = len(next(iter(columns.values())))
+        # A predictor that is going to be dropped need not be given.
+        columns = {name: np.zeros(1, np.float32) for name in self.dropped} | columns
         for transform in self.transforms:
             columns = transform.apply(columns)
         # With nothing left to learn from, one empty feature lets a learner fit the mean.

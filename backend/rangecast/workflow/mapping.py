@@ -70,9 +70,10 @@ def map_windows(
         part = MapTotals(int(complete.sum()), _on_edge(suitable, patch.window, grid))
         missing = {name: np.isnan(values) for name, values in patch.values.items()}
         nowhere = int(np.logical_and.reduce(list(missing.values())).sum())
-        for predictor in portable.predictors:
-            part.cells_lost[predictor.name] = int(missing[predictor.name].sum()) - nowhere
-            part.novel_cells[predictor.name] = predictor.count_novel(columns[predictor.name])
+        part.cells_lost.update({name: int(gaps.sum()) - nowhere for name, gaps in missing.items()})
+        part.novel_cells.update(
+            {one.name: one.count_novel(columns[one.name]) for one in portable.needed}
+        )
         if grid.crs and part.cells:
             areas = cell_areas(grid, patch.window)
             part.mapped_km2 = float(areas[complete].sum())

@@ -32,6 +32,12 @@ class PortableModel:
     output: Output
     species: str | None
 
+    @property
+    def needed(self) -> list[Predictor]:
+        """The predictors that the recipe did not drop."""
+        dropped = self.model.recipe.dropped
+        return [one for one in self.predictors if one.name not in dropped] or self.predictors
+
 
 class _Version(BaseModel):
     format: int

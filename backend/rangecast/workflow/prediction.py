@@ -10,12 +10,13 @@ from rangecast.arrays import Floats
 from rangecast.errors import InputError, counted
 from rangecast.geo.stack import Layer
 from rangecast.intake.layers import align
-from rangecast.intake.names import bind
+from rangecast.intake.names import bind, matches
 from rangecast.intake.predictors import read_columns
 from rangecast.intake.tables import Table, write_table
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.mapping import map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.units import refuse_other_units
 
 # A few values beyond the training range are usual: background is a sample.
 _NOTABLE_NOVELTY = 0.05
@@ -26,11 +27,12 @@ def predict_layers(
     layers: Sequence[Layer],
     out: Path,
     *,
+    trust_units: bool = False,
     threads: int = 1,
     progress: Progress = SILENT,
 ) -> list[str]:
     """Write the map, and return notes for the user."""
-    if worded := [one.name for one in portable.predictors if one.labels is not None]:
+    if worded := [one.name for one in portable.needed if one.labels is not None]:
         raise InputError(
             f"The classes of “{worded[0]}” are words, which no layer can hold. Predict on a table "
             "(--table), or fit the model without that predictor (--predictors)."
@@ -41,12 +43,14 @@ def predict_layers(
             replace(layer, name=predictor.name, categorical=predictor.kind == "categorical")
             for predictor in portable.predictors
             for layer in layers
-            if layer.name == bound[predictor.name]
+            if layer.name == bound.get(predictor.name)
         ]
     )
+    if not trust_units:
+        refuse_other_units(portable.needed, stack)
     windows = map_windows(portable, stack, progress, threads=threads)
     totals = write_maps(portable, stack, windows, out, threads=threads)
-    return notes + grid_notes + novelty_notes(totals.novel_cells, totals.cells, "mapped cells")
+    return notes + grid_notes + novelty_notes(portable, totals.novel_cells, totals.cells, "cell")
 
 
 def predict_table(portable: PortableModel, table: Table, out: Path) -> list[str]:
@@ -61,7 +65,7 @@ def predict_table(portable: PortableModel, table: Table, out: Path) -> list[str]
 def predict_rows(portable: PortableModel, table: Table) -> tuple[Floats, list[str]]:
     """As float64, so that the text is the very number in the map, on the same side of the cut."""
     bound, notes = _bind(portable, table.columns, "column")
-    columns = read_columns(table, {bound[one.name]: one for one in portable.predictors})
+    columns = read_columns(table, {bound[one.name]: one for one in portable.needed})
     missing = np.isnan(list(columns.values()))
     empty = missing.all(axis=0)
     prediction = np.where(empty, np.nan, portable.model.predict(columns)).astype(float)
@@ -70,21 +74,35 @@ def predict_rows(portable: PortableModel, table: Table) -> tuple[Floats, list[st
             notes.append(f"“{name}” is missing in {counted(gaps, 'row')}, and was imputed there.")
     if empty.any():
         notes.append(f"No prediction for {counted(empty.sum(), 'row')} without predictor values.")
-    novel = {one.name: one.count_novel(columns[one.name]) for one in portable.predictors}
-    return prediction, notes + novelty_notes(novel, len(table), "rows")
+    novel = {one.name: one.count_novel(columns[one.name]) for one in portable.needed}
+    return prediction, notes + novelty_notes(portable, novel, len(table), "row")
 
 
 def _bind(portable: PortableModel, names: list[str], noun: str) -> tuple[dict[str, str], list[str]]:
-    wanted = [predictor.name for predictor in portable.predictors]
+    # A dropped predictor is optional. Given, its gaps leave the same cells unmapped as in the run.
+    needed = portable.needed
+    wanted = [one.name for one in portable.predictors if one in needed or matches(one.name, names)]
     bound = bind(wanted, names, noun, f"The model needs a {noun} for each of its predictors.")
     respelt = [f"“{found}” as “{name}”" for name, found in bound.items() if found != name]
     return bound, [f"Read {', '.join(respelt)}."] if respelt else []
 
 
-def novelty_notes(novel: Mapping[str, int], total: int, noun: str) -> list[str]:
-    return [
-        f"“{name}” has values that training never saw in {count / total:.0%} of the {noun}. "
-        "Predictions there are extrapolations; check also that its units are the same."
-        for name, count in novel.items()
-        if count / total >= _NOTABLE_NOVELTY
-    ]
+def novelty_notes(
+    portable: PortableModel, novel: Mapping[str, int], total: int, noun: str
+) -> list[str]:
+    notes, beyond = [], []
+    for predictor in portable.needed:
+        count = novel[predictor.name]
+        if count and predictor.kind == "categorical":
+            notes.append(
+                f"“{predictor.name}” has a class that training never saw in "
+                f"{counted(count, noun)}. It is predicted as being none of the known classes."
+            )
+        elif count / total >= _NOTABLE_NOVELTY:
+            beyond.append(f"“{predictor.name}” ({count / total:.0%})")
+    if beyond:
+        notes.append(
+            f"Some {noun}s lie outside the range that training saw, so their predictions are "
+            f"extrapolations: {', '.join(beyond)}."
+        )
+    return notes

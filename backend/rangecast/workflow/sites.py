@@ -7,6 +7,7 @@ from pyproj import CRS
 
 from rangecast.arrays import Floats, Ints
 from rangecast.errors import InputError
+from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.crs import transform
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.folds.blocks import Plane
@@ -16,7 +17,7 @@ from rangecast.sdm.seeds import derive_seed
 from rangecast.workflow.study import MIN_PER_CLASS, Study
 
 # Presences within this share of the background's extent are told from it by geography alone.
-_NARROW_SHARE = 0.02
+_NARROW_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,7 @@ class Sites:
                 f"background, not {wanted:,}."
             )
         if self.drawn and self.plane:
-            present = self.sample.present
-            occupied = Plane(self.plane.x[present], self.plane.y[present])
+            occupied = self.plane.core(self.sample.present)
             if occupied.span**2 < _NARROW_SHARE * self.plane.span**2:
                 notes.append(
                     "The presences lie in a small part of the layers, and background came from all "
@@ -78,10 +78,11 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
         site, weight = np.append(site, drawn.cells), np.append(weight, drawn.weight)
         x, y = np.append([x, y], stack.grid.centres(drawn.cells), axis=1)
 
-    plane = None
-    if records.axes:
+    plane = Plane.of(x, y, crs) if records.axes and not stack else None
+    if stack:
         # Records in one cell have the same predictors, so they must share a block.
-        plane = Plane.of(*(stack.grid.centres(site) if stack else (x, y)), crs)
+        cell_size = typical_cell_area(stack.grid) ** 0.5 * (1000 if stack.grid.crs else 1)
+        plane = Plane.of(*stack.grid.centres(site), crs, cell_size)
     categorical = frozenset(one.name for one in study.predictors if one.kind == "categorical")
     sample = Sample(columns, categorical, present, weight, spec.records.zeros != "absence")
     return Sites(sample, site, x, y, crs, plane, len(present) - len(records))

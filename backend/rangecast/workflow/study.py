@@ -16,13 +16,15 @@ from rangecast.intake.layers import align, require_classes
 from rangecast.intake.names import bind
 from rangecast.intake.predictors import Predictor, candidate_columns, describe_column, read_columns
 from rangecast.intake.records import Records
-from rangecast.intake.roles import NONE
+from rangecast.intake.roles import NONE, site_column
 from rangecast.sdm.sampling import repeats_in_cell
 from rangecast.workflow.spec import Predictors, Spec
 
 MIN_PER_CLASS = 5
 # Unexplained zeros this scarce are stray reports of absence, not a picture of the landscape.
 STRAY_ZERO_SHARE = 0.2
+# With fewer distinct rows than this, equal rows are kinds of place and not repeat visits.
+_FEWEST_SITES = 25
 SAME_CELL = "another presence in the same cell"
 _EXPECTED_LOSSES = (SAME_CELL, "another species")
 
@@ -165,13 +167,34 @@ def _from_table(records: Records, spec: Spec) -> Study:
         for name in sorted(use)
     }
     columns = read_columns(table, described)
-    sites = np.arange(len(records))
-    if records.axes:
-        sites = np.unique(records.x + 1j * records.y, return_inverse=True)[1]
-    study = Study(spec, records, crs, None, list(described.values()), columns, sites, {}, [])
+    notes = []
+    if default:
+        if records.axes and all(np.isin(values, (0, 1)).all() for values in columns.values()):
+            raise InputError(
+                f"No layers were given, and the other columns of “{table.label}” hold only 0 and "
+                "1, as other species would. Add layers (--layers), or name the predictors "
+                "(--predictors)."
+            )
+        notes.append(f"Without layers, the predictors are the columns {listing(described, 20)}.")
+    sites = _table_sites(records, columns)
+    study = Study(spec, records, crs, None, list(described.values()), columns, sites, {}, notes)
     return study.without(
         np.logical_and.reduce(np.isnan(list(columns.values()))), "no predictor values"
     )
+
+
+def _table_sites(records: Records, columns: Columns) -> Ints:
+    """Repeat visits must stay together, or a model is tested on sites that it has seen."""
+    if records.axes:
+        return np.unique(records.x + 1j * records.y, return_inverse=True)[1]
+    rows, values = np.arange(len(records)), np.nan_to_num(list(columns.values()), nan=np.inf)
+    alike = [np.unique(values.T, axis=0, return_inverse=True)[1]]
+    if named := site_column(records.table):
+        names = records.table.text(named).to_numpy()
+        labels = np.where(names == "", rows.astype(str), "site " + names)
+        alike.append(np.unique(labels, return_inverse=True)[1])
+    usable = [sites for sites in alike if sites.max() + 1 >= _FEWEST_SITES]
+    return min(usable, key=np.max, default=rows)
 
 
 def _settle_zeros(study: Study) -> Study:

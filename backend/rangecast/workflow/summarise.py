@@ -45,7 +45,7 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         *outcome.sites.cautions(outcome.spec.sampling.background),
         *outcome.plan.notes,
         *wording.predictor_warnings(predictors, mapped),
-        *(novelty_notes(totals.novel_cells, totals.cells, "mapped cells") if totals else []),
+        *(novelty_notes(portable, totals.novel_cells, totals.cells, "cell") if totals else []),
     ]
     return summary.Summary(
         headline=wording.headline(portable.species, performance, range_km2, mapped),

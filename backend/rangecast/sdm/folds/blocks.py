@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pyproj import CRS
 
-from rangecast.arrays import Floats, Ints
+from rangecast.arrays import Bools, Floats, Ints
 from rangecast.geo.crs import WGS84, local_equal_area, transform, wrap_longitude
 
 _ROW_STRIDE = 2**31
@@ -19,16 +19,23 @@ class Plane:
     y: Floats
     crs: CRS | None = None
     central_longitude: float = 0.0
+    cell_size: float = 0.0
+    """Of the layers, where there are any."""
 
     @classmethod
-    def of(cls, x: Floats, y: Floats, crs: CRS | None) -> "Plane":
+    def of(cls, x: Floats, y: Floats, crs: CRS | None, cell_size: float = 0.0) -> "Plane":
         if crs is None:
-            return cls(x, y)
+            return cls(x, y, cell_size=cell_size)
         longitude, latitude = transform(x, y, crs, WGS84)
         local, centre = local_equal_area(longitude, latitude)
         east, north = transform(longitude, latitude, WGS84, local)
         # Only the antipode has no image. It lies on the rim, two Earth radii out.
-        return cls(np.nan_to_num(east, nan=1.274e7), np.nan_to_num(north), local, centre)
+        return cls(np.nan_to_num(east, nan=1.274e7), np.nan_to_num(north), local, centre, cell_size)
+
+    def core(self, rows: Bools) -> "Plane":
+        """The box of these rows without the outermost, one of which could stretch it anywhere."""
+        x, y = np.quantile([self.x[rows], self.y[rows]], [0.025, 0.975], axis=1).T
+        return Plane(x, y)
 
     @property
     def span(self) -> float:

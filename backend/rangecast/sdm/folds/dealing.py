@@ -15,7 +15,8 @@ def deal(groups: Ints, present: Bools, folds: int, seed: int) -> Ints:
     group = np.unique(groups, return_inverse=True)[1]
     presences, zeros = np.bincount(group, present), np.bincount(group, ~present)
     # Blurring the sizes lets the seed matter even where no two groups are equally large.
-    blur = np.random.default_rng(seed).uniform(1, 2, len(presences))
+    random = np.random.default_rng(seed)
+    blur = random.uniform(1, 2, len(presences))
     order = np.lexsort((-blur * np.where(presences > 0, presences, zeros), presences == 0))
     most = min(folds, int((presences > 0).sum()), int((zeros > 0).sum()))
     sizes = list(zip(order.tolist(), presences[order].tolist(), zeros[order].tolist(), strict=True))
@@ -28,5 +29,6 @@ def deal(groups: Ints, present: Bools, folds: int, seed: int) -> Ints:
             found[fold] += group_presences
             unfound[fold] += group_zeros
         if min(unfound) > 0:
-            return fold_of[group]
+            # Or a race would always begin on the folds with the largest clusters.
+            return np.take(random.permutation(count), fold_of[group])
     return np.zeros(len(groups), dtype=np.int64)

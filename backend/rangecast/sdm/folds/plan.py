@@ -8,6 +8,7 @@ from pydantic import Field
 
 from rangecast.arrays import Bools, Ints
 from rangecast.errors import InputError
+from rangecast.sdm.folds.block_size import block_caution, fitting_blocks
 from rangecast.sdm.folds.blocks import Blocks, Plane
 from rangecast.sdm.folds.dealing import deal
 from rangecast.sdm.options import OneOf, Option, Settings
@@ -15,10 +16,9 @@ from rangecast.sdm.seeds import derive_seed
 
 # One part in five is kept aside: once for a hold-out, each in turn for nested folds.
 PARTS = 5
-# Below about 100 test presences, one split's AUC depends more on the seed than on the model.
-ENOUGH_TEST_PRESENCES = 90
+# Below about 100 test rows of either class, one split's AUC depends mostly on the seed.
+ENOUGH_TEST_ROWS = 90
 PRESENCES_PER_FOLD = 3
-BLOCKS_PER_SIDE = 10
 
 SCHEMES = {
     "blocks": Option("Spatial blocks", "Whole squares of land go to each fold."),
@@ -82,7 +82,7 @@ class Plan:
 def resolve_holdout(asked: str, present: Bools, *, spatial: bool) -> str:
     if asked != "auto":
         return asked
-    if present.sum() / PARTS < ENOUGH_TEST_PRESENCES:
+    if min(present.sum(), (~present).sum()) / PARTS < ENOUGH_TEST_ROWS:
         return "nested"
     return "blocks" if spatial else "random"
 
@@ -112,6 +112,11 @@ def plan_validation(
     holdout = resolve_holdout(settings.holdout, present, spatial=spatial)
     outer_groups = {"blocks": block_of, "random": sites, "nested": groups}[holdout]
     part = deal(outer_groups, present, PARTS, derive_seed(seed, "holdout"))
+    presences_in = np.bincount(part, present)
+    # The part that comes closest to a fifth of the presences; with clusters, none may be close.
+    closest = np.abs(presences_in - present.sum() / PARTS).argmin()
+    if settings.holdout == "auto" and not 0.15 <= presences_in[closest] / present.sum() <= 0.25:
+        holdout = "nested"
 
     def split(test: Bools, index: int) -> Split:
         rows = np.flatnonzero(~test)
@@ -128,9 +133,7 @@ def plan_validation(
         tests = [split(part == index, index) for index in range(part.max() + 1)]
         final = split(np.zeros(len(present), dtype=bool), PARTS)
     else:
-        # The part that comes closest to a fifth of the presences.
-        distance = np.abs(np.bincount(part, present) - present.sum() / PARTS)
-        final = split(part == distance.argmin(), 0)
+        final = split(part == closest, 0)
         tests = [final]
 
     block_km = blocks.side / 1000 if blocks and blocks.plane.crs else None
@@ -150,9 +153,12 @@ def _cautions(plan: Plan, present: Bools, *, located: bool) -> list[str]:
             f"so tuning used {plan.fold_count}. The headline score still comes from records that "
             "no choice has seen."
         )
-    tested = sum(int(present[split.test].sum()) for split in plan.tests)
-    if tested < ENOUGH_TEST_PRESENCES / 2:
-        notes.append(f"The scores rest on only {tested} held-out presences, so they are uncertain.")
+    tested = present[np.concatenate([split.test for split in plan.tests])]
+    for noun, count in (("presences", tested.sum()), ("zeros", (~tested).sum())):
+        if count < ENOUGH_TEST_ROWS / 2:
+            notes.append(f"The scores rest on only {count} held-out {noun}, so they are uncertain.")
+    if plan.blocks and (caution := block_caution(plan.blocks, present)):
+        notes.append(caution)
     random_test = plan.settings.holdout == "random" or plan.blocks is None
     if located and random_test:
         notes.append(
@@ -165,7 +171,6 @@ def _cautions(plan: Plan, present: Bools, *, located: bool) -> list[str]:
 def _usable_blocks(
     plane: Plane, present: Bools, sites: Ints, settings: Validation, seed: int
 ) -> Blocks:
-    """The largest blocks, from a tenth of the extent down, that spread both classes over folds."""
     x_shift, y_shift = np.random.default_rng(derive_seed(seed, "blocks")).random(2)
     shift = float(x_shift), float(y_shift)
     if settings.block_km is not None:
@@ -176,17 +181,4 @@ def _usable_blocks(
             )
         return Blocks(plane, round(settings.block_km * 1000, 6), shift)
 
-    # Twice as many blocks as folds leaves a block for each fold once a fifth is held out.
-    site_counts = [len(np.unique(sites[rows])) for rows in (present, ~present)]
-    wanted = [min(2 * settings.folds, max(min(count, PARTS), count // 2)) for count in site_counts]
-    side = plane.span / BLOCKS_PER_SIDE or 1.0
-    for _ in range(60):
-        blocks = Blocks(plane, max(float(f"{side:.2g}"), 1.0 if plane.crs else 0), shift)
-        block_of = blocks.of_points()
-        counts = [np.unique(block_of[rows], return_counts=True)[1] for rows in (present, ~present)]
-        crowded_site = np.unique(sites[present], return_counts=True)[1].max()
-        spread = counts[0].max() <= max(present.sum() / PARTS, crowded_site, 2)
-        if spread and all(len(count) >= least for count, least in zip(counts, wanted, strict=True)):
-            break
-        side *= 0.85
-    return blocks
+    return fitting_blocks(plane, present, sites, settings.folds, shift)

@@ -6,7 +6,7 @@ from rangecast.sdm.learners.base import Parameters
 from rangecast.sdm.tuning.trials import Standing
 
 # A candidate must explain this share of the deviance that the best one explains.
-FINISHED_SHARE = 0.8
+FINISHED_SHARE = 0.9
 
 
 def contenders(standings: Sequence[Standing]) -> list[Standing]:
