@@ -69,7 +69,7 @@ def world(deployment, admin, example):
         "user_id": owner.id,
         "username": viewer.name,
         **dict.fromkeys(("token_id", "invitation_id", "job_id"), uuid4()),
-        **{"z": 5, "x": 20, "y": 17},
+        **{"z": 5, "x": 20, "y": 17, "format": "png"},
     }
     editor = add_member(owner, project, invite(admin, "editor"), "editor")
     return SimpleNamespace(

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 import rasterio
 from morecantile import tms
+from PIL import Image
+from rio_tiler.colormap import cmap
 
 from devtools.services import wait_until
-from tests.support.files import QUICK, write_csv, write_raster
+from tests.support.files import QUICK, sample_raster, write_csv, write_raster
 from tests.support.people import add_member, invite
 
-pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 WEB = tms.get("WebMercatorQuad")
 
 
@@ -27,9 +28,10 @@ def colour_at(client, shown, lon, lat, zoom):
     png = client.get(f"{shown['url'].removeprefix('/api/v1')}/tiles/{zoom}/{tile.x}/{tile.y}.png")
     left, bottom, right, top = WEB.xy_bounds(tile)
     x, y = WEB.xy(lon, lat)
-    with rasterio.open(io.BytesIO(png.raise_for_status().content)) as image:
-        row, column = int((top - y) / (top - bottom) * 256), int((x - left) / (right - left) * 256)
-        *rgb, alpha = image.read()[:, row, column]
+    pixel = int((x - left) / (right - left) * 256), int((top - y) / (top - bottom) * 256)
+    *rgb, alpha = (
+        Image.open(io.BytesIO(png.raise_for_status().content)).convert("RGBA").getpixel(pixel)
+    )
     return "#" + bytes(rgb).hex() if alpha else None
 
 
@@ -64,6 +66,18 @@ def test_a_tiny_raster_has_tiles_at_every_zoom(user, project, tmp_path):
     lon, lat = np.reshape(layer["map"]["bounds"], (2, 2)).mean(axis=0)
     assert colour_at(user, layer["map"], lon + 20, lat, 0) is None
     assert colour_at(user, layer["map"], lon, lat, 22) is not None
+
+
+def test_a_result_has_the_same_value_as_number_data_tile_and_colour(finished):
+    owner, _, run = finished
+    shown, (lon, lat) = owner.ok("GET", run)["maps"][0], (47.815, -17.955)
+    maps, tile = f"{run}/maps/suitability", WEB.tile(lon, lat, 9)
+    value = owner.ok("GET", f"{maps}/value", params={"lon": lon, "lat": lat})["value"]
+    data = io.BytesIO(owner.get(f"{maps}/tiles/9/{tile.x}/{tile.y}.tif").content)
+    assert sample_raster(data, *np.reshape(WEB.xy(lon, lat), (2, 1))).tolist() == [value]
+    viridis = cmap.get("viridis")[round(255 * value)][:3]
+    drawn = bytes.fromhex(colour_at(owner, shown, lon, lat, 9)[1:])
+    assert list(drawn) == pytest.approx(viridis, abs=5)
 
 
 def test_an_unchanged_tile_is_not_sent_again(finished):

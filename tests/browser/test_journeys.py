@@ -10,10 +10,7 @@ from playwright.sync_api import expect
 from tests.support.files import write_csv
 from tests.support.people import PASSWORD
 
-pytestmark = [
-    pytest.mark.xdist_group("browser"),
-    pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning"),
-]
+pytestmark = pytest.mark.xdist_group("browser")
 
 
 def wait_for_colour(app, rgb, least):

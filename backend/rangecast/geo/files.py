@@ -25,9 +25,9 @@ MAX_BLOCK_VALUES = 250_000_000
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
-def open_raster(path: Path, label: str | None = None, overview: int | None = None) -> DatasetReader:
+def open_raster(path: Path, label: str | None = None, **options: object) -> DatasetReader:
     """Open a file with an allowed driver. `label` is what messages call it."""
-    label, options = label or path.name, {} if overview is None else {"overview_level": overview}
+    label = label or path.name
     if not path.is_file():
         raise InputError(f"There is no file “{path}”. Check the path.")
     try:

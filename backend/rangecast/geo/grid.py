@@ -31,14 +31,18 @@ class Grid:
     def centres(self, cells: Ints) -> tuple[Floats, Floats]:
         return self.position(cells // self.width + 0.5, cells % self.width + 0.5)
 
+    def row_and_column(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """The inverse of `position`, with longitudes taken the short way round."""
+        if self.crs is not None and self.crs.is_geographic:
+            west, _, east, _ = self.bounds
+            x = wrap_longitude(x, (west + east) / 2 - 180 - 1e-12)
+        t = ~self.transform
+        return t.d * x + t.e * y + t.f, t.a * x + t.b * y + t.c
+
     def cell_at(self, x: Floats, y: Floats) -> Ints:
         """The cell under each point, or OUTSIDE."""
-        if self.crs is not None and self.crs.is_geographic:
-            x = wrap_longitude(x, self.bounds[0] - 1e-12)
-        t = ~self.transform
         # A point on a border belongs to the next cell, whatever rounding says.
-        column = np.floor(t.a * x + t.b * y + t.c + 1e-9)
-        row = np.floor(t.d * x + t.e * y + t.f + 1e-9)
+        row, column = np.floor(np.add(self.row_and_column(x, y), 1e-9))
         inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
         cells: Ints = np.full(len(x), OUTSIDE, np.int64)
         cells[inside] = row[inside] * self.width + column[inside]

@@ -6,6 +6,7 @@ import threading
 import webbrowser
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from rangecast.errors import InputError
 from rangecast.server.accounts import credentials, service
@@ -22,6 +23,8 @@ def serve(settings: ServerSettings, *, open_browser: bool) -> None:
     site = Site.open(settings.model_copy(update={"port": listener.getsockname()[1]}))
     # Uploads wait here, not in a /tmp that may be small or held in memory.
     tempfile.tempdir = str(site.storage.scratch_root)
+    # The work is spread over requests; a BLAS team for each small product would only spin.
+    threadpool_limits(1)
     message, url = _welcome(site)
 
     def announce() -> None:

@@ -1,14 +1,15 @@
 """What a run will cost, from unit costs that are checked by `benchmarks/scale.py`."""
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from rangecast.sdm.folds.plan import PARTS, resolve_holdout
 from rangecast.workflow.study import Study
 
 # Seconds on one core. A value is one predictor in one row or cell.
-_PER_QUICK_FIT, _PER_QUICK_VALUE = 0.006, 3.0e-7
+_PER_QUICK_FIT, _PER_QUICK_VALUE = 0.006, 1.3e-7
 _PER_TREE, _PER_TREE_VALUE = 5e-5, 6e-9
-_PER_CELL, _PER_CELL_VALUE = 1.6e-7, 2.5e-8
+_PER_CELL, _PER_CELL_VALUE = 1.6e-7, 2e-8
 # The race fits about half of the candidates' folds, and growth stops at about half of the trees.
 _RACE_SHARE, _TREE_SHARE = 0.45, 0.6
 _QUICK_BACKGROUND = 800
@@ -38,7 +39,8 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     quick_fit = _PER_QUICK_FIT + _PER_QUICK_VALUE * quick_rows * width
     fits = spec.tuning.candidates * spec.validation.folds
     tuning = fits * (_RACE_SHARE * quick_fit if spec.tuning.search == "race" else full_fit)
-    nested = resolve_holdout(spec.validation.holdout, present, spatial=True) == "nested"
+    with_background = np.arange(rows) < present.sum()
+    nested = resolve_holdout(spec.validation.holdout, with_background, spatial=True) == "nested"
     modelling = (PARTS + 1) * (tuning + full_fit) if nested else tuning + 2 * full_fit
     rasters = cells * (_PER_CELL + _PER_CELL_VALUE * predictors * (3 if drawing else 1)) / threads
 

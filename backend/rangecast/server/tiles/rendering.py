@@ -1,48 +1,40 @@
 """Stored rasters as web-map tiles, and their values at points."""
 
-from contextlib import nullcontext
-from functools import cache
+import io
 from pathlib import Path
+from typing import Literal
 
 import morecantile
 import numpy as np
-from rasterio.transform import from_bounds
+from PIL import Image
 from rio_tiler.constants import WEB_MERCATOR_CRS, WEB_MERCATOR_TMS
 from rio_tiler.models import ImageData
-from rio_tiler.reader import read
 from titiler.core.resources.enums import ImageType
 from titiler.core.utils import render_image
 
 from rangecast.arrays import Floats
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, Bounds
-from rangecast.geo.files import grid_of, open_raster
 from rangecast.geo.stack import Stack
+from rangecast.geo.web_tiles import SIZE, tile_values
 from rangecast.intake.layers import read_layers
 from rangecast.intake.locating import cells_of
 from rangecast.server.tiles.legends import Legend, MapRead
 
-SIZE = 256
+TileFormat = Literal["png", "tif"]
+# The palette's last entry; the others are the levels of a ramp, or classes.
+_TRANSPARENT = 255
 
 
-def render_tile(path: Path, shown: MapRead, tile: morecantile.Tile) -> bytes:
-    if not _overlap(shown.bounds, WEB_MERCATOR_TMS.bounds(tile)):
-        return _empty_tile()
-    area = WEB_MERCATOR_TMS.xy_bounds(tile)
-    # Stated in full: rio-tiler's own choice of grid loses rasters that reach beyond 180°.
-    onto = {"crs": WEB_MERCATOR_CRS, "width": SIZE, "height": SIZE}
-    onto["transform"] = from_bounds(*area, SIZE, SIZE)
-    with open_raster(path) as file:
-        west, _, east, _ = shown.bounds
-        if file.crs.is_geographic and (grid := grid_of(file)).wraps:
-            onto["src_crs"] = grid.warping_crs
-        cells_per_pixel = file.width / (east - west) * 360 / 2**tile.z / SIZE
-        coarser = sum(factor <= cells_per_pixel for factor in file.overviews(1))
-        with open_raster(path, overview=coarser - 1) if coarser else nullcontext(file) as level:
-            image = read(level, vrt_options=onto)
-    return _png(
-        _coloured(image.array[0].filled(0), shown.legend), np.ma.getmaskarray(image.array)[0]
-    )
+def render_tile(path: Path, shown: MapRead, tile: morecantile.Tile, form: TileFormat) -> bytes:
+    values: Floats = np.full((SIZE, SIZE), np.nan, np.float32)
+    if _overlap(shown.bounds, WEB_MERCATOR_TMS.bounds(tile)):
+        values = tile_values(path, tile.z, tile.x, tile.y)
+    if form == "png":
+        return _palette_png(values, shown.legend)
+    bounds = WEB_MERCATOR_TMS.xy_bounds(tile)
+    image = ImageData(np.ma.asarray(values[None]), bounds=bounds, crs=WEB_MERCATOR_CRS)
+    return render_image(image, output_format=ImageType.tif, add_mask=False, nodata=np.nan)[0]
 
 
 def _overlap(bounds: Bounds, tile: morecantile.BoundingBox) -> bool:
@@ -53,27 +45,24 @@ def _overlap(bounds: Bounds, tile: morecantile.BoundingBox) -> bool:
     return sideways and south - pad <= tile.top and tile.bottom <= north + pad
 
 
-def _coloured(values: Floats, legend: Legend) -> np.ndarray:
-    stops = np.array([entry.value for entry in legend.entries])
-    colours = np.array([list(bytes.fromhex(entry.colour[1:])) for entry in legend.entries]).T
+def _palette_png(values: Floats, legend: Legend) -> bytes:
+    """A byte per pixel: titiler's RGBA encoder takes longer than all the rest of a tile."""
+    stops = np.array([entry.value for entry in legend.entries], np.float32)
+    colours = np.array([list(bytes.fromhex(entry.colour[1:])) for entry in legend.entries])
     if legend.kind == "classes":
-        level = np.searchsorted(stops, values).clip(0, len(stops) - 1)
+        level = np.searchsorted(stops, values).astype(np.uint8)
+        palette = np.resize(colours, (256, 3))
     else:
-        share = (values - stops[0]) / (stops[-1] - stops[0] or 1)
-        level = (share * 255 + 0.5).clip(0, 255).astype(np.uint8)
-        places = np.linspace(0, 255, len(stops))
-        colours = np.array([np.interp(np.arange(256), places, band) for band in colours]).round()
-    return np.take(colours.astype(np.uint8), level, axis=1)
-
-
-def _png(rgb: np.ndarray, hidden: np.ndarray) -> bytes:
-    image = ImageData(np.ma.MaskedArray(rgb, mask=np.broadcast_to(hidden, rgb.shape)))
-    return render_image(image, output_format=ImageType.png)[0]
-
-
-@cache
-def _empty_tile() -> bytes:
-    return _png(np.zeros((3, SIZE, SIZE), np.uint8), np.ones((SIZE, SIZE), bool))
+        top = _TRANSPARENT - 1
+        scaled = (values - stops[0]) * (top / (stops[-1] - stops[0] or 1)) + 0.5
+        level = np.fmax(scaled, 0, out=scaled).clip(max=top, out=scaled).astype(np.uint8)
+        places = np.linspace(0, top, len(stops))
+        palette = np.array([np.interp(np.arange(256), places, band) for band in colours.T]).T
+    level[np.isnan(values)] = _TRANSPARENT
+    image = Image.fromarray(level)
+    image.putpalette(palette.round().astype(np.uint8).tobytes())
+    image.save(png := io.BytesIO(), "png", compress_level=1, transparency=_TRANSPARENT)
+    return png.getvalue()
 
 
 def values_at(path: Path, longitude: Floats, latitude: Floats) -> Floats:

@@ -1,16 +1,19 @@
 """The same three routes for each kind of map. A map is named by ids, never by a path or URL."""
 
+import asyncio
 import hashlib
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path as FilePath
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import morecantile
 import numpy as np
 from fastapi import APIRouter, Depends, Header, Path, Query, Response
 from pydantic import BaseModel, Field
+from titiler.core.models.mapbox import TileJSON
+from titiler.core.resources.enums import ImageType
 
 from rangecast.parallel import usable_cores
 from rangecast.server.access import Action
@@ -21,14 +24,14 @@ from rangecast.server.problems import not_found
 from rangecast.server.runs.service import open_map
 from rangecast.server.shares.service import SharedRun
 from rangecast.server.tiles.legends import MapRead, layer_map
-from rangecast.server.tiles.rendering import render_tile, values_at
+from rangecast.server.tiles.rendering import TileFormat, render_tile, values_at
 
 MAX_ZOOM = 22
 router = APIRouter(tags=["Maps"])
 MapName = Literal["suitability", "range"]
 Index = Annotated[int, Path(ge=0, lt=2**MAX_ZOOM)]
-# More at once would only take turns with each other, and make every other request wait.
-_rendering = threading.Semaphore(usable_cores())
+# Lasting threads, as each must load PROJ's database. More than the cores would only take turns.
+_renderers = ThreadPoolExecutor(usable_cores(), "tiles")
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,12 @@ class Source:
     map: MapRead
 
 
-class Png(Response):
-    media_type = "image/png"
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_TILE = {"content": {ImageType[form].mediatype: _BINARY for form in get_args(TileFormat)}}
 
 
 class PointValue(BaseModel):
     value: float | None = Field(description="Null where the map has no data.")
-
-
-class TileJson(BaseModel):
-    tilejson: str = "3.0.0"
-    name: str
-    tiles: list[str]
-    bounds: list[float]
-    minzoom: int = 0
-    maxzoom: int = MAX_ZOOM
 
 
 def _layer(
@@ -71,33 +65,45 @@ def _shared_map(site: ThisSite, held: SharedRun, secret: str, name: MapName) -> 
 
 
 def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
-    @router.get(prefix + "/tiles/{z}/{x}/{y}.png", name=f"get_{noun}_tile", response_class=Png)
-    def tile(
+    @router.get(
+        prefix + "/tiles/{z}/{x}/{y}.{format}",
+        name=f"get_{noun}_tile",
+        response_class=Response,
+        responses={200: _TILE},
+    )
+    async def tile(
         source: Annotated[Source, Depends(find)],
         z: Annotated[int, Path(ge=0, le=MAX_ZOOM)],
         x: Index,
         y: Index,
+        format: TileFormat,
         if_none_match: Annotated[str | None, Header(include_in_schema=False)] = None,
     ) -> Response:
-        """A 256-pixel Web Mercator tile, in the colours of the map's legend."""
+        """A 256-pixel Web Mercator tile: a PNG in the legend's colours, or values as GeoTIFF."""
         if max(x, y) >= 2**z:
             raise not_found("tile")
-        version = hashlib.sha256(f"{source.path} {source.map.legend}".encode()).hexdigest()[:20]
+        drawn_from = f"{source.path} {source.map.legend.model_dump_json()}"
+        version = hashlib.sha256(drawn_from.encode()).hexdigest()[:20]
         # Checked on every use, so that tiles stop when access does.
         headers = {"ETag": f'"{version}"', "Cache-Control": "private, no-cache"}
         if if_none_match == headers["ETag"]:
             return Response(status_code=304, headers=headers)
-        with _rendering:
-            return Png(
-                render_tile(source.path, source.map, morecantile.Tile(x, y, z)), headers=headers
-            )
+        rendering = _renderers.submit(
+            render_tile, source.path, source.map, morecantile.Tile(x, y, z), format
+        )
+        return Response(
+            await asyncio.wrap_future(rendering), 200, headers, ImageType[format].mediatype
+        )
 
-    @router.get(prefix + "/tilejson.json", name=f"get_{noun}_tilejson")
-    def tilejson(site: ThisSite, source: Annotated[Source, Depends(find)]) -> TileJson:
+    @router.get(
+        prefix + "/tilejson.json", name=f"get_{noun}_tilejson", response_model_exclude_none=True
+    )
+    def tilejson(site: ThisSite, source: Annotated[Source, Depends(find)]) -> TileJSON:
         """The map as TileJSON."""
         west, south, east, north = source.map.bounds
-        return TileJson(
+        return TileJSON(
             name=source.map.title,
+            maxzoom=MAX_ZOOM,
             tiles=[site.settings.base_url + source.map.url + "/tiles/{z}/{x}/{y}.png"],
             bounds=[west, south, east, north] if east <= 180 else [-180, south, 180, north],
         )
