@@ -10,6 +10,7 @@ from typing import Annotated, Literal, get_args
 
 import morecantile
 import numpy as np
+from cachetools import LRUCache
 from fastapi import APIRouter, Depends, Header, Path, Query, Response
 from pydantic import BaseModel, Field
 from titiler.core.models.mapbox import TileJSON
@@ -32,6 +33,8 @@ MapName = Literal["suitability", "range"]
 Index = Annotated[int, Path(ge=0, lt=2**MAX_ZOOM)]
 # Lasting threads, as each must load PROJ's database. More than the cores would only take turns.
 _renderers = ThreadPoolExecutor(usable_cores(), "tiles")
+# People tend to look at the same places. Only the event loop touches it, and only after access.
+_rendered: LRUCache[object, bytes] = LRUCache(64 * 2**20, lambda content: len(content) + 500)
 
 
 @dataclass(frozen=True)
@@ -88,12 +91,12 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
         headers = {"ETag": f'"{version}"', "Cache-Control": "private, no-cache"}
         if if_none_match == headers["ETag"]:
             return Response(status_code=304, headers=headers)
-        rendering = _renderers.submit(
-            render_tile, source.path, source.map, morecantile.Tile(x, y, z), format
-        )
-        return Response(
-            await asyncio.wrap_future(rendering), 200, headers, ImageType[format].mediatype
-        )
+        if (content := _rendered.get(key := (version, z, x, y, format))) is None:
+            rendering = _renderers.submit(
+                render_tile, source.path, source.map, morecantile.Tile(x, y, z), format
+            )
+            _rendered[key] = content = await asyncio.wrap_future(rendering)
+        return Response(content, 200, headers, ImageType[format].mediatype)
 
     @router.get(
         prefix + "/tilejson.json", name=f"get_{noun}_tilejson", response_model_exclude_none=True
