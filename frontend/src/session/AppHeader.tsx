@@ -9,7 +9,7 @@ import { restart, useUser } from "./session";
 export function AppHeader({ title }: { title?: ReactNode }) {
   const user = useUser();
   const signOut = api.useMutation("delete", "/api/v1/session", { onSuccess: () => restart() });
-  const plain = { variant: "subtle", color: "dark", size: "compact-sm", fw: 500 };
+  const plain = { variant: "subtle", color: "gray", c: "dark", size: "compact-sm", fw: 500 };
   return (
     <Header title={title}>
       <Button component={Link} to="/" {...plain}>
