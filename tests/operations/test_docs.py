@@ -22,8 +22,13 @@ def test_the_guide_and_the_rest_example_give_the_same_map(install):
     variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
     for page in ("guide.md", "api.md"):
         script = re.search(r"```sh\n(.+?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)[1]
-        done = subprocess.run(["sh", "-ec", script], cwd=site.folder, env=variables, capture_output=True, text=True)
+        done = subprocess.run(
+            ["sh", "-ec", script], cwd=site.folder, env=variables, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
-    maps = [read_raster(site.folder / name) for name in ("result/suitability.tif", "again.tif", "suitability.tif")]
+    maps = [
+        read_raster(site.folder / name)
+        for name in ("result/suitability.tif", "again.tif", "suitability.tif")
+    ]
     assert len({values.tobytes() for values in maps}) == 1
     assert 0 < json.loads(done.stdout.splitlines()[-1])["predictions"][0] < 1

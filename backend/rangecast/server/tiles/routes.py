@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path as FilePath
@@ -33,6 +33,7 @@ MapName = Literal["suitability", "range"]
 Index = Annotated[int, Path(ge=0, lt=2**MAX_ZOOM)]
 # Lasting threads, as each must load PROJ's database. More than the cores would only take turns.
 _renderers = ThreadPoolExecutor(usable_cores(), "tiles")
+_in_progress = asyncio.Semaphore(usable_cores() + 1)
 # People tend to look at the same places. Only the event loop touches it, and only after access.
 _rendered: LRUCache[object, bytes] = LRUCache(64 * 2**20, lambda content: len(content) + 500)
 
@@ -49,6 +50,12 @@ _TILE = {"content": {ImageType[form].mediatype: _BINARY for form in get_args(Til
 
 class PointValue(BaseModel):
     value: float | None = Field(description="Null where the map has no data.")
+
+
+async def _take_turn() -> AsyncIterator[None]:
+    """A burst of tiles would otherwise fill the thread pool, and every other route would wait."""
+    async with _in_progress:
+        yield
 
 
 def _layer(
@@ -73,6 +80,7 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
         name=f"get_{noun}_tile",
         response_class=Response,
         responses={200: _TILE},
+        dependencies=[Depends(_take_turn, scope="function")],
     )
     async def tile(
         source: Annotated[Source, Depends(find)],
