@@ -77,7 +77,7 @@ def test_a_result_has_the_same_value_as_number_data_tile_and_colour(finished):
     assert sample_raster(data, *np.reshape(WEB.xy(lon, lat), (2, 1))).tolist() == [value]
     viridis = cmap.get("viridis")[round(255 * value)][:3]
     drawn = bytes.fromhex(colour_at(owner, shown, lon, lat, 9)[1:])
-    assert list(drawn) == pytest.approx(viridis, abs=5)
+    assert list(drawn) == pytest.approx(list(map(int, viridis)), abs=5)
 
 
 def test_an_unchanged_tile_is_not_sent_again(finished):

@@ -20,7 +20,7 @@ REAL_IDS_EXCEPT = (
 
 
 def test_no_request_causes_a_server_error(deployment, example, tmp_path, request):
-    settings = {"quota_gb": 0.02}
+    settings = {"quota_gb": 0.012}
     if "database_url" in deployment.settings:
         settings["database_url"] = request.getfixturevalue("postgis").new_database()
     own = Deployment(tmp_path, **settings)

@@ -28,7 +28,7 @@ def wait_for_colour(app, rgb, least):
 
 def download(app, name):
     with app.page.expect_download() as started:
-        app.page.get_by_role("link", name=name).click()
+        app.page.get_by_role("link", name=re.compile(f"^{name}")).click()
     return started.value.path()
 
 

@@ -31,13 +31,15 @@ def fitting_blocks(
     # Twice the folds leaves a block for each once a fifth is held out.
     wanted = np.clip(site_counts // 2, np.minimum(site_counts, 5), max(5, 2 * folds))
     crowded_site = max(2, np.unique(sites[present], return_counts=True)[1].max())
+    # A larger block would by itself unbalance the folds, or the fifth that is held out.
+    fair_share = min(0.2, 1.25 / folds)
     floor = _smallest_sound_side(plane, present)
     side = max(plane.span / BLOCKS_PER_SIDE, floor) or 1.0
     for _ in range(80):
         blocks = Blocks(plane, max(float(f"{side:.2g}"), 1.0 if plane.crs else 0), shift)
         block_of = blocks.of_points()
         counts = [np.unique(block_of[rows], return_counts=True)[1] for rows in classes]
-        enough, largest_share = (wanted, 0.2) if side * _STEP >= floor else (needed, 0.6)
+        enough, largest_share = (wanted, fair_share) if side * _STEP >= floor else (needed, 0.6)
         spread = counts[0].max() <= max(largest_share * present.sum(), crowded_site)
         if spread and (np.array([len(count) for count in counts]) >= enough).all():
             break
