@@ -17,7 +17,7 @@ export function AuditLog({ url, pageSize }: { url: string; pageSize: number }) {
   const body = data.items.map((event) => [
     <>
       {event.actor}
-      <Text size="xs" c="dimmed">
+      <Text size="xs" c="dimmed" style={{ whiteSpace: "nowrap" }}>
         {when(event.created_at)}
       </Text>
     </>,

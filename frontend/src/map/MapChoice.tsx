@@ -11,6 +11,8 @@ export function MapChoice({ options, value, onChange }: Props) {
   return (
     <Paper shadow="sm">
       <SegmentedControl
+        // Its highlight is lost when the options change under it.
+        key={options.map((option) => option.value).join()}
         aria-label="What the map shows"
         color="forest"
         bg="white"
