@@ -38,7 +38,7 @@ def compose_config(**variables):
         and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
     )
     command = ["docker", "compose"] if plugin else [require("docker-compose")]
-    environment = {"PATH": os.environ["PATH"], **variables}
+    environment = {k: v for k, v in os.environ.items() if k not in FILLED} | variables
     arguments = ["--env-file", ".env.example", "config"]
     return subprocess.run(
         [*command, *arguments], cwd=ROOT, env=environment, capture_output=True, text=True

@@ -112,7 +112,7 @@ def get_session(site: ThisSite, access: SignedIn, shown: ShownSecret) -> schemas
 
 @router.delete("/session", status_code=204)
 def sign_out(site: ThisSite, access: AccountHolder, shown: ShownSecret, response: Response) -> None:
-    """End this session."""
+    """Sign out of the app."""
     with site.transaction() as db:
         this = Credential.secret_hash == credentials.digest(shown.secret)
         db.execute(sa.delete(Credential).where(this))
