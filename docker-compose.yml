@@ -25,9 +25,13 @@ x-rangecast: &rangecast
     RANGECAST_MAX_UPLOAD_GB: ${RANGECAST_MAX_UPLOAD_GB:-}
     RANGECAST_WORKER_SLOTS: ${RANGECAST_WORKER_SLOTS:-}
     RANGECAST_JOB_THREADS: ${RANGECAST_JOB_THREADS:-}
+    RANGECAST_OFFLINE: ${RANGECAST_OFFLINE:-}
+    RANGECAST_CONTACT: ${RANGECAST_CONTACT:-}
+    RANGECAST_GBIF_USERNAME: ${RANGECAST_GBIF_USERNAME:-}
+    RANGECAST_GBIF_PASSWORD: ${RANGECAST_GBIF_PASSWORD:-}
   volumes:
     - data:/data
-  networks: [inside]
+  networks: [inside, services]
   depends_on:
     postgis: { condition: service_healthy }
     redis: { condition: service_healthy }

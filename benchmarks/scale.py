@@ -13,12 +13,12 @@ from rasterio.vrt import WarpedVRT
 from scipy.special import expit
 
 from benchmarks.common import CASES, DATA, heading, inputs, row, run_rangecast
-from rangecast.intake.layers import open_layers
-from rangecast.intake.records import read_records
-from rangecast.intake.tables import read_table
+from rangecast.intake.formats.layer_files import open_layers
+from rangecast.intake.formats.table_files import read_table
 from rangecast.workflow.estimate import estimate_run
+from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import prepare_study
+from rangecast.workflow.study import Inputs
 
 THREADS = 2
 
@@ -52,9 +52,7 @@ def _survey(path: Path, rows: int) -> Path:
 
 def _report(label: str, records: Path, layers: list[Path], out: Path, /, **spec: Any) -> None:
     settings = Spec(**spec)
-    study = prepare_study(
-        read_records(read_table(records), settings.records), open_layers(layers), settings
-    )
+    study = prepare_study(Inputs(read_table(records), open_layers(layers)), settings)
     guess = estimate_run(study, THREADS)
     options = [part for path in layers for part in ("--layers", path)]
     cost, _ = run_rangecast(records, out, *options, "--threads", THREADS, **spec)

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from benchmarks.common import DATA, heading, row
 from rangecast.arrays import take
-from rangecast.intake.layers import align, open_layers
+from rangecast.intake.formats.layer_files import open_layers
+from rangecast.intake.layers import align
 from rangecast.sdm.learners.xgboost_export import export_booster
 
 CELLS = 262_144

@@ -19,7 +19,7 @@ class Deployment:
     def __init__(self, folder: Path, **settings: object) -> None:
         self.folder, self.data_dir, self.port = folder, folder / "data", free_port()
         folder.mkdir(parents=True, exist_ok=True)
-        self.settings = {"data_dir": self.data_dir, "port": self.port, **settings}
+        self.settings = {"data_dir": self.data_dir, "port": self.port, "offline": True, **settings}
         self.url = f"http://127.0.0.1:{self.port}"
         self.api: subprocess.Popen[bytes] | None = None
         self.workers: list[subprocess.Popen[bytes]] = []

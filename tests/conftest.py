@@ -7,6 +7,7 @@ from hypothesis import settings
 from devtools.outside_data import outside_data
 from devtools.services import Postgis, Redis, postgis_programs
 from rangecast.intake.example import write_example
+from tests.support.services import MockServices
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,6 +34,18 @@ def shared():
 def example(tmp_path_factory):
     """The simulated species' records, and its layers."""
     return write_example(tmp_path_factory.mktemp("example"))
+
+
+@pytest.fixture(scope="session")
+def services():
+    """Stand-ins for every outside service. No test reaches a real one."""
+    with MockServices(outside_data() / "data") as mock:
+        yield mock
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _offline():
+    os.environ["RANGECAST_OFFLINE"] = "1"
 
 
 @pytest.fixture(scope="session")

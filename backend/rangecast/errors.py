@@ -22,3 +22,11 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Undecided(InputError):
+    """A file holds several things, and the user must say which one is meant."""
+
+    def __init__(self, message: str, choices: Iterable[str]) -> None:
+        super().__init__(message)
+        self.choices = list(choices)

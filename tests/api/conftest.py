@@ -12,8 +12,8 @@ DEPLOYMENTS = [
 
 
 @pytest.fixture(scope="session", params=DEPLOYMENTS)
-def deployment(request, tmp_path_factory):
-    settings = {"log_format": "json"}
+def deployment(request, tmp_path_factory, services):
+    settings = {"log_format": "json", **services.settings}
     if request.param == "lab":
         settings["database_url"] = request.getfixturevalue("postgis").new_database()
         settings["broker_url"] = request.getfixturevalue("new_redis")().url()

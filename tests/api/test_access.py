@@ -30,15 +30,18 @@ _LISTED = {
         finish_reset""",
     "link": "get_shared download_shared get_shared_tile get_shared_tilejson get_shared_value",
     "user": """get_session list_tokens revoke_token list_usernames list_projects create_project
-        create_example_project list_library get_spec_schema""",
+        create_example_project list_library get_spec_schema list_collections list_operations""",
     "session": "sign_out change_password create_token",
     "viewer": """get_project list_members list_datasets get_dataset list_layers get_layer list_runs
         get_run watch_run list_charts get_result_tile get_result_tilejson get_result_value
         download_result""",
     "viewer unless sensitive": """get_dataset_points download_dataset download_layer get_layer_tile
-        get_layer_tilejson get_layer_value get_run_sites predict predict_for_table""",
+        get_layer_tilejson get_layer_value get_run_sites predict predict_for_table
+        get_dataset_tile list_values list_imports get_import""",
     "editor": """upload_dataset update_dataset delete_dataset upload_layers update_layer
-        delete_layer check_run create_run cancel_run delete_run""",
+        delete_layer check_run create_run cancel_run delete_run upload_any_file preview_run
+        download_excluded_rows explore_predictors match_species fetch_records offer fetch_layers
+        derive_layers delete_import""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
         list_project_events list_shares create_share revoke_share""",
     "admin": """upload_to_library list_events list_users update_user reset_password transfer
@@ -46,7 +49,7 @@ _LISTED = {
 }
 LEAST_ROLE = {name: role for role, names in _LISTED.items() for name in names.split()}
 READING_POSTS = {"predict", "predict_for_table"}
-SAFE_FILES = {"coarse_suitability.tif", "coarse_range.tif", "spec.json", "summary.json"}
+SAFE_FILES = {"coarse_suitability.tif", "coarse_range.tif", "summary.json"}
 PROJECT_ROLES = ("viewer", "viewer unless sensitive", "editor", "owner")
 
 
@@ -59,7 +62,11 @@ def world(deployment, admin, example):
     outsider = invite(admin, "outsider")
     outsider.project(example[0])
     viewer = add_member(owner, project, invite(admin, "viewer"), "viewer")
+    derived = {"operation": "slope", "layer": "elevation", "name": "steepness"}
+    derivation = owner.ok("POST", f"{project}/derived-layers", json=derived)
+    owner.wait(f"/imports/{derivation['id']}")
     values = {
+        "import_id": derivation["id"],
         "project_id": run["project_id"],
         "dataset_id": run["dataset_id"],
         "layer_id": run["layer_ids"][0],
@@ -91,6 +98,7 @@ def call(world, client, name, **overrides):
         world.values | {"name": "range" if "/maps/" in path else "coarse_range.tif"} | overrides
     )
     options = {"params": {"lon": 47.5, "lat": -19}} if path.endswith("/value") else {}
+    options |= {"params": {"column": "longitude"}} if path.endswith("/values") else {}
     content = operation.get("requestBody", {}).get("content", {})
     if "multipart/form-data" in content:
         table = b"elevation,land_cover,rainfall,soil_ph,temperature\n900,1,2000,6,20\n"

@@ -16,7 +16,7 @@ QUIET = [
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
@@ -28,9 +28,9 @@ def browser():
         )
 
 
-@pytest.fixture(scope="module")
-def site(browser, tmp_path_factory):
-    running = Deployment(tmp_path_factory.mktemp("app"))
+@pytest.fixture(scope="session")
+def site(browser, tmp_path_factory, services):
+    running = Deployment(tmp_path_factory.mktemp("app"), **services.settings)
     try:
         yield running.start()
     finally:

@@ -7,7 +7,8 @@ from pyproj import Transformer
 
 from rangecast.errors import InputError
 from rangecast.geo.cog import cog_writer
-from rangecast.intake.layers import align, open_layers
+from rangecast.intake.formats.layer_files import open_layers
+from rangecast.intake.layers import align
 from tests.support.files import read_raster, write_raster
 
 RAMP = np.arange(1200, dtype="float32").reshape(30, 40) / 7

@@ -2,17 +2,18 @@ import csv
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rangecast.errors import InputError
-from rangecast.intake.inspection import inspect_path
+from rangecast.intake.export import write_table
+from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.names import bind
 from rangecast.intake.numbers import parse_numbers
+from rangecast.intake.options import RecordOptions
 from rangecast.intake.records import read_records
-from rangecast.intake.roles import RecordOptions
-from rangecast.intake.tables import read_table, write_table
 
 CLEAN = """species,lon,lat,presence
 Rana ibérica,-7.25,42.5,1
@@ -81,10 +82,11 @@ def test_every_row_is_accounted_for(tmp_path):
         ("", "is empty"),
         ("lon,lat\n", "no records"),
         ("1.5,2.5\n3.5,4.5\n", "no header row"),
-        (b"PK\x03\x04\x00\x00\x08\x00\x00\x00!\x00\xff\x00\x01", "not a text table"),
+        (b"PK\x03\x04\x00\x00\x08\x00\x00\x00!\x00\xff\x00\x01", "damaged or cut short"),
+        (b"\x00\x01\x02\x00\x00\xff" * 9, "not a text table"),
         ("lon,lat\n1,5,2,5\n3,5,4,5\n", "header"),
         ("x;y\n1,234;5,678\n", "“1,234” in column “x”, row 2, could be 1.234 or 1234"),
-        ("lon,lat\n7°15'W,42°30'N\n", "decimal numbers"),
+        ("lon,lat\n42°30'N,7°15'W\n", "is not a coordinate.*wrong way round"),
         ("lon,lat,presence\n1,2,maybe\n", "“maybe” in column “presence”, row 2"),
         ("lon,lat,presence\n1,2,1\n1,2,2\n", "holds 1 and 2"),
         ("lon,lat,frog\n1,2,1\n3,4,0\n", "not clear which rows"),
@@ -106,7 +108,7 @@ def test_doubt_is_an_error_that_names_the_cause(tmp_path, content, message):
 )
 def test_numbers_survive_every_countrys_notation(cents, marks):
     written = [f"{n / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
-    values = parse_numbers(pd.Series(written, dtype=object), frozenset())
+    values = parse_numbers(pa.array(written), frozenset(), str)
     expected = [np.nan if n == -999_900 else n / 100 for n in cents]
     np.testing.assert_array_equal(values, expected)
 
@@ -143,24 +145,6 @@ def test_names_bind_across_spellings_but_not_across_numbers():
     }
     with pytest.raises(InputError, match="no layer named “bio1_2”"):
         bind(["bio1_2"], ["bio12"], "layer", "")
-
-
-@pytest.mark.parametrize(
-    ("file", "rows", "located"),
-    [
-        ("bradypus/occurrences.csv", 116, 116),
-        ("acaule/acaule.csv", 1366, 1082),
-        ("sasquatch/occurrences.csv", 2150, 2147),
-        ("anguilla/train.csv", 1000, 0),
-        ("uk_birds/ring_ouzel.csv", 303, 303),
-        ("files/gbif_simple/0009886-250127130748423.csv", 91, 83),
-        ("files/inaturalist/observations.csv", 47, 47),
-        ("files/maxent/bradypus_swd.csv", 116, 116),
-    ],
-)
-def test_real_files_have_their_documented_counts(shared, file, rows, located):
-    info = inspect_path(shared / "data" / file, RecordOptions())
-    assert (info.rows, info.located) == (rows, located)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ import pytest
 from devtools.client import Client
 from devtools.services import wait_until
 from rangecast.geo.cog import cog_writer
-from rangecast.intake.layers import align, open_layers
+from rangecast.intake.formats.layer_files import open_layers
+from rangecast.intake.layers import align
 from tests.support.files import QUICK, read_raster, write_raster
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from rangecast.intake.layers import align, open_layers
+from rangecast.intake.formats.layer_files import open_layers
+from rangecast.intake.layers import align
 from rangecast.sdm.sampling import draw_background
 from tests.support.files import write_raster
 

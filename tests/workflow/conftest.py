@@ -2,17 +2,18 @@ from itertools import count
 
 import pytest
 
-from rangecast.intake.layers import open_layers
-from rangecast.intake.records import read_records
-from rangecast.intake.tables import read_table
+from rangecast.intake.formats.layer_files import open_layers
+from rangecast.intake.formats.table_files import read_table
+from rangecast.intake.inspection import table_at
 from rangecast.workflow.pipeline import run_study
+from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import prepare_study
+from rangecast.workflow.study import Inputs
 
 
 def study_of(records, layers=(), /, **settings):
     spec = Spec(**settings)
-    return prepare_study(read_records(read_table(records), spec.records), open_layers(layers), spec)
+    return prepare_study(Inputs(read_table(records), open_layers(layers), table_at), spec)
 
 
 @pytest.fixture

@@ -117,11 +117,11 @@ def list_users(data_dir: DataDir = None) -> None:
 
 @layers.command("add")
 def add_to_library(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="GeoTIFFs, or folders of them.")],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Rasters, or folders of them.")],
     data_dir: DataDir = None,
 ) -> None:
     """Copy layers from this machine's disk into the library, for every project to use."""
-    from rangecast.intake.layers import layer_files
+    from rangecast.intake.formats.layer_files import layer_files
     from rangecast.server.access import COMMAND_LINE
     from rangecast.server.layers.service import add_layers
 

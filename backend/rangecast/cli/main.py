@@ -7,7 +7,7 @@ from typing import Annotated, cast
 import typer
 
 from rangecast import __version__
-from rangecast.cli import administration, modelling, serving
+from rangecast.cli import administration, fetching, files, predicting, running, serving
 from rangecast.cli.display import complain
 from rangecast.errors import InputError, is_disk_full
 
@@ -17,14 +17,17 @@ for command in (
     serving.worker,
     serving.token,
     serving.check,
-    modelling.inspect,
-    modelling.run,
-    modelling.predict,
-    modelling.example,
+    files.inspect,
+    running.run,
+    predicting.predict,
+    files.explore,
+    files.derive,
+    files.example,
     administration.backup,
     administration.restore,
 ):
     app.command()(command)
+app.add_typer(fetching.fetch, name="fetch")
 app.add_typer(administration.users, name="users")
 app.add_typer(administration.layers, name="layers")
 

@@ -14,10 +14,10 @@ DataDir = Annotated[
 
 
 def open_site(data_dir: Path | None) -> "Site":
-    from rangecast.server.settings import load_settings
+    from rangecast.server.settings import ServerSettings
     from rangecast.server.site import Site
 
-    return Site.open(load_settings(data_dir=data_dir))
+    return Site.open(ServerSettings.load(data_dir=data_dir))
 
 
 def serve(
@@ -28,9 +28,9 @@ def serve(
 ) -> None:
     """Run the app and the REST API. Without a lab's broker, it runs a worker too."""
     from rangecast.server import serving
-    from rangecast.server.settings import load_settings
+    from rangecast.server.settings import ServerSettings
 
-    settings = load_settings(host=host, port=port, data_dir=data_dir)
+    settings = ServerSettings.load(host=host, port=port, data_dir=data_dir)
     serving.serve(settings, open_browser=open_browser)
 
 
@@ -45,10 +45,10 @@ def worker(
 
 def check(data_dir: DataDir = None) -> None:
     """Check that this host can reach the database, the broker and the data folder."""
-    from rangecast.server.settings import load_settings
+    from rangecast.server.settings import ServerSettings
     from rangecast.server.site import Site
 
-    Site(load_settings(data_dir=data_dir)).require_ready()
+    Site(ServerSettings.load(data_dir=data_dir)).require_ready()
     print("The database, the broker and the data folder all answer.")
 
 

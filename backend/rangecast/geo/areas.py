@@ -5,11 +5,9 @@ from pyproj import CRS
 from rasterio.windows import Window
 
 from rangecast.arrays import Floats
-from rangecast.geo.crs import WGS84, transform
+from rangecast.geo.distances import SEMI_MAJOR_KM, cells_in_space
 from rangecast.geo.grid import Grid
 
-_SEMI_MAJOR_KM = 6378.137
-_ECCENTRICITY_SQUARED = 0.00669437999014
 # Area changes so slowly that interpolating over this distance errs by about one part in 100,000.
 _LATTICE_KM = 40.0
 
@@ -19,12 +17,12 @@ def cell_areas(grid: Grid, window: Window) -> Floats:
     if grid.crs is None:
         raise ValueError("Cell areas need a CRS.")
     rows, columns = (np.arange(*span, dtype=float) for span in window.toranges())
-    stride = int(max(1, _LATTICE_KM / _nominal_cell_km(grid, grid.crs)))
+    stride = int(max(1, _LATTICE_KM / nominal_cell_km(grid, grid.crs)))
     lattice_rows = _lattice(rows, stride, grid.height)
     lattice_columns = _lattice(columns, stride, grid.width)
-    lattice = _areas_at(grid, grid.crs, lattice_rows, lattice_columns)
+    lattice = _areas_at(grid, lattice_rows, lattice_columns)
     if stride > 1 and not np.isfinite(lattice).all():
-        return np.nan_to_num(_areas_at(grid, grid.crs, rows, columns))
+        return np.nan_to_num(_areas_at(grid, rows, columns))
     by_column = _interpolate(np.nan_to_num(lattice).T, lattice_columns, columns).T
     return _interpolate(np.ascontiguousarray(by_column), lattice_rows, rows)
 
@@ -42,29 +40,27 @@ def _lattice(span: Floats, stride: int, size: int) -> Floats:
     return np.unique(lines.clip(max=size - 1))
 
 
-def _nominal_cell_km(grid: Grid, crs: CRS) -> float:
+def nominal_cell_km(grid: Grid, crs: CRS) -> float:
+    """A cell's longer side, at the equator or at the projection's true scale."""
     # The factor leads to metres for projected systems and to radians for geographic ones.
     size = max(grid.resolution) * crs.axis_info[0].unit_conversion_factor
-    return size * _SEMI_MAJOR_KM if crs.is_geographic else size / 1000
+    return size * SEMI_MAJOR_KM if crs.is_geographic else size / 1000
 
 
-def _areas_at(grid: Grid, crs: CRS, rows: Floats, columns: Floats) -> Floats:
-    """The cross product of a cell's two axes in Earth-centred space, which has no seam or pole."""
-    row, column = np.meshgrid(rows + 0.5, columns + 0.5, indexing="ij")
+def cell_axes(grid: Grid, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
+    """Each cell's width and height as vectors in Earth-centred space, which has no seam or pole."""
+    row, column = np.meshgrid(rows, columns, indexing="ij")
 
-    def point(down: float, right: float) -> Floats:
-        return _earth_centred(*transform(*grid.position(row + down, column + right), crs, WGS84))
+    def step(down: float, right: float) -> Floats:
+        ahead = cells_in_space(grid, row + down, column + right)
+        return 2 * (ahead - cells_in_space(grid, row - down, column - right))
 
-    across, down = point(0, 0.25) - point(0, -0.25), point(0.25, 0) - point(-0.25, 0)
-    areas: Floats = 4 * np.linalg.norm(np.cross(across, down), axis=-1)
+    return step(0, 0.25), step(0.25, 0)
+
+
+def _areas_at(grid: Grid, rows: Floats, columns: Floats) -> Floats:
+    areas: Floats = np.linalg.norm(np.cross(*cell_axes(grid, rows, columns)), axis=-1)
     return areas
-
-
-def _earth_centred(longitude: Floats, latitude: Floats) -> Floats:
-    lon, lat = np.radians(longitude), np.radians(latitude)
-    radius = _SEMI_MAJOR_KM / np.sqrt(1 - _ECCENTRICITY_SQUARED * np.sin(lat) ** 2)
-    ring, height = radius * np.cos(lat), radius * (1 - _ECCENTRICITY_SQUARED) * np.sin(lat)
-    return np.stack([ring * np.cos(lon), ring * np.sin(lon), height], axis=-1)
 
 
 def _interpolate(values: Floats, known: Floats, wanted: Floats) -> Floats:

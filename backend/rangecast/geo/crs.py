@@ -46,6 +46,7 @@ def crs_label(crs: CRS) -> str:
     text = crs_text(crs)
     if len(text) < 30:
         return text
+    crs = crs.source_crs or crs if crs.is_bound else crs
     unnamed = crs.name.lower() in ("unknown", "unnamed") and crs.coordinate_operation
     return f"a {unnamed.method_name} projection" if unnamed else f"“{crs.name}”"
 
@@ -68,6 +69,10 @@ def transform(x: Floats, y: Floats, source: CRS, target: CRS) -> tuple[Floats, F
     moved = np.array(_transformer(source, target).transform(x, y), dtype=float)
     moved[~np.isfinite(moved)] = np.nan
     return moved[0], moved[1]
+
+
+def transform_pairs(xy: Floats, source: CRS, target: CRS) -> Floats:
+    return np.column_stack(transform(xy[:, 0], xy[:, 1], source, target))
 
 
 def wrap_longitude(longitude: Floats, west: float = -180.0) -> Floats:

@@ -1,6 +1,6 @@
 """A raster's cells and where they lie."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from affine import Affine
@@ -58,6 +58,73 @@ class Grid:
             for top in range(0, self.height, height)
             for left in range(0, self.width, width)
         ]
+
+    def part(self, window: Window) -> "Grid":
+        moved = self.transform @ Affine.translation(window.col_off, window.row_off)
+        return Grid(self.crs, moved, window.width, window.height)
+
+    def coarsened(self, factor: int) -> "Grid":
+        width, height = -(-self.width // factor), -(-self.height // factor)
+        return Grid(self.crs, self.transform @ Affine.scale(factor), width, height)
+
+    def cropped(self, bounds: Bounds) -> "Grid | None":
+        """The part that holds a box of degrees, if any. A global grid's may lie across its seam."""
+        if self.crs is None:
+            return self
+        west, south, east, north = bounds
+        lon, lat = np.meshgrid(np.linspace(west, east, 201), np.linspace(south, north, 201))
+        if self.encircles:
+            rows, columns = self.row_and_column(lon[[0, -1], 0], lat[[0, -1], 0])
+            left = int(np.floor(columns[0] + 1e-6))
+            width = int(np.ceil(columns[0] - left + (east - west) / self.transform.a - 1e-6))
+            left, width = (0, self.width) if width >= self.width else (left, width)
+        else:
+            # Also this grid's own points within the box, as it may be far smaller than the box.
+            own = np.meshgrid(np.linspace(0, self.height, 201), np.linspace(0, self.width, 201))
+            own_lon, own_lat = transform(*self.position(*own), self.crs, WGS84)
+            boxed = (
+                (wrap_longitude(own_lon, west) <= east) & (own_lat >= south) & (own_lat <= north)
+            )
+            rows, columns = self.row_and_column(*transform(lon, lat, WGS84, self.crs))
+            on = (rows >= 0) & (rows <= self.height) & (columns >= 0) & (columns <= self.width)
+            if not (on.any() or boxed.any()):
+                return None
+            # Where the box runs off the grid, neither set of points need reach its true limits.
+            slack = 0 if on.all() else 1 / 200
+            rows, columns = (
+                np.append(rows[on], own[0][boxed]),
+                np.append(columns[on], own[1][boxed]),
+            )
+            rows = np.array([rows.min(), rows.max()]) + slack * self.height * np.array([-1, 1])
+            left = max(0, int(columns.min() - slack * self.width + 1e-6))
+            width = min(self.width, int(np.ceil(columns.max() + slack * self.width - 1e-6))) - left
+        top = max(0, int(rows.min() + 1e-6))
+        height = min(self.height, int(np.ceil(rows.max() - 1e-6))) - top
+        if width <= 0 or height <= 0:
+            return None
+        part = self.part(Window(left, top, width, height))
+        # A part that begins beyond 180° is the same a turn earlier.
+        turn = 360 if self.encircles and width < self.width and part.bounds[0] >= 180 else 0
+        return replace(part, transform=Affine.translation(-turn, 0) @ part.transform)
+
+    def offset_in(self, other: "Grid") -> tuple[int, int] | None:
+        """The row and column of `other` at which this grid starts, if their cells coincide."""
+        if not same_crs(self.crs, other.crs):
+            return None
+        corners = np.array([0.5, 0.5, self.height - 0.5]), np.array([0.5, self.width - 0.5, 0.5])
+        start = np.array(other.row_and_column(*self.position(*corners))) - corners
+        offset = start[:, :1].round()
+        drift = start - offset
+        if other.encircles:
+            drift[1] = (drift[1] + other.width / 2) % other.width - other.width / 2
+        return (int(offset[0, 0]), int(offset[1, 0])) if np.abs(drift).max() < 0.01 else None
+
+    @property
+    def encircles(self) -> bool:
+        """Whether its last column adjoins its first."""
+        t = self.transform
+        whole_turn = t.b == t.d == 0 and abs(t.a * self.width - 360) < t.a / 100
+        return self.crs is not None and self.crs.is_geographic and whole_turn
 
     @property
     def bounds(self) -> Bounds:

@@ -2,23 +2,21 @@
 
 import threading
 from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 import rasterio
-from rasterio.enums import MaskFlags, Resampling
-from rasterio.errors import RasterioIOError
-from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
 from rangecast.arrays import Bools, Columns, Floats, Ints
-from rangecast.errors import InputError
-from rangecast.geo.areas import typical_cell_area
-from rangecast.geo.files import open_raster
+from rangecast.geo.crs import Bounds
+from rangecast.geo.formulas import Formula
 from rangecast.geo.grid import OUTSIDE, Grid
+from rangecast.geo.reading import Layer, Reader
+from rangecast.geo.regions import Region
 from rangecast.parallel import ordered_map
 from rangecast.progress import SILENT, Progress
 
@@ -26,21 +24,14 @@ Result = TypeVar("Result")
 
 WINDOW_SIDE = 512
 GDAL_CACHE_BYTES = 128 * 2**20
-# What files that declare no no-data value use for it.
-_CUSTOMARY_NO_DATA = {"int16": -32768, "uint16": 65535, "int32": -(2**31), "uint32": 2**32 - 1}
-_ANY_TYPES_NO_DATA = -9999
 
 
 @dataclass(frozen=True)
-class Layer:
-    """One band of a raster file."""
+class Rule:
+    """Keeps the cells where a formula is true. Its layers carry the names that it uses."""
 
-    name: str
-    path: Path
-    band: int
-    grid: Grid
-    categorical: bool = False
-    tiled: bool = True
+    formula: Formula
+    layers: Sequence[Layer]
 
 
 @dataclass(frozen=True)
@@ -52,7 +43,7 @@ class Patch:
 
     def complete(self) -> Bools:
         """The cells where every layer has data. Only these are modelled and mapped."""
-        complete = np.ones((self.window.height, self.window.width), dtype=bool)
+        complete = np.ones(next(iter(self.values.values())).shape, dtype=bool)
         for values in self.values.values():
             complete &= ~np.isnan(values)
         return complete
@@ -60,10 +51,26 @@ class Patch:
 
 @dataclass(frozen=True)
 class Stack:
-    """Layers as they appear on `grid`; those stored on another grid are warped as they are read."""
+    """Layers as they appear on `grid`; those stored on another grid are warped as they are read.
+
+    Layers that share a name, such as time slices or tiles, are blended into one. Cells outside
+    `region`, or that fail `rule`, have no data.
+    """
 
     layers: Sequence[Layer]
     grid: Grid
+    region: Region | None = None
+    rule: Rule | None = None
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Layer]]:
+        return _by_name(self.layers)
+
+    def within(self, region: Region | None, bounds: Bounds | None = None) -> "Stack | None":
+        """Cropped to the region, or to `bounds`. None if that leaves no cell."""
+        bounds = bounds or (region.bounds if region else None)
+        grid = self.grid.cropped(bounds) if bounds else self.grid
+        return replace(self, grid=grid, region=region) if grid else None
 
     @property
     def window_shape(self) -> tuple[int, int]:
@@ -82,18 +89,21 @@ class Stack:
         threads: int = 1,
         progress: Progress = SILENT,
         windows: Sequence[Window] | None = None,
+        margin: int = 0,
     ) -> Generator[Result, None, None]:
-        """Apply `work` to each window, in order. All map work goes through here."""
+        """Apply `work` to each window, in order. All map work goes through here.
+
+        With a margin, a patch's values reach that many cells beyond its window on every side.
+        """
         windows = self.windows() if windows is None else windows
         # A GDAL data set serves one thread at a time.
-        readers: dict[int, _Reader] = {}
+        readers: dict[int, Reader] = {}
 
         def read_and_work(window: Window) -> Result:
             thread = threading.get_ident()
             if thread not in readers:
-                readers[thread] = _Reader(self.grid)
-            values = {layer.name: readers[thread].read(layer, window) for layer in self.layers}
-            return work(Patch(window, values))
+                readers[thread] = Reader(self.grid)
+            return work(self._patch(readers[thread], window, margin))
 
         rasterio.env.set_gdal_config("GDAL_CACHEMAX", GDAL_CACHE_BYTES)
         try:
@@ -104,6 +114,33 @@ class Stack:
         finally:
             for reader in readers.values():
                 reader.close()
+
+    def _patch(self, reader: Reader, window: Window, margin: int) -> Patch:
+        left, top, width, height = window.flatten()
+        wide = Window(left - margin, top - margin, width + 2 * margin, height + 2 * margin)
+
+        def read(named: dict[str, list[Layer]]) -> Columns:
+            return {
+                name: _blend(
+                    [reader.read(one, wide) for one in same], categorical=same[0].categorical
+                )
+                for name, same in named.items()
+            }
+
+        kept = inside = self.region.covers(self.grid, wide) if self.region else None
+        if inside is not None and not inside.any():
+            nothing = np.full(inside.shape, np.nan, np.float32)
+            return Patch(window, dict.fromkeys(self.by_name, nothing))
+        if self.rule:
+            passes = (
+                np.nan_to_num(self.rule.formula.evaluate(read(_by_name(self.rule.layers)))) != 0
+            )
+            kept = passes if inside is None else passes & inside
+        values = read(self.by_name)
+        if kept is not None:
+            for cells in values.values():
+                cells[~kept] = np.nan
+        return Patch(window, values)
 
     def values_at(self, cells: Ints, *, threads: int = 1) -> Columns:
         """Each layer's value in the given cells, from the very windows that maps are made of."""
@@ -117,9 +154,7 @@ class Stack:
         patches = self.scan(
             lambda patch: patch, threads=threads, windows=[every_window[i] for i in needed]
         )
-        found: Columns = {
-            layer.name: np.full(len(cells), np.nan, np.float32) for layer in self.layers
-        }
+        found: Columns = {name: np.full(len(cells), np.nan, np.float32) for name in self.by_name}
         for patch, points in zip(patches, np.split(order, starts)[1:], strict=True):
             at = rows[points] - patch.window.row_off, columns[points] - patch.window.col_off
             for name, values in patch.values.items():
@@ -127,83 +162,22 @@ class Stack:
         return found
 
 
-class _Reader:
-    """One thread's open files."""
-
-    def __init__(self, grid: Grid) -> None:
-        self._grid = grid
-        self._open = ExitStack()
-        self._files: dict[Path, rasterio.DatasetReader] = {}
-        self._views: dict[str, rasterio.DatasetReader | WarpedVRT] = {}
-
-    def read(self, layer: Layer, window: Window) -> Floats:
-        if layer.path not in self._files:
-            self._files[layer.path] = open_raster(layer.path)
-            self._open.callback(self._files[layer.path].close)
-        file, index = self._files[layer.path], layer.band - 1
-        if layer.name not in self._views:
-            self._views[layer.name] = self._view(layer, file)
-        view = self._views[layer.name]
-        try:
-            stored = view.read(layer.band, window=window)
-            with np.errstate(over="ignore"):
-                values: Floats = stored.astype(np.float32)
-            if view is file and MaskFlags.per_dataset in file.mask_flag_enums[index]:
-                values[file.read_masks(layer.band, window=window) == 0] = np.nan
-        except RasterioIOError:
-            raise InputError(
-                f"The file of layer “{layer.name}” is damaged or cut short. "
-                "Download or export it again."
-            ) from None
-        # Headers often round float32's lowest value, so that it no longer equals the cells'.
-        values[np.abs(values) > 1e30] = np.nan
-        for marker in _no_data(file, layer):
-            values[stored == marker] = np.nan
-        scale, offset = file.scales[index], file.offsets[index]
-        if (scale, offset) != (1, 0):
-            values = (values.astype(float) * scale + offset).astype(np.float32)
-        return values
-
-    def _view(self, layer: Layer, file: rasterio.DatasetReader) -> rasterio.DatasetReader:
-        if layer.grid.matches(self._grid):
-            return file
-        resampling = Resampling.nearest
-        if typical_cell_area(layer.grid) < typical_cell_area(self._grid) / 2:
-            resampling = Resampling.mode if layer.categorical else Resampling.average
-        # GDAL warps only between named systems; for two plain grids any one will do.
-        source, target = (
-            grid.crs.to_wkt() if grid.crs else "EPSG:3857" for grid in (layer.grid, self._grid)
-        )
-        if layer.grid.wraps or self._grid.wraps:
-            source = layer.grid.warping_crs
-        # It takes one marker only, and a raster's corner is where its marker usually shows.
-        markers, corner = (
-            _no_data(file, layer),
-            file.read(layer.band, window=((0, 1), (0, 1))).item(),
-        )
-        warped = WarpedVRT(
-            file,
-            src_crs=source,
-            src_nodata=corner if corner in markers else markers[0],
-            crs=target,
-            transform=self._grid.transform,
-            width=self._grid.width,
-            height=self._grid.height,
-            resampling=resampling,
-            dtype="float32",
-            nodata=np.nan,
-            tolerance=0.001,
-            UNIFIED_SRC_NODATA="NO",
-        )
-        self._open.callback(warped.close)
-        return warped
-
-    def close(self) -> None:
-        self._open.close()
+def _by_name(layers: Sequence[Layer]) -> dict[str, list[Layer]]:
+    named: dict[str, list[Layer]] = {}
+    for layer in layers:
+        named.setdefault(layer.name, []).append(layer)
+    return named
 
 
-def _no_data(file: rasterio.DatasetReader, layer: Layer) -> list[float]:
-    if (declared := file.nodatavals[layer.band - 1]) is not None:
-        return [float(declared)]
-    extreme = _CUSTOMARY_NO_DATA.get(file.dtypes[layer.band - 1])
-    return [_ANY_TYPES_NO_DATA] if extreme is None else [extreme, _ANY_TYPES_NO_DATA]
+def _blend(slices: list[Floats], *, categorical: bool) -> Floats:
+    """The mean, or the commonest class, of those that have data."""
+    if len(slices) == 1:
+        return slices[0]
+    if categorical:
+        classes = np.unique(slices)
+        classes = np.append(classes[~np.isnan(classes)], np.float32(np.nan))
+        votes = np.array([sum(one == code for one in slices) for code in classes])
+        return np.asarray(classes[np.where(votes.any(axis=0), votes.argmax(axis=0), -1)])
+    with np.errstate(invalid="ignore"):
+        total = sum(np.nan_to_num(one).astype(float) for one in slices)
+        return np.asarray(total / sum(~np.isnan(one) for one in slices), np.float32)

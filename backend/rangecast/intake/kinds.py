@@ -17,6 +17,8 @@ _AMOUNT_NAME = re.compile(
     r"bio\.\d|percent|pct|frac|canopy|temp|prec|rain|elev|alt|slope|depth|dist|days|count|dens"
     r"|index|consensus|moist|height"
 )
+# Rana temporaria is no temperature.
+_LATIN = re.compile(r"[A-Z][a-z]+[_. ][a-z]{4,}(a|us|is|um|ii|ae|ns|ix|ex)")
 
 
 def could_be_classes(distinct: Floats) -> bool:
@@ -27,6 +29,8 @@ def could_be_classes(distinct: Floats) -> bool:
 
 def is_measurement(name: str) -> bool:
     """Whether a name is that of an environmental variable."""
+    if _LATIN.fullmatch(name):
+        return False
     key = name_key(name)
     return bool(_CLASS_NAME.search(key) or _AMOUNT_NAME.search(key)) and "count" not in key
 

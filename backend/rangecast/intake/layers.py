@@ -1,8 +1,10 @@
 """Raster files as named layers on one grid."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,24 +14,12 @@ from rangecast.arrays import Floats
 from rangecast.errors import InputError, listing
 from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.crs import crs_label
-from rangecast.geo.files import SUFFIXES, grid_of, open_raster
-from rangecast.geo.stack import Layer, Stack
+from rangecast.geo.files import grid_of, open_raster
+from rangecast.geo.reading import Layer
+from rangecast.geo.stack import Stack
 from rangecast.intake.kinds import MAX_CLASSES, could_be_classes, suggests_classes
-from rangecast.intake.names import name_key, tidy
-
-
-def layer_files(paths: Sequence[Path]) -> list[Path]:
-    """The files given, and the GeoTIFFs in the folders given."""
-    files = []
-    for path in paths:
-        found = [path]
-        if path.is_dir():
-            visible = (file for file in sorted(path.iterdir()) if not file.name.startswith("."))
-            found = [file for file in visible if file.suffix.lower() in SUFFIXES]
-        if not found:
-            raise InputError(f"The folder “{path}” holds no GeoTIFF files. Choose one that does.")
-        files.extend(found)
-    return list({file.resolve(): file for file in files}.values())
+from rangecast.intake.names import bind, name_key, tidy
+from rangecast.intake.periods import variable_of
 
 
 def read_layers(path: Path, label: str | None = None) -> list[Layer]:
@@ -59,13 +49,6 @@ def read_layers(path: Path, label: str | None = None) -> list[Layer]:
         ]
 
 
-def open_layers(paths: Sequence[Path]) -> list[Layer]:
-    """Every layer in these files and folders, with its suggested kind."""
-    return [
-        with_suggested_kind(layer) for file in layer_files(paths) for layer in read_layers(file)
-    ]
-
-
 def classes_of(layer: Layer) -> Floats | None:
     """The distinct values, or None as soon as it is clear that they are not class codes."""
     distinct: Floats = np.empty(0, np.float32)
@@ -79,10 +62,18 @@ def classes_of(layer: Layer) -> Floats | None:
     return distinct
 
 
-def with_suggested_kind(layer: Layer) -> Layer:
-    classes = classes_of(layer)
-    suggested = classes is not None and suggests_classes(layer.name, classes, from_values=True)
-    return replace(layer, categorical=suggested)
+def with_suggested_kinds(layers: Sequence[Layer]) -> list[Layer]:
+    """The slices of one variable are judged together."""
+    classes: dict[str, Floats | None] = {}
+    for layer in layers:
+        known = classes.get(variable := variable_of(layer.name), np.empty(0))
+        found = None if known is None else classes_of(layer)
+        classes[variable] = None if known is None or found is None else np.union1d(known, found)
+    kinds = {
+        variable: found is not None and suggests_classes(variable, found, from_values=True)
+        for variable, found in classes.items()
+    }
+    return [replace(layer, categorical=kinds[variable_of(layer.name)]) for layer in layers]
 
 
 def require_classes(layer: Layer) -> None:
@@ -93,11 +84,11 @@ def require_classes(layer: Layer) -> None:
         )
 
 
-def align(layers: Sequence[Layer]) -> tuple[Stack, list[str]]:
-    """Put layers on the grid that most of them share, or the finest of equally common ones."""
+def align(layers: Sequence[Layer], like: str | None = None) -> tuple[Stack, list[str]]:
+    """Put layers on the grid of `like`, or the one that most share, or the finest of those."""
     layers = sorted(layers, key=lambda layer: layer.name)
-    keys = [name_key(layer.name) for layer in layers]
-    if repeated := sorted({one.name for one in layers if keys.count(name_key(one.name)) > 1}):
+    keys = Counter(name_key(layer.name) for layer in layers)
+    if repeated := sorted({one.name for one in layers if keys[name_key(one.name)] > 1}):
         raise InputError(
             f"Several layers are named {listing(repeated)}. Rename one, or leave it out: present "
             "and future layers belong in separate folders."
@@ -107,9 +98,18 @@ def align(layers: Sequence[Layer]) -> tuple[Stack, list[str]]:
     for layer in layers:
         group = next((group for group in groups if group[0].grid.matches(layer.grid)), None)
         groups.append([layer]) if group is None else group.append(layer)
-    main = max(groups, key=lambda group: (len(group), -typical_cell_area(group[0].grid)))
+    variables = [list(dict.fromkeys(variable_of(one.name) for one in group)) for group in groups]
+    if like:
+        named = bind([like], chain(*variables), "layer", "Choose the grid of one of them.")[like]
+        chosen = next(index for index, names in enumerate(variables) if named in names)
+    else:
+        merits = [
+            (len(v), -typical_cell_area(g[0].grid)) for v, g in zip(variables, groups, strict=True)
+        ]
+        chosen = merits.index(max(merits))
+    main = groups[chosen]
     grid = main[0].grid
-    if warped := [layer.name for layer in layers if layer not in main]:
+    if warped := [name for names in variables for name in names if name not in variables[chosen]]:
         notes.append(
             f"{listing(warped)} did not share the grid of “{main[0].name}” ({grid.width:,} × "
             f"{grid.height:,} cells) and {'was' if len(warped) == 1 else 'were'} warped onto it."

@@ -29,7 +29,7 @@ def _are_degrees(x: Floats, y: Floats) -> Bools:
 
 
 def place(records: Records, stated: str | None, grid: Grid | None) -> Placement:
-    if stated:
+    if stated := records.crs or stated:
         return Placement(parse_crs(stated))
     if records.axes is None or not len(records):
         return Placement(None)

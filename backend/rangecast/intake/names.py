@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rangecast.errors import InputError, listing
 
@@ -10,13 +11,22 @@ from rangecast.errors import InputError, listing
 def tidy(name: str) -> str:
     """One line of printable text, with single spaces."""
     spaced = " ".join(unicodedata.normalize("NFC", name).split())
-    return "".join(character for character in spaced if character.isprintable())
+    return spaced if spaced.isprintable() else "".join(filter(str.isprintable, spaced))
 
 
+@lru_cache(maxsize=20_000)
 def name_key(name: str) -> str:
     """What `Bio_01`, `bio1` and `BIO 1` have in common. `bio1_2` stays apart from `bio12`."""
-    words = re.findall(r"\d+|[^\W\d_]+", tidy(name).casefold())
+    words = re.findall(r"\d+|[^\W\d_]+|@-?", tidy(name).casefold())
     return "".join(f".{word.lstrip('0')}" if word.isdigit() else word for word in words) or name
+
+
+def binomial(name: str) -> str:
+    """A scientific name without its author, or a named rank below species. Others stay whole."""
+    rest = r"(subsp|ssp|var|f|forma)\.? \S|\(?([A-Z][^\W\d_]{2}|[A-Z]\.)"
+    if found := re.match(rf"([A-Z][a-z]+ (?!spp?\b|cf\b|aff\b)[a-z-]{{3,}}) (?:{rest})", name):
+        return found[1]
+    return name
 
 
 def matches(wanted: str, available: Iterable[str]) -> list[str]:

@@ -1,16 +1,18 @@
 """Numbers as spreadsheets of any country write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from rangecast.arrays import Floats
+from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError
 
 MISSING = frozenset(
-    {
+    (
         "",
         "na",
         "n/a",
@@ -26,12 +28,13 @@ MISSING = frozenset(
         ".",
         "?",
         "-9999",
-    }
+    )
 )
 
 _GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _PLAIN = re.compile(r"[-+]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
+_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -54,33 +57,52 @@ def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
     return frozenset(mark for cell in cells if len(found := _readings(cell)) == 1 for mark in found)
 
 
-def parse_numbers(cells: "pd.Series[str]", file_marks: frozenset[str]) -> Floats:
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?", cell.strip(' "')))
+
+
+def parse_numbers(
+    cells: pa.Array, file_marks: frozenset[str], cite: Callable[[Bools], str]
+) -> Floats:
     """Read a column; NaN where a cell is no number. `file_marks` settles cells like `1,234`."""
     if "," not in file_marks:
-        try:
-            return _finite(cells.replace("", "nan").to_numpy(object).astype(float))
-        except ValueError:
-            pass
-    codes, distinct = pd.factorize(cells)
+        with suppress(pa.ArrowInvalid):
+            return _finite(_as_floats(cells, pc.not_equal(cells, "")))
+
+    # Most cells can be read in bulk; only the unusual ones are looked at one by one.
+    plain = pc.and_not(
+        pc.match_substring_regex(cells, f"^{_PLAIN.pattern}$"),
+        pc.match_substring_regex(cells, _EITHER_WAY),
+    )
+    values = _as_floats(pc.replace_substring(cells, ",", "."), plain)
+    proven = {
+        mark for mark in ".," if pc.any(pc.and_(plain, pc.match_substring(cells, mark))).as_py()
+    }
+    unusual = np.flatnonzero(~np.asarray(plain))
+    coded = cells.take(unusual).dictionary_encode()
+    codes, distinct = np.asarray(coded.indices), coded.dictionary.to_pylist()
     readings = [_readings(text) for text in distinct]
-    proven = {mark for found in readings if len(found) == 1 for mark in found}
+    proven |= {mark for found in readings if len(found) == 1 for mark in found}
     marks = proven or file_marks
-    values = np.full(len(distinct), np.nan)
+    read = np.full(len(distinct), np.nan)
     for index, (text, found) in enumerate(zip(distinct, readings, strict=True)):
         if len(set(found.values())) > 1:
             written = "," if "," in text else "."
             if not marks and written == ",":
                 raise InputError(
-                    f"“{text}” in column “{cells.name}”, row {cells.index[codes == index][0]}, "
-                    f"could be {found[',']:g} or {found['.']:g}. Save the file with decimal "
-                    "points and no thousands separators."
+                    f"{cite(np.arange(len(cells)) == unusual[codes == index][0])}, could be "
+                    f"{found[',']:g} or {found['.']:g}. Save the file with decimal points and no "
+                    "thousands separators."
                 )
-            values[index] = found[
-                written if written in marks or not marks else _OTHER_MARK[written]
-            ]
+            read[index] = found[written if written in marks or not marks else _OTHER_MARK[written]]
         elif found:
-            values[index] = next(iter(found.values()))
-    return _finite(values[codes])
+            read[index] = next(iter(found.values()))
+    values[unusual] = read[codes]
+    return _finite(values)
+
+
+def _as_floats(cells: pa.Array, wanted: pa.Array) -> Floats:
+    return np.array(pc.if_else(wanted, cells, None).cast(pa.float64()))
 
 
 def _finite(values: Floats) -> Floats:

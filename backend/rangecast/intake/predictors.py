@@ -59,7 +59,7 @@ def candidate_columns(table: Table, taken: Sequence[str | None]) -> list[str]:
                 and (steps > 0).all()
                 and np.median(steps) == 1
             )
-        return 0 < table.take(unreadable).text(column).nunique() <= min(50, len(table) / 3)
+        return 0 < table.text(column)[unreadable].nunique() <= min(50, len(table) / 3)
 
     return [c for c in table.columns if c not in taken and not is_bookkeeping(c) and informative(c)]
 

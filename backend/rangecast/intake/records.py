@@ -1,31 +1,47 @@
 """Species records, with an account of every row that is left out."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError, listing
-from rangecast.intake import roles
-from rangecast.intake.names import bind
-from rangecast.intake.roles import Axes, RecordOptions
+from rangecast.intake import ebird, responses, roles
+from rangecast.intake.coordinates import read_coordinates
+from rangecast.intake.dates import Dates, read_dates
+from rangecast.intake.names import bind, binomial, matches
+from rangecast.intake.options import NONE, RecordOptions
+from rangecast.intake.predictors import candidate_columns
+from rangecast.intake.responses import ResponseType
+from rangecast.intake.roles import Axes
 from rangecast.intake.tables import Table
 
+OTHER_SPECIES = "another species"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Records:
     """The rows still in use. `x` and `y` are NaN throughout where the file has no coordinates."""
 
     table: Table
-    axes: Axes | None
-    response: str | None
-    species_column: str | None
     x: Floats
     y: Floats
     present: Bools
-    left_out: dict[str, int] = field(default_factory=dict)
+    axes: Axes | None = None
+    crs: str | None = None
+    """Where the file itself settles it."""
+    response: str | None = None
+    response_type: ResponseType = "presence-only"
+    species_column: str | None = None
+    species_columns: list[str] = field(default_factory=list)
+    date_column: str | None = None
+    effort_column: str | None = None
+    dropped: tuple[tuple[str, "Records"], ...] = ()
+    """Each reason for leaving rows out, with those rows."""
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.present)
@@ -33,7 +49,14 @@ class Records:
     @property
     def rows(self) -> Ints:
         """Row numbers in the file."""
-        return self.table.cells.index.to_numpy()
+        return self.table.rows
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for reason, records in self.dropped:
+            counts[reason] += len(records)
+        return dict(counts)
 
     @property
     def read(self) -> int:
@@ -42,84 +65,171 @@ class Records:
     @property
     def role_columns(self) -> list[str | None]:
         axes = [self.axes.x, self.axes.y] if self.axes else []
-        return [self.response, self.species_column, *axes]
+        return [self.species_column, *axes, self.date_column, self.response, *self.species_columns]
+
+    def take(self, rows: Bools | Ints) -> "Records":
+        """These rows alone, with no account of the others."""
+        return replace(
+            self,
+            table=self.table.take(rows),
+            x=self.x[rows],
+            y=self.y[rows],
+            present=self.present[rows],
+            dropped=(),
+        )
 
     def without(self, rows: Bools, reason: str) -> "Records":
         if not rows.any():
             return self
-        kept = ~rows
-        return replace(
-            self,
-            table=self.table.take(kept),
-            x=self.x[kept],
-            y=self.y[kept],
-            present=self.present[kept],
-            left_out=self.left_out | {reason: self.left_out.get(reason, 0) + int(rows.sum())},
-        )
+        return replace(self.take(~rows), dropped=(*self.dropped, (reason, self.take(rows))))
+
+    def losses(self, hide: Collection[str] = ()) -> str:
+        shown = {reason: count for reason, count in self.left_out.items() if reason not in hide}
+        return "; ".join(f"{reason} ({count:,})" for reason, count in shown.items())
+
+    def require_some(self) -> None:
+        if not len(self):
+            raise InputError(
+                f"No row of “{self.table.label}” can be used ({self.losses()}). Correct the file, "
+                "or the filters."
+            )
+
+    def predictor_columns(self) -> list[str]:
+        """A download's columns describe its records, not their surroundings."""
+        if roles.column_named(self.table, responses.OF_DOWNLOADS) or ebird.is_ebird(self.table):
+            return []
+        return candidate_columns(self.table, self.role_columns)
+
+    def dates(self, purpose: str) -> Dates:
+        if self.date_column is None:
+            raise InputError(
+                f"{purpose} needs dates, and “{self.table.label}” has no date column. Name it "
+                "(--date-column)."
+            )
+        return read_dates(self.table, self.date_column)
 
     @cached_property
-    def _names(self) -> "pd.Series[str]":
-        """Each row's species, with spellings that differ only in case made one."""
+    def _written(self) -> tuple[Ints, list[str]]:
         if self.species_column is None:
-            return pd.Series("", self.table.cells.index)
-        names = self.table.text(self.species_column)
-        return names.groupby(names.str.casefold()).transform("first")
+            return np.zeros(len(self), dtype=int), [""]
+        return self.table.coded(self.species_column)
 
-    @property
+    @cached_property
+    def names(self) -> tuple[Ints, list[str]]:
+        """Each row's place among the species, whatever the case, author or subspecies."""
+        codes, words = self._written
+        groups: dict[str, list[int]] = {}
+        # A name with an author shows its binomial, which then claims the sloppier spellings.
+        proven = {short.casefold(): short for word in words if (short := binomial(word)) != word}
+        for index, word in enumerate(words):
+            start = " ".join(word.casefold().split()[:2])
+            groups.setdefault(start if start in proven else word.casefold(), []).append(index)
+        species, names = np.zeros(len(words), dtype=int), []
+        for number, (key, members) in enumerate(groups.items()):
+            species[members] = number
+            varied = len({words[index].casefold() for index in members}) > 1
+            names.append(proven[key] if varied else words[members[0]])
+        return species[codes], names
+
+    @cached_property
     def species(self) -> dict[str, int]:
         """The number of presences of each named species, the commonest first."""
-        counts = self._names[self.present].value_counts()
-        return {str(name): int(count) for name, count in counts.items() if name}
+        if self.species_columns:
+            found = [(c, responses.count_presences(self.table, c)) for c in self.species_columns]
+        else:
+            codes, words = self.names
+            counts = np.bincount(codes[self.present], minlength=len(words)).tolist()
+            found = [(word, count) for word, count in zip(words, counts, strict=True) if count]
+        return {name: count for name, count in sorted(found, key=lambda one: -one[1]) if name}
+
+    @property
+    def awaits_species(self) -> bool:
+        """Whether it is a wide table whose species has not been chosen."""
+        return bool(self.species_columns) and self.response is None
 
     def choose_species(self, wanted: str | None) -> str | None:
-        named = list(self.species)
+        if self.response in self.species_columns:
+            return self.response
+        named = list(self.species) if self.awaits_species or self.species_column else []
         if wanted and named:
+            # One subspecies, or a name without the author that the file gives.
+            if not matches(wanted, named) and (exact := matches(wanted, self._written[1])):
+                return exact[0]
+            if fuller := [name for name in named if wanted.casefold() == binomial(name).casefold()]:
+                return fuller[0]
             return bind([wanted], named, "species", "Choose one of them (--species).")[wanted]
         if len(named) > 1:
+            pooled = ", or set the species column to `none` if they are all the same"
             raise InputError(
                 f"“{self.table.label}” holds {len(named)} species: {listing(named)}. Choose one "
-                "(--species), or set the species column to `none` if they are all the same."
+                f"(--species){pooled * bool(self.species_column)}."
             )
         return named[0] if named else wanted
 
     def of_species(self, name: str | None) -> "Records":
         """Zeros that name no species, or just say "background", count for every species."""
-        if name is None or not self.species:
+        if name is None or self.species_column is None or not self.species:
             return self
-        names = self._names
-        unnamed = (names == "").to_numpy()
-        general = unnamed | (names.str.casefold() == "background").to_numpy()
-        other = (names != name).to_numpy() & ~unnamed & ~(general & ~self.present)
+        codes, words = self.names if name in self.species else self._written
+        spelt = np.array([word.casefold() for word in words])
+        own, unnamed, general = (
+            (spelt == one)[codes] for one in (name.casefold(), "", "background")
+        )
+        other = ~own & ~unnamed & ~(general & ~self.present)
         nameless = (unnamed & self.present)[~other]
-        return self.without(other, "another species").without(nameless, "no species name")
+        chosen = self.without(other, OTHER_SPECIES).without(nameless, "no species name")
+        variants = sorted(
+            word for word in chosen._written[1] if word.casefold() not in ("", "background")
+        )
+        if len({word.casefold() for word in variants}) < 2:
+            return chosen
+        note = f"These names were taken as one species: {listing(variants, 12)}."
+        return replace(chosen, notes=(*chosen.notes, note))
 
 
-def read_records(table: Table, options: RecordOptions) -> Records:
+def read_records(table: Table, options: RecordOptions, *, as_it_stands: bool = False) -> Records:
+    if table.about.has_shapes:
+        raise InputError(
+            f"“{table.label}” holds lines or polygons, and records are points. Use it as an area "
+            "(--area), or export its points."
+        )
+    table, reasons = (table, {}) if as_it_stands else ebird.with_non_detections(table)
     axes = roles.find_axes(table, options)
-    response = roles.find_response(table, options, axes)
-    observed = roles.read_response(table, response) if response else np.ones(len(table))
-    reasons = {"no value for the response": np.isnan(observed)}
+    wide = responses.species_columns(table, options, axes)
+    column = responses.find_response(table, options, axes, wide)
+    response = responses.read_response(table, column, options.presence_class)
+    present = response.values > 0
+    species_column = None if wide else roles.find_species_column(table, options, column)
+    if species_column and column is None and options.response != NONE:
+        # As Maxent's files say it.
+        present &= ~table.where(species_column, "background".__eq__)
+    reasons["no value for the response"] = np.isnan(response.values)
 
-    counts = roles.count_column(table)
-    if counts and counts != response:
-        none_counted = table.numbers(counts)[0] == 0
-        reasons["a presence with a count of 0"] = none_counted & (observed == 1)
+    counts = roles.column_named(table, roles.COUNT)
+    if counts and counts != column and not wide:
+        reasons["a presence with a count of 0"] = (table.numbers(counts)[0] == 0) & present
 
     x = y = np.full(len(table), np.nan)
     if axes:
-        (x, x_unreadable), (y, y_unreadable) = table.numbers(axes.x), table.numbers(axes.y)
-        unreadable, missing = x_unreadable | y_unreadable, np.isnan(x) | np.isnan(y)
-        # A note or two below the table is usual; more means a notation that would be lost.
-        if unreadable.sum() > max(2, (~missing).sum() / 20) or (unreadable.any() and missing.all()):
-            column, rows = (axes.x, x_unreadable) if x_unreadable.any() else (axes.y, y_unreadable)
-            raise InputError(
-                f"{table.cite(column, rows)} is not a number. Write coordinates as decimal "
-                "numbers, such as -65.38, with south and west negative."
-            )
+        x, y, unreadable = read_coordinates(table, axes)
+        missing = np.isnan(x + y)
         reasons = {"unreadable coordinates": unreadable, "no coordinates": missing, **reasons}
 
-    species_column = roles.find_species_column(table, options, response)
-    records = Records(table, axes, response, species_column, x, y, observed == 1)
+    from_geometry = axes is not None and (axes.x, axes.y) == table.about.axes
+    records = Records(
+        table,
+        x,
+        y,
+        present,
+        axes,
+        crs=table.about.crs if from_geometry and not options.crs else None,
+        response=column,
+        response_type=response.type,
+        species_column=species_column,
+        species_columns=wide,
+        date_column=roles.find_date_column(table, options),
+        effort_column=roles.find_effort_column(table, options),
+    )
     kept = np.ones(len(table), dtype=bool)
     for reason, rows in reasons.items():
         records = records.without(rows[kept], reason)

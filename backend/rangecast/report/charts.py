@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from rangecast.sdm.metrics import METRICS
 
-_MAIN, _MUTED, _CHOSEN = "#0f766e", "#9ca3af", "#c2410c"
+MAIN, MUTED, CHOSEN = "#0f766e", "#9ca3af", "#c2410c"
 Row = dict[str, str | int | float | None]
 
 
@@ -49,7 +49,7 @@ def _importance(predictors: list[dict[str, Any]]) -> Chart:
             },
             "layer": [
                 {
-                    "mark": {"type": "bar", "color": _MAIN, "cornerRadiusEnd": 2, "tooltip": True},
+                    "mark": {"type": "bar", "color": MAIN, "cornerRadiusEnd": 2, "tooltip": True},
                     "encoding": {"x": {"field": "Fall in AUC", **amount}},
                 },
                 {
@@ -88,8 +88,7 @@ def _search(tuning: dict[str, Any]) -> Chart:
             "encoding": {
                 "x": {"field": label, "type": "quantitative", "scale": {"zero": False}},
                 "y": {"field": "Folds", "type": "ordinal"},
-                "color": outcome
-                | {"scale": {"domain": outcomes, "range": [_CHOSEN, _MAIN, _MUTED]}},
+                "color": outcome | {"scale": {"domain": outcomes, "range": [CHOSEN, MAIN, MUTED]}},
                 "shape": outcome
                 | {"scale": {"domain": outcomes, "range": ["diamond", "square", "circle"]}},
             },

@@ -1,29 +1,27 @@
-"""Thinning presences and drawing background."""
+"""Drawing background."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from rangecast.arrays import Bools, Floats, Ints, take
+from rangecast.arrays import Floats, Ints, take
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.stack import Patch, Stack
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.seeds import uniform_by_key
 
-
-def repeats_in_cell(cells: Ints, among: Bools) -> Bools:
-    """Mark each of the `among` rows that is not the first of them in its cell."""
-    rows = np.flatnonzero(among)
-    repeated = among.copy()
-    repeated[rows[np.unique(cells[rows], return_index=True)[1]]] = False
-    return repeated
+# How much each of these cells of a patch is wanted, from 0 up. It sees cells by their numbers.
+Preference = Callable[[Patch, Ints], Floats]
 
 
 @dataclass(frozen=True)
 class Background:
     cells: Ints
     weight: Floats
-    """The area that each cell stands for, scaled to a mean of 1."""
+    """The area that each cell stands for, times its preference, scaled to a mean of 1."""
+    km2: float
+    """Of all the cells with data; their number where there is no CRS."""
 
 
 def draw_background(
@@ -32,6 +30,7 @@ def draw_background(
     occupied: Ints,
     seed: int,
     *,
+    preference: Preference | None = None,
     threads: int = 1,
     progress: Progress = SILENT,
 ) -> Background:
@@ -49,19 +48,29 @@ def draw_background(
             return drawn
         return take(drawn, np.argpartition(-drawn["priority"], count)[: count + 1])
 
-    def candidates(patch: Patch) -> dict[str, Floats]:
-        cells = grid.cells_in(patch.window)
-        free = patch.complete() & ~np.isin(cells, occupied)
-        area = cell_areas(grid, patch.window)[free] if grid.crs else np.ones(int(free.sum()))
-        priority = area / uniform_by_key(cells[free], seed)
-        return highest({"cell": cells[free].astype(float), "area": area, "priority": priority})
+    def candidates(patch: Patch) -> tuple[dict[str, Floats], float]:
+        complete = patch.complete()
+        cells = grid.cells_in(patch.window)[complete]
+        area = (
+            cell_areas(grid, patch.window)[complete]
+            if grid.crs and len(cells)
+            else np.ones(len(cells))
+        )
+        total = float(area.sum())
+        area *= ~np.isin(cells, occupied) * (preference(patch, cells) if preference else 1)
+        cells, area = cells[area > 0], area[area > 0]
+        priority = area / uniform_by_key(cells, seed)
+        return highest({"cell": cells.astype(float), "area": area, "priority": priority}), total
 
     drawn: dict[str, Floats] = {key: np.empty(0) for key in ("cell", "area", "priority")}
-    for found in stack.scan(candidates, threads=threads, progress=progress):
+    km2 = 0.0
+    for found, total in stack.scan(candidates, threads=threads, progress=progress):
         drawn = highest({key: np.concatenate([drawn[key], found[key]]) for key in drawn})
+        km2 += total
 
     cutoff = drawn["priority"].min() if len(drawn["cell"]) > count else 0.0
     drawn = take(drawn, drawn["priority"] > cutoff)
     drawn = take(drawn, np.argsort(drawn["cell"]))
     weight = np.maximum(drawn["area"], cutoff)
-    return Background(drawn["cell"].astype(np.int64), weight * len(weight) / (weight.sum() or 1))
+    weight *= len(weight) / (weight.sum() or 1)
+    return Background(drawn["cell"].astype(np.int64), weight, km2)

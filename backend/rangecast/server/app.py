@@ -17,10 +17,11 @@ from rangecast.server.http.errors import MEDIA_TYPE, Problem, answer_with_proble
 from rangecast.server.http.frontend import Frontend
 from rangecast.server.http.guard import Guard
 from rangecast.server.http.observing import Observer
+from rangecast.server.imports import routes as imports
 from rangecast.server.jobs.caretaker import Caretaker
 from rangecast.server.layers import routes as layers
 from rangecast.server.projects import routes as projects
-from rangecast.server.runs import result_routes
+from rangecast.server.runs import preview_routes, result_routes
 from rangecast.server.runs import routes as runs
 from rangecast.server.shares import routes as shares
 from rangecast.server.site import Site
@@ -30,6 +31,8 @@ _FEATURES = (
     projects,
     datasets,
     layers,
+    imports,
+    preview_routes,
     runs,
     result_routes,
     tiles,

@@ -1,25 +1,18 @@
 """The server's settings, read from RANGECAST_* variables."""
 
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field
 
-from rangecast.errors import InputError
+from rangecast.intake.services.settings import ServiceSettings
 from rangecast.parallel import usable_cores
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _ANYWHERE = {"0.0.0.0", "::"}
 
 
-class ServerSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="RANGECAST_", env_ignore_empty=True)
-
-    data_dir: Path = Field(
-        Path("~/.rangecast"), description="Uploads and results. All hosts of a lab share it."
-    )
+class ServerSettings(ServiceSettings):
     database_url: str | None = Field(
         None,
         pattern=r"^postgres(ql)?(\+psycopg)?://",
@@ -64,11 +57,6 @@ class ServerSettings(BaseSettings):
         None, description="`json` logs every request. It is the default with a public URL."
     )
 
-    @field_validator("data_dir")
-    @classmethod
-    def _absolute(cls, folder: Path) -> Path:
-        return folder.expanduser().resolve()
-
     @property
     def described(self) -> str:
         return f"{self.data_dir} (with {'PostGIS' if self.database_url else 'SQLite'})"
@@ -87,13 +75,3 @@ class ServerSettings(BaseSettings):
         host = LOOPBACK[0] if self.host in _ANYWHERE else self.host
         local = f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
         return (self.public_url or local).rstrip("/")
-
-
-def load_settings(**flags: Any) -> ServerSettings:
-    """Flags that were given win over the environment."""
-    try:
-        return ServerSettings(**{name: flag for name, flag in flags.items() if flag is not None})
-    except ValidationError as invalid:
-        # Not the value itself, which may hold a password.
-        error = invalid.errors()[0]
-        raise InputError(f"RANGECAST_{str(error['loc'][0]).upper()}: {error['msg']}.") from None

@@ -10,7 +10,6 @@ from math import ceil
 from pathlib import Path
 
 import numpy as np
-from affine import Affine
 
 from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.cog import cog_writer
@@ -31,8 +30,8 @@ def coarse_factor(grid: Grid) -> int:
 class CoarseMaps:
     def __init__(self, grid: Grid, threshold: float) -> None:
         self._factor, self._threshold = coarse_factor(grid), threshold
-        height, width = ceil(grid.height / self._factor), ceil(grid.width / self._factor)
-        self._grid = Grid(grid.crs, grid.transform @ Affine.scale(self._factor), width, height)
+        self._grid = grid.coarsened(self._factor)
+        height, width = self._grid.height, self._grid.width
         # Whole numbers, so that the sums do not depend on how the map is cut into windows.
         self._cells, self._suitable, self._total = np.zeros((3, height, width), np.int64)
 

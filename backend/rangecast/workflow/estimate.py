@@ -26,9 +26,10 @@ class Estimate(BaseModel):
 
 def estimate_run(study: Study, threads: int) -> Estimate:
     spec, present, predictors = study.spec, study.records.present, len(study.predictors)
-    cells = study.stack.grid.width * study.stack.grid.height if study.stack else 0
-    drawing = bool(present.all())
-    rows = len(present) + (min(spec.sampling.background, cells) if drawing else 0)
+    stack, drawing = study.map_stack, study.draws_background
+    cells = stack.grid.width * stack.grid.height if stack else 0
+    wanted = spec.sampling.wanted(len(present))
+    rows = len(present) + (min(wanted, cells or wanted) if drawing else 0)
     # Besides its predictors, each row costs about as much as eight more.
     width = predictors + 8
     surveyed = spec.records.zeros == "absence"

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rangecast.arrays import Ints
-from rangecast.geo.crs import WGS84, transform, wrap_longitude
-from rangecast.intake.tables import write_table
+from rangecast.intake.export import write_table
 from rangecast.sdm.folds.plan import Plan
 from rangecast.workflow.summarise import Outcome
 
@@ -26,15 +25,13 @@ def write_sites(outcome: Outcome, path: Path) -> None:
     sites, records = outcome.sites, outcome.study.records
     sample = sites.sample
     fold, part = _memberships(outcome.plan, len(sample))
-    longitude = latitude = np.full(len(sample), np.nan)
-    if sites.crs:
-        longitude, latitude = transform(sites.x, sites.y, sites.crs, WGS84)
+    longitude, latitude = sites.in_degrees()
     table = pd.DataFrame(
         {
             "row": np.append(records.rows, np.zeros(sites.drawn, dtype=int)),
             "x": sites.x,
             "y": sites.y,
-            "longitude": wrap_longitude(longitude).round(6),
+            "longitude": longitude.round(6),
             "latitude": latitude.round(6),
             "presence": sample.present.astype(int),
             "weight": sample.weight,

@@ -13,8 +13,9 @@ from rangecast.arrays import Bools, Floats, take
 from rangecast.errors import InputError
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
-from rangecast.geo.grid import Grid
+from rangecast.geo.regions import Region
 from rangecast.geo.stack import Patch, Stack
+from rangecast.intake.layers import read_layers
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.model_file import PortableModel
 
@@ -25,6 +26,7 @@ class MapTotals:
     range_touches_edge: bool = False
     mapped_km2: float = 0.0
     range_km2: float = 0.0
+    range_km2_in_training_area: float | None = None
     cells_lost: Counter[str] = field(default_factory=Counter)
     """For each layer, the cells that it lacks although another layer has them."""
     novel_cells: Counter[str] = field(default_factory=Counter)
@@ -67,7 +69,7 @@ def map_windows(
         suitability = np.full(complete.shape, np.nan, np.float32)
         suitability[complete] = model.predict(columns)
         suitable = suitability >= model.threshold
-        part = MapTotals(int(complete.sum()), _on_edge(suitable, patch.window, grid))
+        part = MapTotals(int(complete.sum()), _on_edge(suitable, patch, stack))
         missing = {name: np.isnan(values) for name, values in patch.values.items()}
         nowhere = int(np.logical_and.reduce(list(missing.values())).sum())
         part.cells_lost.update({name: int(gaps.sum()) - nowhere for name, gaps in missing.items()})
@@ -109,17 +111,34 @@ def write_maps(
                 write_range(mapped.window, classes)
         if not totals.cells:
             raise InputError(
-                "No cell has data in every layer, so there is nothing to map. "
-                "Check that the layers cover the same area."
+                "No cell of the mapped area has data in every layer, so there is nothing to map. "
+                "Check that the layers and the area overlap."
             )
     return totals
 
 
-def _on_edge(suitable: Bools, window: Window, grid: Grid) -> bool:
+def range_km2_within(range_path: Path, region: Region, threads: int) -> float:
+    (layer,) = read_layers(range_path)
+    if (stack := Stack([layer], layer.grid).within(region)) is None:
+        return 0
+
+    def suitable_km2(patch: Patch) -> float:
+        suitable = patch.values[layer.name] == 1
+        return float(cell_areas(stack.grid, patch.window)[suitable].sum()) if suitable.any() else 0
+
+    return sum(stack.scan(suitable_km2, threads=threads))
+
+
+def _on_edge(suitable: Bools, patch: Patch, stack: Stack) -> bool:
+    window, grid = patch.window, stack.grid
+    if stack.region and suitable.any():
+        wide = Window(window.col_off - 1, window.row_off - 1, window.width + 2, window.height + 2)
+        beyond = ~stack.region.covers(grid, wide)
+        beside = beyond[:-2, 1:-1] | beyond[2:, 1:-1] | beyond[1:-1, :-2] | beyond[1:-1, 2:]
+        if (suitable & beside).any():
+            return True
     (top, bottom), (left, right) = window.toranges()
-    west, _, east, _ = grid.bounds
-    encircles = grid.crs is not None and grid.crs.is_geographic and east - west > 359.9
     sides = [(top == 0, suitable[0]), (bottom == grid.height, suitable[-1])]
-    if not encircles:
+    if not grid.encircles:
         sides += [(left == 0, suitable[:, 0]), (right == grid.width, suitable[:, -1])]
     return any(outermost and cells.any() for outermost, cells in sides)

@@ -25,7 +25,11 @@ COARSE_RANGE = OutputFile(
 )
 # Its cuts and ranges are the records' own values, which the layers turn back into places.
 MODEL = OutputFile("model.zip", "application/zip", "The model, to apply elsewhere")
-SPEC = OutputFile("spec.json", _JSON, "Every setting, to run it again", True)
+# Drawn polygons and filters may say where records lie.
+SPEC = OutputFile("spec.json", _JSON, "Every setting, to run it again")
+EXCLUDED = OutputFile("excluded.csv", "text/csv", "The rows left out, each with its reason")
+FLAGGED = OutputFile("flagged.csv", "text/csv", "The doubtful rows that were kept")
+AREA = OutputFile("training_area.geojson", "application/geo+json", "The training area's outline")
 SITES = OutputFile("sites.csv", "text/csv", "The rows used, with folds and predictions")
 BLOCKS = OutputFile("blocks.geojson", "application/geo+json", "The spatial blocks and their folds")
 SUMMARY = OutputFile("summary.json", _JSON, "Counts, scores, km² and warnings", True)
@@ -41,6 +45,9 @@ OUTPUTS = {
         MODEL,
         SPEC,
         SITES,
+        EXCLUDED,
+        FLAGGED,
+        AREA,
         BLOCKS,
         SUMMARY,
     )

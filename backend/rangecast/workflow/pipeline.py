@@ -18,7 +18,15 @@ from rangecast.sdm.tuning.search import Procedure
 from rangecast.workflow import outputs
 from rangecast.workflow.coarse_maps import CoarseMaps
 from rangecast.workflow.fold_outputs import write_blocks, write_sites
-from rangecast.workflow.mapping import MappedWindow, Mapper, MapTotals, map_windows, write_maps
+from rangecast.workflow.ledger import write_preparation
+from rangecast.workflow.mapping import (
+    MappedWindow,
+    Mapper,
+    MapTotals,
+    map_windows,
+    range_km2_within,
+    write_maps,
+)
 from rangecast.workflow.model_file import PortableModel, save_model
 from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.study import Study
@@ -48,6 +56,7 @@ def run_study(
         save_model(outcome.portable, draft / outputs.MODEL.name)
         write_sites(outcome, draft / outputs.SITES.name)
         write_blocks(outcome, draft / outputs.BLOCKS.name)
+        write_preparation(study, draft)
         summary = summarise(outcome, perf_counter() - started)
         for file, document in ((outputs.SPEC, outcome.spec), (outputs.SUMMARY, summary)):
             (draft / file.name).write_text(document.model_dump_json(indent=2), "utf-8")
@@ -66,7 +75,7 @@ def plan_folds(study: Study, sites: Sites) -> Plan:
 def _model_and_map(
     study: Study, draft: Path, threads: int, progress: Progress, mapper: Mapper
 ) -> Outcome:
-    stack = study.stack
+    stack = study.map_stack
     cells = stack.grid.width * stack.grid.height if stack else 0
     raster_share = 0.02 + 0.9 * cells / (cells + 3 * _CELLS_PER_TUNING)
     fit_start, fit_end = 0.3 * raster_share, 1 - 0.7 * raster_share
@@ -93,6 +102,9 @@ def _model_and_map(
         mapping = progress.part(fit_end, 1, "Mapping")
         mapping(0)
         totals = _write_maps(portable, stack, mapper(portable, stack, mapping), draft, threads)
+        if region := study.training.region:
+            within = range_km2_within(draft / outputs.RANGE.name, region, threads)
+            totals.range_km2_in_training_area = min(within, totals.range_km2)
     return Outcome(spec, study, sites, plan, evaluation, portable, totals)
 
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from rangecast.arrays import Floats
 from rangecast.errors import InputError, counted
-from rangecast.geo.stack import Layer
+from rangecast.geo.reading import Layer
+from rangecast.intake.export import write_table
 from rangecast.intake.layers import align
 from rangecast.intake.names import bind, matches
+from rangecast.intake.periods import Time, Timeline
 from rangecast.intake.predictors import read_columns
-from rangecast.intake.tables import Table, write_table
+from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.mapping import map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel
@@ -27,6 +29,7 @@ def predict_layers(
     layers: Sequence[Layer],
     out: Path,
     *,
+    time: str | None = None,
     trust_units: bool = False,
     threads: int = 1,
     progress: Progress = SILENT,
@@ -37,6 +40,12 @@ def predict_layers(
             f"The classes of “{worded[0]}” are words, which no layer can hold. Predict on a table "
             "(--table), or fit the model without that predictor (--predictors)."
         )
+    if (timeline := Timeline.of(layers, Time())).series:
+        if time is None:
+            raise InputError(
+                f"The layers have several times, {timeline.times()}. Choose one (--time)."
+            )
+        layers = timeline.layers_in(timeline.period_at(time))
     bound, notes = _bind(portable, sorted({layer.name for layer in layers}), "layer")
     stack, grid_notes = align(
         [
@@ -58,7 +67,7 @@ def predict_table(portable: PortableModel, table: Table, out: Path) -> list[str]
     if "prediction" in table.columns:
         raise InputError(f"“{table.label}” already has a column “prediction”. Rename or remove it.")
     prediction, notes = predict_rows(portable, table)
-    write_table(table.cells.assign(prediction=prediction), out)
+    write_table(table.frame().assign(prediction=prediction), out)
     return notes
 
 

@@ -15,6 +15,7 @@ from rangecast.sdm.evaluation import Evaluation, scores, weighted_mean
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.metrics import METRICS, roc_auc
 from rangecast.workflow import summary, wording
+from rangecast.workflow.ledger import check_results
 from rangecast.workflow.mapping import MapTotals
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.prediction import novelty_notes
@@ -42,7 +43,7 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     warnings = [
         *wording.skill_warnings(performance),
         *study.notes,
-        *outcome.sites.cautions(outcome.spec.sampling.background),
+        *outcome.sites.notes,
         *outcome.plan.notes,
         *wording.predictor_warnings(predictors, mapped),
         *(novelty_notes(portable, totals.novel_cells, totals.cells, "cell") if totals else []),
@@ -50,6 +51,7 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     return summary.Summary(
         headline=wording.headline(portable.species, performance, range_km2, mapped),
         species=portable.species,
+        objective=outcome.spec.question.objective,
         output=portable.output,
         records=summary.RecordCounts(
             read=records.read,
@@ -58,10 +60,14 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
             zeros=int((~records.present).sum()),
             background_drawn=outcome.sites.drawn,
             left_out=records.left_out,
+            checks=check_results(study),
         ),
         performance=performance,
         threshold=portable.model.threshold,
         range_km2=range_km2,
+        training_area=summary.TrainingArea(
+            name=study.training.name, km2=outcome.sites.training_km2
+        ),
         map=mapped,
         validation=_validation(outcome),
         tuning=_tuning(outcome),
@@ -84,17 +90,19 @@ def _performance(evaluation: Evaluation) -> summary.Performance:
 
 
 def _map(outcome: Outcome) -> summary.MapSummary | None:
-    if outcome.study.stack is None or outcome.totals is None:
+    if outcome.study.map_stack is None or outcome.totals is None:
         return None
-    grid, totals = outcome.study.stack.grid, outcome.totals
+    grid, totals = outcome.study.map_stack.grid, outcome.totals
     return summary.MapSummary(
-        area="the area where every layer has data",
+        area=outcome.study.map_area,
+        time=outcome.study.mapped_time,
         crs=crs_text(grid.crs) if grid.crs else None,
         lonlat_bounds=grid.lonlat_bounds,
         width=grid.width,
         height=grid.height,
         cells=totals.cells,
         mapped_km2=totals.mapped_km2 if grid.crs else None,
+        range_km2_in_training_area=totals.range_km2_in_training_area,
         range_touches_edge=totals.range_touches_edge,
     )
 
@@ -161,10 +169,20 @@ def _provenance(study: Study, seconds: float) -> summary.Provenance:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
-    layers = study.stack.layers if study.stack else []
+    spec, about = study.spec, study.records.table.about
+    used = {one.path for stack in study.stacks for one in stack.layers}
+    helpers = spec.helper_layers([one.name for one in study.inputs.layers])
+    used |= {one.path for one in study.inputs.layers if one.name in helpers}
+    files = (study.inputs.find(source).about.sha256 for source in spec.sources)
     return summary.Provenance(
-        sha256={"records": checksum(study.records.table.path)}
-        | {f"layer {layer.name}": checksum(layer.path) for layer in layers},
+        sha256={"records": study.inputs.records.about.sha256}
+        | {
+            f"layer {one.name}": checksum(one.path)
+            for one in study.inputs.layers
+            if one.path in used
+        }
+        | {f"file {number}": digest for number, digest in enumerate(files, 1)},
+        citations=about.citations,
         versions={
             "rangecast": __version__,
             "xgboost": xgboost.__version__,

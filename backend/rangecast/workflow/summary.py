@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from rangecast.geo.crs import Bounds
 from rangecast.intake.predictors import Kind
+from rangecast.workflow.ledger import CheckResult
 from rangecast.workflow.model_file import Output
 
 
@@ -14,6 +15,7 @@ class RecordCounts(BaseModel):
     zeros: int
     background_drawn: int
     left_out: dict[str, int] = Field(description="By reason. With `used`, these add up to `read`.")
+    checks: list[CheckResult] = Field(description="The cleaning checks that flagged any row.")
 
 
 class Performance(BaseModel):
@@ -73,17 +75,31 @@ class PredictorSummary(BaseModel):
 
 class MapSummary(BaseModel):
     area: str = Field(description="What the km² are counted within.")
+    time: str | None = Field(description="That is mapped, where layers change with time.")
     crs: str | None
     lonlat_bounds: Bounds | None
     width: int
     height: int
     cells: int
     mapped_km2: float | None
+    range_km2_in_training_area: float | None = Field(
+        description="Null where training had no outline."
+    )
     range_touches_edge: bool
 
 
+class TrainingArea(BaseModel):
+    name: str
+    km2: float | None = Field(
+        description="With data in every layer; null unless background was drawn."
+    )
+
+
 class Provenance(BaseModel):
-    sha256: dict[str, str] = Field(description="Of `records`, and of each `layer NAME`'s file.")
+    sha256: dict[str, str] = Field(
+        description="Of `records`, each `layer NAME`, and each other `file N`."
+    )
+    citations: list[str] = Field(description="That came with the records.")
     versions: dict[str, str]
     seconds: float
 
@@ -91,11 +107,13 @@ class Provenance(BaseModel):
 class Summary(BaseModel):
     headline: str
     species: str | None
+    objective: str
     output: Output
     records: RecordCounts
     performance: Performance
     threshold: float
     range_km2: float | None
+    training_area: TrainingArea
     map: MapSummary | None
     validation: ValidationSummary
     tuning: TuningSummary

@@ -5,7 +5,7 @@ from rangecast.sdm.folds.plan import Plan
 from rangecast.workflow.summary import MapSummary, Performance, PredictorSummary
 
 CHANCE_AUC, WEAK_AUC, GOOD_AUC, SUSPECT_AUC = 0.6, 0.7, 0.8, 0.999
-_COSTLY_LAYER_SHARE = 0.05
+_COSTLY_LAYER_SHARE, _MOSTLY = 0.05, 0.95
 
 
 def _km2(area: float) -> str:
@@ -27,10 +27,15 @@ def headline(
     skill = f"On records that it never saw, the model does {how} (AUC {auc:.2f})."
     if range_km2 is None or mapped is None or not mapped.mapped_km2:
         return skill
-    edge = " It touches the edge of the layers and may go on beyond." * mapped.range_touches_edge
+    within = mapped.range_km2_in_training_area
+    beyond = ""
+    if within is not None and within < _MOSTLY * range_km2:
+        beyond = f" Of that, {_km2(within)} lies in the training area; the rest is a projection."
+    when = f" in {mapped.time}" if mapped.time else ""
+    edge = " It touches the edge of that area and may go on beyond." * mapped.range_touches_edge
     return (
-        f"About {_km2(range_km2)} is suitable for {name}: {range_km2 / mapped.mapped_km2:.0%} of "
-        f"{mapped.area}.{edge} {skill}"
+        f"About {_km2(range_km2)} is suitable for {name}{when}: "
+        f"{range_km2 / mapped.mapped_km2:.0%} of {mapped.area}.{edge}{beyond} {skill}"
     )
 
 

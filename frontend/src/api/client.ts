@@ -43,8 +43,8 @@ export const queries: QueryClient = new QueryClient({
   mutationCache: new MutationCache({
     // Any change may show anywhere. What cannot change is marked "static", and is left alone.
     onSettled: (_data, error, _variables, _context, mutation) => {
-      // A sign-in form shows its own errors, and must keep what was typed.
-      if (mutation.meta?.entrance) return;
+      // A sign-in form must keep what was typed, and a search changes nothing.
+      if (mutation.meta?.entrance || mutation.meta?.showsItsErrors) return;
       if (error) notifications.show({ color: "red", message: explain(error), autoClose: 12_000 });
       void queries.invalidateQueries();
     },

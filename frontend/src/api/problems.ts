@@ -1,6 +1,7 @@
 interface Problem {
   status: number;
   detail: string;
+  choices?: string[];
 }
 
 export function isProblem(error: unknown): error is Problem {

@@ -5,6 +5,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { queries } from "../api/client";
 import { explain } from "../api/problems";
+import { withCompanions } from "../lib/files";
 import { Trouble } from "./blocks";
 
 interface Props {
@@ -17,7 +18,8 @@ interface Props {
 export function UploadZone({ label, hint, send }: Props) {
   const [status, setStatus] = useState("");
   const upload = useMutation({
-    async mutationFn(files: File[]) {
+    async mutationFn(dropped: File[]) {
+      const files = await withCompanions(dropped);
       const refusals = new Set<string>();
       for (const [index, file] of files.entries()) {
         setStatus(`Reading ${file.name} (${index + 1} of ${files.length})…`);

@@ -26,7 +26,7 @@ export function LibraryPage() {
           {is_admin && (
             <UploadZone
               label="Add layers to the library"
-              hint="GeoTIFF files. Drop them here, or click to choose."
+              hint="GeoTIFF, NetCDF, ASCII or R grids, or zips. Drop them here, or click to choose."
               send={(file) => unwrap(http.POST("/api/v1/library/layers", fileBody(file)))}
             />
           )}

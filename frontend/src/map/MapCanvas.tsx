@@ -1,10 +1,11 @@
 import "maplibre-gl/dist/maplibre-gl.css";
 
 import { Map, Marker, NavigationControl, ScaleControl, setWorkerUrl } from "maplibre-gl";
-import type { LngLat, StyleSpecification } from "maplibre-gl";
+import type { LngLat, Point, StyleSpecification } from "maplibre-gl";
 import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
 import { useEffect, useRef, useState } from "react";
-import type { Bounds } from "./scene";
+import type { Bounds, Picked } from "./scene";
+import { POINT_LAYERS } from "./style";
 
 setWorkerUrl(workerUrl);
 
@@ -12,11 +13,27 @@ interface Props {
   style: StyleSpecification;
   bounds?: Bounds | null;
   marker: LngLat | null;
-  onClick: (place: LngLat) => void;
+  drawing: boolean;
+  onClick: (place: LngLat, record: Picked | null) => void;
+}
+
+function recordAt(map: Map, { x, y }: Point): Picked | null {
+  const layers = POINT_LAYERS.filter((id) => map.getLayer(id));
+  const near = map.queryRenderedFeatures(
+    [
+      [x - 4, y - 4],
+      [x + 4, y + 4],
+    ],
+    { layers },
+  );
+  const records = near.map(({ id, properties }) => ({ row: id, ...properties }) as Picked);
+  // A record that is in use matters more than its duplicates.
+  const rank = ({ status = 3 }: Picked) => (status === 1 ? -1 : status);
+  return records.filter(({ row }) => row).sort((a, b) => rank(a) - rank(b))[0] ?? null;
 }
 
 /** The one component that owns a MapLibre map. */
-export default function MapCanvas({ style, bounds, marker, onClick }: Props) {
+export default function MapCanvas({ style, bounds, marker, drawing, onClick }: Props) {
   const container = useRef<HTMLDivElement>(null);
   const [map, setMap] = useState<Map | null>(null);
 
@@ -53,7 +70,16 @@ export default function MapCanvas({ style, bounds, marker, onClick }: Props) {
     map?.fitBounds(box, { padding: 36, maxZoom: 15, animate: false });
   }, [map, west, south, east, north]);
 
-  useEffect(() => map?.on("click", (event) => onClick(event.lngLat)).unsubscribe, [map, onClick]);
+  useEffect(
+    () =>
+      map?.on("click", ({ lngLat, point }) => onClick(lngLat, recordAt(map, point))).unsubscribe,
+    [map, onClick],
+  );
+
+  useEffect(() => {
+    map?.getCanvas().classList.toggle("drawing", drawing);
+    map?.doubleClickZoom[drawing ? "disable" : "enable"]();
+  }, [map, drawing]);
 
   useEffect(() => {
     if (!map || !marker) return;

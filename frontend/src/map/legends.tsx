@@ -1,6 +1,16 @@
 import { Box, ColorSwatch, Group, Text } from "@mantine/core";
 import type { Schemas } from "../api/client";
-import { foldColour, NO_FOLD_COLOUR, PRESENCE_COLOUR, ZERO_COLOUR, type Scene } from "./scene";
+import {
+  foldColour,
+  NO_FOLD_COLOUR,
+  OUTLINES,
+  STATUSES,
+  UNSAMPLED_COLOUR,
+  PRESENCE_COLOUR,
+  ZERO_COLOUR,
+  type Outline,
+  type Scene,
+} from "./scene";
 
 function Swatches({
   items,
@@ -65,10 +75,17 @@ export function FoldLegend({ folds }: { folds: NonNullable<Scene["folds"]> }) {
   );
 }
 
-export function PointLegend({ points, presencesOnly }: Pick<Scene, "points" | "presencesOnly">) {
+export function PointLegend({ scene }: { scene: Scene }) {
+  const facts = scene.points?.features.map(({ properties }) => properties) ?? [];
   const items = [{ colour: PRESENCE_COLOUR, label: "Presence" }];
-  if (!presencesOnly && points?.features.some(({ properties }) => !properties.presence)) {
+  if (!scene.presencesOnly && facts.some(({ presence, status }) => !presence && !status)) {
     items.push({ colour: ZERO_COLOUR, label: "Zero" });
   }
+  items.push(...STATUSES.filter((_, code) => code && facts.some(({ status }) => status === code)));
+  if (scene.allPoints) items.push({ colour: UNSAMPLED_COLOUR, label: "All other records" });
   return <Swatches items={items} round />;
+}
+
+export function OutlineLegend({ outlines }: { outlines: Outline[] }) {
+  return <Swatches items={[...new Set(outlines.map(({ kind }) => OUTLINES[kind]))]} />;
 }

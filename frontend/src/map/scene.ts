@@ -1,4 +1,4 @@
-import type { FeatureCollection } from "geojson";
+import type { FeatureCollection, Geometry } from "geojson";
 import type { Schemas } from "../api/client";
 
 /** West, south, east, north. */
@@ -12,6 +12,37 @@ export interface Scene {
   presencesOnly?: boolean;
   folds?: { by: "fold" | "held_out_part"; count: number; blocks?: FeatureCollection };
   bounds?: Bounds | null;
+  /** The address of tiles with every record, where `points` is only a sample. */
+  allPoints?: string;
+  /** Whether `points` carry their status in a preview. */
+  statuses?: boolean;
+  outlines?: Outline[];
+}
+
+export interface Outline {
+  kind: keyof typeof OUTLINES;
+  geometry: Geometry;
+}
+
+export const OUTLINES = {
+  training: { label: "Training area", colour: "#0b6e4f" },
+  map: { label: "Mapped area", colour: "#332288" },
+  filter: { label: "Filter", colour: "#882255" },
+};
+
+/** By a preview's status code. */
+export const STATUSES = [
+  { label: "Used", colour: "#e8590c" },
+  { label: "Doubtful, but used", colour: "#ffd43b" },
+  { label: "Left out", colour: "#1f2937" },
+  { label: "Background", colour: "#4dabf7" },
+] as const;
+
+/** A record that was clicked. */
+export interface Picked {
+  row: number;
+  status?: number;
+  reason?: number;
 }
 
 // Paul Tol's muted scheme, and black. Blocks carry their number too.
@@ -19,6 +50,7 @@ export interface Scene {
 const FOLD_COLOURS = ["#332288", "#88ccee", "#44aa99", "#117733", "#999933", "#ddcc77", "#cc6677", "#882255", "#aa4499", "#222222"];
 export const NO_FOLD_COLOUR = "#aab0b6";
 export const PRESENCE_COLOUR = "#e8590c";
+export const UNSAMPLED_COLOUR = "#f4a878";
 export const ZERO_COLOUR = "#ffffff";
 
 export function foldColour(fold: number): string {

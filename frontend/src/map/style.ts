@@ -1,6 +1,15 @@
-import type { FeatureCollection } from "geojson";
+import type { FeatureCollection, Position } from "geojson";
 import type { ExpressionSpecification, LayerSpecification, StyleSpecification } from "maplibre-gl";
-import { foldColour, NO_FOLD_COLOUR, PRESENCE_COLOUR, ZERO_COLOUR, type Scene } from "./scene";
+import {
+  foldColour,
+  NO_FOLD_COLOUR,
+  OUTLINES,
+  STATUSES,
+  PRESENCE_COLOUR,
+  UNSAMPLED_COLOUR,
+  ZERO_COLOUR,
+  type Scene,
+} from "./scene";
 
 const NOTHING: FeatureCollection = { type: "FeatureCollection", features: [] };
 const IS_PRESENCE: ExpressionSpecification = ["==", ["get", "presence"], 1];
@@ -39,38 +48,108 @@ function blockLayers(folds: NonNullable<Scene["folds"]>): LayerSpecification[] {
   ];
 }
 
-function pointLayer({ folds, presencesOnly }: Scene): LayerSpecification {
-  const radius = (size: number): ExpressionSpecification => ["case", IS_PRESENCE, size, size * 0.6];
+export const POINT_LAYERS = ["points", "all presences", "all zeros"];
+const radius = (size: number): ExpressionSpecification => ["case", IS_PRESENCE, size, size * 0.6];
+
+function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecification {
+  const status: ExpressionSpecification = ["coalesce", ["get", "status"], 0];
+  const plain: ExpressionSpecification = ["case", IS_PRESENCE, PRESENCE_COLOUR, ZERO_COLOUR];
+  const [, doubtful, leftOut, background] = STATUSES;
   return {
     id: "points",
     type: "circle",
     source: "points",
     filter: presencesOnly ? IS_PRESENCE : true,
-    layout: { "circle-sort-key": ["get", "presence"] },
+    // A record that is used must not hide under its own duplicates.
+    layout: {
+      "circle-sort-key": ["match", status, 1, 4, 2, 1, 3, 0, ["+", 2, ["get", "presence"]]],
+    },
     paint: {
-      "circle-radius": ["interpolate", ["linear"], ["zoom"], 3, radius(2.6), 10, radius(5)],
+      "circle-radius": [
+        "interpolate",
+        ["linear"],
+        ["zoom"],
+        3,
+        radius(statuses ? 3.2 : 2.6),
+        10,
+        radius(5),
+      ],
       "circle-color":
         folds && !folds.blocks
           ? byFold(folds)
-          : ["case", IS_PRESENCE, PRESENCE_COLOUR, ZERO_COLOUR],
-      "circle-stroke-color": ["case", IS_PRESENCE, "#ffffff", "#374151"],
-      "circle-stroke-width": 0.7,
+          : ["match", status, 1, doubtful.colour, 2, leftOut.colour, 3, background.colour, plain],
+      "circle-opacity": ["match", status, 3, 0.7, 1],
+      "circle-stroke-color": [
+        "case",
+        ["all", IS_PRESENCE, ["!=", status, 1]],
+        "#ffffff",
+        "#374151",
+      ],
+      "circle-stroke-width": ["match", status, 3, 0, 0.7],
     },
   };
 }
+
+function allPointLayers(source: string): LayerSpecification[] {
+  return (["zeros", "presences"] as const).map((name) => ({
+    id: `all ${name}`,
+    type: "circle",
+    source,
+    "source-layer": name,
+    paint: {
+      "circle-radius": ["interpolate", ["linear"], ["zoom"], 3, 1.8, 10, 3.5],
+      "circle-color": name === "zeros" ? NO_FOLD_COLOUR : UNSAMPLED_COLOUR,
+    },
+  }));
+}
+
+function outlinesOf({ outlines = [] }: Scene, sketch: Position[]): FeatureCollection {
+  const corners = [...sketch, ...sketch.slice(0, 1)];
+  const { colour } = OUTLINES.filter;
+  const drawn = [
+    ...outlines.map(({ kind, geometry }) => ({ geometry, properties: OUTLINES[kind] })),
+    { geometry: { type: "LineString" as const, coordinates: corners }, properties: { colour } },
+    { geometry: { type: "MultiPoint" as const, coordinates: sketch }, properties: { colour } },
+  ];
+  return { type: "FeatureCollection", features: drawn.map((one) => ({ type: "Feature", ...one })) };
+}
+
+const OUTLINE_LAYERS: LayerSpecification[] = [
+  {
+    id: "outline-halo",
+    type: "line",
+    source: "outlines",
+    paint: { "line-color": "#fff", "line-width": 4, "line-opacity": 0.7 },
+  },
+  {
+    id: "outlines",
+    type: "line",
+    source: "outlines",
+    paint: { "line-color": ["get", "colour"], "line-width": 2 },
+  },
+  {
+    id: "corners",
+    type: "circle",
+    source: "outlines",
+    filter: ["==", ["geometry-type"], "Point"],
+    paint: { "circle-color": ["get", "colour"], "circle-radius": 4 },
+  },
+];
 
 /** The whole style, from which MapLibre works out what has changed. */
 export function styleOf(
   scene: Scene,
   countries: FeatureCollection | undefined,
   opacity: number,
+  sketch: Position[],
 ): StyleSpecification {
-  const { raster, points, folds } = scene;
+  const { raster, points, folds, allPoints } = scene;
   const attribution = "Natural Earth";
   const sources: StyleSpecification["sources"] = {
     countries: { type: "geojson", data: countries ?? NOTHING, attribution },
     points: { type: "geojson", data: (points as FeatureCollection | undefined) ?? NOTHING },
     blocks: { type: "geojson", data: folds?.blocks ?? NOTHING },
+    outlines: { type: "geojson", data: outlinesOf(scene, sketch) },
   };
   const layers: LayerSpecification[] = [
     { id: "sea", type: "background", paint: { "background-color": "#d5e3ec" } },
@@ -97,5 +176,9 @@ export function styleOf(
   const borders = { "line-color": "#8a949e", "line-width": 0.6 };
   layers.push({ id: "borders", type: "line", source: "countries", paint: borders });
   if (folds) layers.push(...blockLayers(folds));
-  return { version: 8, sources, layers: [...layers, pointLayer(scene)] };
+  if (allPoints) {
+    sources[allPoints] = { type: "vector", tiles: [location.origin + allPoints], maxzoom: 16 };
+    layers.push(...allPointLayers(allPoints));
+  }
+  return { version: 8, sources, layers: [...layers, pointLayer(scene), ...OUTLINE_LAYERS] };
 }

@@ -5,8 +5,8 @@ import { api, fetchJson } from "../api/client";
 import { useSearchParam } from "../lib/useSearchParam";
 import { MapChoice } from "../map/MapChoice";
 import { MapView } from "../map/MapView";
-import type { Scene } from "../map/scene";
-import { useRecordPoints } from "./useRecordPoints";
+import type { Outline, Scene } from "../map/scene";
+import { useInputScene } from "./useInputScene";
 import type { Study } from "./useStudy";
 
 const FOLD_VIEWS = [
@@ -16,13 +16,13 @@ const FOLD_VIEWS = [
 
 /** Decides what the map shows at each step. */
 export function StudyMap({ study, shows }: { study: Study; shows: "inputs" | "folds" | "result" }) {
-  const { run, shownLayer, project } = study;
+  const { run, project } = study;
   const summary = shows === "inputs" ? undefined : run?.summary;
   const showsFolds = shows === "folds" && project.can_see_locations;
   const [chosenMap, chooseMap] = useSearchParam("map");
   const [chosenFolds, chooseFolds] = useSearchParam("folds");
 
-  const records = useRecordPoints(study, !summary).data;
+  const inputs = useInputScene(study, !summary);
   const sites = api.useQuery(
     "get",
     "/api/v1/runs/{run_id}/sites",
@@ -37,6 +37,16 @@ export function StudyMap({ study, shows }: { study: Study; shows: "inputs" | "fo
     staleTime: "static",
   }).data;
 
+  const areaUrl = run?.files.find(({ name }) => name === "training_area.geojson")?.url;
+  const outlines = useQuery({
+    queryKey: [areaUrl],
+    queryFn: async (): Promise<Outline[]> => [
+      { kind: "training", geometry: await fetchJson(areaUrl ?? "") },
+    ],
+    enabled: !!summary && !!areaUrl,
+    staleTime: "static",
+  }).data;
+
   const by = chosenFolds === "held_out_part" ? chosenFolds : "fold";
   const folds = useMemo((): Scene["folds"] => {
     if (!summary) return undefined;
@@ -46,11 +56,7 @@ export function StudyMap({ study, shows }: { study: Study; shows: "inputs" | "fo
     return { by, count: parts.length, blocks: followsBlocks ? blocks : undefined };
   }, [summary, by, blocks]);
 
-  if (!summary || !run) {
-    const raster = shownLayer?.map;
-    const bounds = raster?.bounds ?? records?.bounds;
-    return <MapView scene={{ raster, points: records, bounds }} />;
-  }
+  if (!summary || !run) return <MapView {...inputs} />;
   const points = sites?.total ? sites : undefined;
   const bounds = summary.map?.lonlat_bounds ?? points?.bounds;
   if (showsFolds && points) {
@@ -63,7 +69,7 @@ export function StudyMap({ study, shows }: { study: Study; shows: "inputs" | "fo
   const raster = run.maps.find(({ name }) => name === chosenMap) ?? run.maps[0];
   const options = run.maps.map(({ name, title }) => ({ value: name, label: title }));
   return (
-    <MapView scene={{ raster, points, bounds, presencesOnly: true }}>
+    <MapView scene={{ raster, points, bounds, outlines, presencesOnly: true }}>
       <MapChoice options={options} value={raster?.name} onChange={chooseMap} />
     </MapView>
   );

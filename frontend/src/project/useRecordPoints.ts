@@ -9,7 +9,7 @@ export function useRecordPoints({ dataset, usedLayers }: Study, wanted = true) {
   return useQuery({
     queryKey: ["points", params, dataset?.options],
     queryFn: () => unwrap(http.GET("/api/v1/datasets/{dataset_id}/points", { params })),
-    enabled: wanted && !!dataset?.info?.located && !dataset.info.question,
+    enabled: wanted && !!dataset?.info?.located,
     staleTime: "static",
   });
 }

@@ -1,5 +1,6 @@
 import { useLocalStorage } from "@mantine/hooks";
-import { ALL, api, retryDelay, type Schemas } from "../api/client";
+import { useEffect, useState } from "react";
+import { queries, ALL, api, retryDelay, type Schemas } from "../api/client";
 import { useSearchParam } from "../lib/useSearchParam";
 
 export type Settings = Record<string, unknown>;
@@ -11,6 +12,19 @@ interface Draft {
   layers: Record<string, boolean>;
   spec: Settings;
 }
+
+/** What a polygon is being drawn for. */
+export type Drawing = "training" | "map" | "inside" | "outside";
+export type RecordsFile = Schemas["DatasetRead"] & { info: Schemas["RecordsInfo"] | null };
+type Sections = Required<Schemas["Spec"]>;
+type Section = "question" | "cleaning" | "area" | "layers" | "time" | "sampling" | "predictors";
+
+/** The settings that name rows or columns mean nothing for other records. */
+const withoutChoicesOfRecords = (spec: Settings): Settings => ({
+  ...spec,
+  predictors: undefined,
+  cleaning: undefined,
+});
 
 export const isActive = (run?: Pick<Schemas["RunBrief"], "status">) =>
   run?.status === "queued" || run?.status === "running";
@@ -26,7 +40,18 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     refetchInterval: ({ state }) =>
       state.data?.items.some(isActive) ? 1500 : retryDelay(state.error),
   });
-  const [datasets, runs] = [datasetList.data?.items, runList.data?.items];
+  const imports = api.useQuery("get", "/api/v1/projects/{project_id}/imports", listing, {
+    enabled: project.can_edit,
+    refetchInterval: ({ state }) =>
+      state.data?.items.some(isActive) ? 500 : retryDelay(state.error),
+  }).data?.items;
+  const arrived = imports?.filter(({ status }) => status === "succeeded").length;
+  useEffect(() => {
+    if (arrived) void queries.invalidateQueries({ queryKey: ["get"] });
+  }, [arrived]);
+  const [files, runs] = [datasetList.data?.items, runList.data?.items];
+  const datasets = files?.filter((file): file is RecordsFile => file.kind === "records");
+  const [drawing, draw] = useState<Drawing | null>(null);
   const [ownLayers, library] = [layerList.data?.items, libraryList.data?.items];
 
   const [draft, setDraft] = useLocalStorage<Draft>({
@@ -48,18 +73,42 @@ export function useStudy(project: Schemas["ProjectRead"]) {
   );
 
   const layers = [...(ownLayers ?? []), ...(library ?? [])];
-  const usedLayers = layers.filter((layer) => draft.layers[layer.id] ?? layer.project_id !== null);
+  const usedLayers = layers.filter(
+    (layer) => !layer.scenario && (draft.layers[layer.id] ?? layer.project_id !== null),
+  );
   const change = (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes }));
+  const parts = datasets?.flatMap(({ options }) => [...(options?.also ?? []), options?.join]);
+  const dataset =
+    datasets?.find(({ id }) => id === draft.datasetId) ??
+    datasets?.find(({ id }) => !parts?.includes(id)) ??
+    datasets?.[0];
+  // Row numbers and filters belong to the file that they were chosen for.
+  const spec = dataset?.id === draft.datasetId ? draft.spec : withoutChoicesOfRecords(draft.spec);
+  const section = <Name extends Section>(name: Name) => (spec[name] ?? {}) as Sections[Name];
+  const setSpec = (changed: Settings) => change({ datasetId: dataset?.id, spec: changed });
   return {
     project,
     loaded: !!(datasets && ownLayers && library && runs),
     error: datasetList.error ?? layerList.error ?? libraryList.error ?? runList.error,
     datasets: datasets ?? [],
-    dataset: datasets?.find(({ id }) => id === draft.datasetId) ?? datasets?.[0],
+    dataset,
+    chooseDataset: (datasetId: string) =>
+      change({ datasetId, spec: withoutChoicesOfRecords(spec) }),
+    shapes: files?.filter(({ kind }) => kind === "zones") ?? [],
+    imports: imports ?? [],
+    presentLayers: layers.filter(({ scenario }) => !scenario),
+    spec,
+    setSpec,
+    section,
+    set: <Name extends Section>(name: Name, changes: Sections[Name]) =>
+      setSpec({ ...spec, [name]: { ...section(name), ...changes } }),
+    drawing,
+    draw,
     ownLayers: ownLayers ?? [],
     library: library ?? [],
     usedLayers,
     shownLayer: layers.find(({ id }) => id === layerId) ?? usedLayers[0],
+    layerWasChosen: !!layerId,
     showLayer,
     runs: runs ?? [],
     run: run.data,

@@ -8,7 +8,7 @@ from rangecast.server.storage import Stored
 
 
 class Dataset(Stored):
-    """A file of records as it was uploaded, and how to read it."""
+    """A file of records or shapes as it was uploaded, and how to read it."""
 
     __tablename__ = "datasets"
     project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"), index=True)

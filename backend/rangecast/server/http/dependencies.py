@@ -14,6 +14,7 @@ from rangecast.server.accounts import credentials
 from rangecast.server.accounts.tables import Purpose
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.http.guard import SAFE_METHODS
+from rangecast.server.imports.tables import Import
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import Refusal, not_found
 from rangecast.server.runs.tables import Run
@@ -22,7 +23,7 @@ from rangecast.server.site import Site
 SESSION_COOKIE = "rangecast_session"
 CSRF_HEADER = "X-CSRF-Token"
 
-Row = TypeVar("Row", Dataset, StoredLayer, Run)
+Row = TypeVar("Row", Dataset, StoredLayer, Run, Import)
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="token", description="From `rangecast token`.")
 _cookie = APIKeyCookie(name=SESSION_COOKIE, auto_error=False, scheme_name="session")

@@ -16,10 +16,11 @@ from sqlalchemy.orm.exc import StaleDataError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from rangecast.errors import InputError, is_disk_full
+from rangecast.errors import InputError, Undecided, is_disk_full
+from rangecast.intake.services.client import ServiceError
+from rangecast.sdm.options import explain_invalid
 from rangecast.server.http.schemas import example
 from rangecast.server.problems import Refusal
-from rangecast.workflow.spec import explain_invalid
 
 MEDIA_TYPE = "application/problem+json"
 logger = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Problem(BaseModel):
     status: int
     detail: str = Field(description="The cause and the remedy, fit to show to a user.")
     runs: list[RunReference] | None = Field(None, description="Runs that block a deletion.")
+    choices: list[str] | None = Field(None, description="The sheets of a file that has several.")
 
 
 def problem(
@@ -59,6 +61,10 @@ def as_problem(request: Request, error: Exception) -> JSONResponse:
     match error:
         case Refusal():
             return problem(error.status, str(error), error.headers, **error.members)
+        case Undecided():
+            return problem(422, str(error), choices=error.choices[:200])
+        case ServiceError():
+            return problem(424, str(error))
         case InputError():
             return problem(422, str(error))
         case RequestValidationError():

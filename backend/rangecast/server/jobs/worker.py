@@ -13,6 +13,7 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
+from rangecast.server.imports import tasks as imports
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.attempt import Handler, attempt
 from rangecast.server.jobs.broker import TASK
@@ -21,7 +22,11 @@ from rangecast.server.runs import map_parts, tasks
 from rangecast.server.site import Site
 from rangecast.workflow.pipeline import warm_up
 
-HANDLERS: dict[str, Handler] = {tasks.KIND: tasks.execute, map_parts.KIND: map_parts.execute}
+HANDLERS: dict[str, Handler] = {
+    tasks.KIND: tasks.execute,
+    map_parts.KIND: map_parts.execute,
+    **imports.HANDLERS,
+}
 
 
 def run_worker(site: Site, *, until_stdin_closes: bool = False) -> None:

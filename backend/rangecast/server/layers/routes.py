@@ -44,6 +44,7 @@ Box = Annotated[
         examples=["-80,-20,-40,10"],
     ),
 ]
+Scenario = Annotated[Label | None, Query(description="Keeps them apart from the present layers.")]
 
 
 class LayerUpdate(Body):
@@ -55,18 +56,22 @@ class LayerUpdate(Body):
 class LayerRead(EntityRead):
     project_id: UUID | None = Field(description="Null for a layer of the library.")
     name: str
+    scenario: str | None = Field(description="Null for the present.")
     kind: Kind
+    origin: str | None = Field(description="Its file, formula or publisher. Withheld with `info`.")
     info: LayerInfo | None = Field(description="Withheld from a sensitive project's viewers.")
     map: MapRead | None = Field(description="Null without a CRS, and where `info` is withheld.")
 
 
-def _show(layer: StoredLayer, access: Access) -> LayerRead:
+def show_layer(layer: StoredLayer, access: Access) -> LayerRead:
     visible = access.allows(Action.SEE_LOCATIONS)
     return LayerRead(
         id=layer.id,
         created_at=layer.created_at,
         project_id=layer.project_id,
         name=layer.name,
+        scenario=layer.scenario,
+        origin=layer.origin if visible else None,
         kind=layer.info["kind"],
         info=LayerInfo(**layer.info) if visible else None,
         map=layer_map(layer) if visible else None,
@@ -82,18 +87,18 @@ def _list(site: Site, access: Access, paging: Paging, bbox: str | None) -> Page[
         box: Bounds = west, south, east, north
         query = query.where(overlaps(StoredLayer.footprint, box, site.engine.dialect))
     with site.transaction() as db:
-        return paging.of(db, query, lambda layer: _show(layer, access))
+        return paging.of(db, query, lambda layer: show_layer(layer, access))
 
 
-def _add(site: Site, upload: Upload) -> list[LayerRead]:
+def _add(site: Site, upload: Upload, scenario: str | None) -> list[LayerRead]:
     with site.storage.scratch() as folder:
         layers = service.add_layers(
-            site, upload.access, upload.save(folder / "upload"), upload.name
+            site, upload.access, upload.save(folder / "upload"), upload.name, scenario
         )
-    return [_show(layer, upload.access) for layer in layers]
+    return [show_layer(layer, upload.access) for layer in layers]
 
 
-def _limit(site: Site) -> float:
+def upload_limit(site: Site) -> float:
     return site.settings.max_upload_gb * 1e9
 
 
@@ -107,10 +112,12 @@ def list_layers(
 
 @router.post("/projects/{project_id}/layers", status_code=201, openapi_extra=UPLOAD_BODY)
 def upload_layers(
-    site: ThisSite, upload: Annotated[Upload, upload_by(on_project(Action.EDIT), _limit)]
+    site: ThisSite,
+    upload: Annotated[Upload, upload_by(on_project(Action.EDIT), upload_limit)],
+    scenario: Scenario = None,
 ) -> list[LayerRead]:
-    """Upload a GeoTIFF, up to 20 GB by default. Each band becomes a layer."""
-    return _add(site, upload)
+    """Upload a raster, a zip of them or a table of grid points, up to 20 GB by default."""
+    return _add(site, upload, scenario)
 
 
 @router.get("/library/layers")
@@ -123,16 +130,18 @@ def list_library(
 
 @router.post("/library/layers", status_code=201, openapi_extra=UPLOAD_BODY)
 def upload_to_library(
-    site: ThisSite, upload: Annotated[Upload, upload_by(on_server(Action.EDIT), _limit)]
+    site: ThisSite,
+    upload: Annotated[Upload, upload_by(on_server(Action.EDIT), upload_limit)],
+    scenario: Scenario = None,
 ) -> list[LayerRead]:
-    """Upload a GeoTIFF for the whole lab. For administrators."""
-    return _add(site, upload)
+    """Upload layers for the whole lab. For administrators."""
+    return _add(site, upload, scenario)
 
 
 @router.get("/layers/{layer_id}")
 def get_layer(held: Annotated[Held[StoredLayer], on_layer(Action.VIEW)]) -> LayerRead:
     """A layer, with its legend and the address of its tiles."""
-    return _show(held.row, held.access)
+    return show_layer(held.row, held.access)
 
 
 @router.patch("/layers/{layer_id}")
@@ -140,7 +149,7 @@ def update_layer(site: ThisSite, held: Edited, body: LayerUpdate) -> LayerRead:
     """Rename a layer, or correct its kind. Earlier runs keep what they used."""
     with site.transaction() as db:
         service.update_layer(db, held.access, held.row, body.name, body.kind)
-    return _show(held.row, held.access)
+    return show_layer(held.row, held.access)
 
 
 @router.delete("/layers/{layer_id}", status_code=204)

@@ -1,6 +1,7 @@
 """Storing layers as Cloud Optimized GeoTIFFs, and handing them to the pipeline."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from uuid import UUID
@@ -10,11 +11,14 @@ from sqlalchemy.orm import Session
 
 from rangecast.errors import InputError, listing
 from rangecast.geo.cog import cog_writer
-from rangecast.geo.stack import Layer, Stack
+from rangecast.geo.reading import Layer
+from rangecast.geo.stack import Stack
+from rangecast.intake.formats.layer_files import layers_in
 from rangecast.intake.inspection import inspect_layer
 from rangecast.intake.kinds import MAX_CLASSES
-from rangecast.intake.layers import read_layers, with_suggested_kind
-from rangecast.intake.names import name_key
+from rangecast.intake.layers import read_layers, with_suggested_kinds
+from rangecast.intake.names import bind, name_key
+from rangecast.intake.periods import variable_of
 from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
 from rangecast.server.accounts.tables import User
@@ -28,63 +32,87 @@ from rangecast.server.storage import Staged
 RASTER = "layer.tif"
 
 
-def add_layers(site: Site, access: Access, file: Path, label: str) -> list[StoredLayer]:
-    """Copy each band into the project, or into the library. Either all are added or none."""
-    sources = read_layers(file, label)
-    names = [source.name for source in sources]
-    with site.transaction() as db:
-        _require_free_names(db, access, names)
+Converted = tuple[StoredLayer, Staged]
+
+
+def add_layers(
+    site: Site, access: Access, file: Path, label: str, scenario: str | None = None
+) -> list[StoredLayer]:
+    """Copy each layer into the project, or into the library. Either all are added or none."""
     # The library is everyone's, and counts towards nobody's quota.
-    user, layers = access.caller.user if access.project else None, []
-    with site.storage.refusable() as pending:
-        for source in sources:
-            layer, staged = _convert(site, source, label)
-            layers.append(layer)
+    user, converted = access.caller.user if access.project else None, list[Converted]()
+    with site.storage.scratch() as folder, site.storage.refusable() as pending:
+        sources = layers_in(file, label, folder)
+        with site.transaction() as db:
+            require_free_names(db, access.project_id, scenario, [one.name for one in sources])
+        for layer, staged in convert(site, sources, label, scenario):
+            converted.append((layer, staged))
             pending.append(staged)
             # After each band, since a small file can hold a great many cells.
             with site.transaction() as db:
-                _require_room(site, db, user, pending)
+                _require_room(site, db, user, converted)
         with site.transaction() as db:
             access.confirm(db, Action.EDIT)
-            _require_free_names(db, access, names)
-            _require_room(site, db, user, pending)
-            for layer, staged in zip(layers, pending, strict=True):
-                layer.project_id, layer.created_by = access.project_id, user.id if user else None
-                staged.give_to(db, layer)
-                db.flush()
-                audit.record(db, access, "layer.upload", layer.name, layer.id)
-    return layers
+            keep_layers(site, db, access, user, converted)
+    return [layer for layer, _ in converted]
 
 
-def _require_room(site: Site, db: Session, user: User | None, pending: list[Staged]) -> None:
+def keep_layers(
+    site: Site, db: Session, access: Access, user: User | None, converted: Sequence[Converted]
+) -> None:
+    names = [layer.name for layer, _ in converted]
+    require_free_names(db, access.project_id, converted[0][0].scenario, names)
+    _require_room(site, db, user, converted)
+    for layer, staged in converted:
+        layer.project_id, layer.created_by = access.project_id, user.id if user else None
+        staged.give_to(db, layer)
+        db.flush()
+        audit.record(db, access, "layer.upload", layer.name, layer.id)
+
+
+def _require_room(
+    site: Site, db: Session, user: User | None, converted: Sequence[Converted]
+) -> None:
     if user:
-        quotas.require_room(site, db, user, sum(staged.size for staged in pending))
+        quotas.require_room(site, db, user, sum(staged.size for _, staged in converted))
 
 
-def _convert(site: Site, source: Layer, label: str) -> tuple[StoredLayer, Staged]:
-    """Only cell values are copied, so nothing that the file's tags point at comes along."""
-    stack = Stack([source], source.grid)
-    with site.storage.scratch() as folder:
-        with cog_writer(folder / RASTER, stack, source.name) as write:
-            for patch in stack.scan(lambda patch: patch):
-                write(patch.window, patch.values[source.name])
-        copy = replace(source, path=folder / RASTER, band=1, tiled=True)
-        info = inspect_layer(with_suggested_kind(copy))
-        if not info.cells_with_data:
-            raise InputError(
-                f"Layer “{source.name}” of “{label}” has no data. Check its no-data value."
+def convert(
+    site: Site, sources: Sequence[Layer], origin: str, scenario: str | None
+) -> Iterator[Converted]:
+    """Only cell values are copied, so nothing that a file's tags point at comes along."""
+    for source in with_suggested_kinds(sources):
+        stack = Stack([source], source.grid)
+        with site.storage.scratch() as folder:
+            with cog_writer(folder / RASTER, stack, source.name) as write:
+                for patch in stack.scan(lambda patch: patch):
+                    write(patch.window, patch.values[source.name])
+            info = inspect_layer(replace(source, path=folder / RASTER, band=1, tiled=True))
+            # A slice may be empty, as a month under cloud is.
+            if not info.cells_with_data and variable_of(source.name) == source.name:
+                raise InputError(
+                    f"Layer “{source.name}” of “{origin}” has no data. Check its no-data value."
+                )
+            layer = StoredLayer(
+                name=source.name,
+                scenario=scenario,
+                origin=origin,
+                info=info.model_dump(),
+                footprint=source.grid.lonlat_bounds if info.cells_with_data else None,
             )
-        footprint = source.grid.lonlat_bounds
-        layer = StoredLayer(name=source.name, info=info.model_dump(), footprint=footprint)
-        return layer, site.storage.stage(folder)
+            yield layer, site.storage.stage(folder)
 
 
-def _require_free_names(db: Session, access: Access, names: Sequence[str]) -> None:
-    existing = db.scalars(sa.select(StoredLayer.name).filter_by(project_id=access.project_id))
-    keys = set(map(name_key, existing))
-    if taken := [name for name in names if name_key(name) in keys]:
+def require_free_names(
+    db: Session, project_id: UUID | None, scenario: str | None, names: Sequence[str]
+) -> None:
+    existing = sa.select(StoredLayer.name).filter_by(project_id=project_id, scenario=scenario)
+    keys = Counter(map(name_key, [*db.scalars(existing), *names]))
+    if taken := sorted({name for name in names if keys[name_key(name)] > 1}):
         raise Refusal(
-            409, f"There is a layer named {listing(taken)} already. Rename or delete it first."
+            409,
+            f"There is a layer named {listing(taken)} already. Rename or delete it first, or add "
+            "these as a scenario.",
         )
 
 
@@ -93,7 +121,7 @@ def update_layer(
 ) -> None:
     take_turn(db)
     if name and name_key(name) != name_key(layer.name):
-        _require_free_names(db, access, [name])
+        require_free_names(db, layer.project_id, layer.scenario, [name])
     if kind == "categorical" and layer.info["classes"] is None:
         raise InputError(
             f"“{layer.name}” cannot be categorical: classes are at most {MAX_CLASSES} whole "
@@ -110,10 +138,23 @@ def layers_of(project_id: UUID | None) -> sa.Select[StoredLayer]:
     return query.order_by(StoredLayer.name, StoredLayer.id)
 
 
-def usable_layers(db: Session, access: Access, ids: Sequence[UUID]) -> list[StoredLayer]:
+def present_layers(db: Session, project_id: UUID) -> dict[str, StoredLayer]:
+    """By name: the project's own, and those of the library that they do not hide."""
+    found = [*db.scalars(layers_of(None)), *db.scalars(layers_of(project_id))]
+    by_key = {name_key(layer.name): layer for layer in found if layer.scenario is None}
+    return {layer.name: layer for layer in by_key.values()}
+
+
+def named_layers(db: Session, project_id: UUID, names: Sequence[str]) -> list[StoredLayer]:
+    present = present_layers(db, project_id)
+    found = (bind([name], present, "layer", "Correct the name.")[name] for name in names)
+    return [present[name] for name in dict.fromkeys(found)]
+
+
+def usable_layers(db: Session, project_id: UUID | None, ids: Sequence[UUID]) -> list[StoredLayer]:
     """The named layers, each of which must be the project's own or the library's."""
     found = db.scalars(sa.select(StoredLayer).where(StoredLayer.id.in_(ids))).all()
-    usable = [layer for layer in found if layer.project_id in (None, access.project_id)]
+    usable = [layer for layer in found if layer.project_id in (None, project_id)]
     if missing := set(ids) - {layer.id for layer in usable}:
         raise InputError(f"Neither this project nor the library has a layer {missing.pop()}.")
     return usable

@@ -16,5 +16,8 @@ class StoredLayer(Stored):
     __table_args__ = (sa.Index("ix_layers_footprint", "footprint", postgresql_using="gist"),)
     project_id: Mapped[UUID | None] = mapped_column(sa.ForeignKey("projects.id"), index=True)
     name: Mapped[str]
+    scenario: Mapped[str | None]
+    """None for the present. Names are unique within a project's scenario."""
+    origin: Mapped[str]
     info: Mapped[dict[str, Any]]
     footprint: Mapped[Bounds | None] = mapped_column(Footprint)

@@ -10,6 +10,7 @@ from rangecast.server.access import Access, Caller
 from rangecast.server.accounts.tables import User
 from rangecast.server.audit import service as audit
 from rangecast.server.database import now, take_turn
+from rangecast.server.imports.tables import Import
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.tables import Job
 from rangecast.server.problems import Refusal, not_found
@@ -71,7 +72,8 @@ def latest(db: Session, access: Access) -> Project:
 
 def delete_project(db: Session, access: Access, project: Project) -> None:
     project.deleted_at = now()
-    queue.cancel(db, Job.id.in_(sa.select(Run.job_id).where(Run.project_id == project.id)))
+    for table in (Run, Import):
+        queue.cancel(db, Job.id.in_(sa.select(table.job_id).where(table.project_id == project.id)))
     audit.record(db, access, "project.delete", project.name, project.id)
 
 

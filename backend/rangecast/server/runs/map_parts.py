@@ -18,8 +18,11 @@ from pyproj import CRS
 from sqlalchemy.orm import Session
 from threadpoolctl import threadpool_limits
 
+from rangecast.geo.formulas import Formula
 from rangecast.geo.grid import Grid
-from rangecast.geo.stack import Layer, Stack
+from rangecast.geo.reading import Layer
+from rangecast.geo.regions import Region
+from rangecast.geo.stack import Rule, Stack
 from rangecast.progress import Progress
 from rangecast.server.database import count
 from rangecast.server.jobs.attempt import Attempt, patiently, scratch_name
@@ -47,26 +50,37 @@ class _GridText(BaseModel):
         return Grid(crs, Affine(*self.transform), self.width, self.height)
 
 
+_LayerText = tuple[str, Path, _GridText, bool]
+
+
 class _Order(BaseModel):
     """The stack, with paths within the data folder: hosts may mount it at different places."""
 
-    layers: list[tuple[str, Path, _GridText, bool]]
+    layers: list[_LayerText]
     grid: _GridText
+    region: Region | None
+    rule: tuple[str, list[_LayerText]] | None
 
     @classmethod
     def of(cls, stack: Stack, root: Path) -> "_Order":
-        layers = [
-            (layer.name, layer.path.relative_to(root), _GridText.of(layer.grid), layer.categorical)
-            for layer in stack.layers
-        ]
-        return cls(layers=layers, grid=_GridText.of(stack.grid))
+        def written(layers: Sequence[Layer]) -> list[_LayerText]:
+            return [
+                (one.name, one.path.relative_to(root), _GridText.of(one.grid), one.categorical)
+                for one in layers
+            ]
+
+        rule = (stack.rule.formula.text, written(stack.rule.layers)) if stack.rule else None
+        grid = _GridText.of(stack.grid)
+        return cls(layers=written(stack.layers), grid=grid, region=stack.region, rule=rule)
 
     def stack(self, root: Path) -> Stack:
-        layers = [
-            Layer(name, root / path, 1, grid.grid(), categorical)
-            for name, path, grid, categorical in self.layers
-        ]
-        return Stack(layers, self.grid.grid())
+        def read(layers: list[_LayerText]) -> list[Layer]:
+            return [
+                Layer(name, root / path, 1, grid.grid(), kind) for name, path, grid, kind in layers
+            ]
+
+        rule = Rule(Formula(self.rule[0]), read(self.rule[1])) if self.rule else None
+        return Stack(read(self.layers), self.grid.grid(), self.region, rule)
 
 
 def _part_path(folder: Path, start: int) -> Path:

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse
 
 from rangecast.errors import counted
-from rangecast.intake.tables import Table, read_table
+from rangecast.intake.formats.table_files import read_table
+from rangecast.intake.tables import Table
 from rangecast.report.charts import Chart, charts_of
 from rangecast.sdm.options import OneOf, Option
 from rangecast.server.access import Access, Action
@@ -104,7 +105,7 @@ def predict_for_table(
         Upload, upload_by(Depends(_access_to_model), lambda _: MAX_TABLE_BYTES, kept=False)
     ],
 ) -> Response:
-    """Send a CSV file of up to 100 MB, and get its rows back with a `prediction` column."""
+    """Send a table of up to 100 MB, and get its rows back with a `prediction` column."""
     portable = load_model(output_path(site, held.row, held.access, outputs.MODEL))
     with site.storage.scratch() as folder:
         predict_table(portable, read_table(upload.save(folder / "in"), upload.name), folder / "out")

@@ -31,6 +31,7 @@ from rangecast.server.problems import Refusal
 from rangecast.server.runs import schemas, service, submission
 from rangecast.server.runs.tables import Run
 from rangecast.server.storage import discard
+from rangecast.workflow.preview import preview_of
 from rangecast.workflow.spec import Spec
 
 router = APIRouter(tags=["Runs"])
@@ -71,14 +72,8 @@ def list_runs(site: ThisSite, access: ProjectViewer, paging: Paging) -> Page[sch
 def check_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) -> schemas.RunCheck:
     """Check a run without starting it, and estimate its time, memory and disk."""
     checked = submission.check(site, access, body)
-    records = checked.study.records
     return schemas.RunCheck(
-        presences=int(records.present.sum()),
-        zeros=int((~records.present).sum()),
-        left_out=records.left_out,
-        predictors=[predictor.name for predictor in checked.study.predictors],
-        notes=checked.study.notes,
-        estimate=checked.estimate,
+        **dict(preview_of(checked.study, checked.sites)), estimate=checked.estimate
     )
 
 

@@ -4,11 +4,14 @@ from uuid import UUID
 
 from pydantic import Field, StringConstraints, model_validator
 
+from rangecast.report.charts import Chart
 from rangecast.server.http.schemas import Body, EntityRead, Label, Reply, example
 from rangecast.server.jobs.tables import Status
 from rangecast.server.tiles.legends import MapRead
 from rangecast.workflow.estimate import Estimate
+from rangecast.workflow.exploration import Exploration
 from rangecast.workflow.model_file import Output
+from rangecast.workflow.preview import Preview
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.summary import Summary
 
@@ -24,23 +27,22 @@ class RunCreate(Body):
     layer_ids: list[UUID] | None = Field(
         None,
         max_length=1000,
-        description="Of the project or the library. By default all of the project's, or none for "
-        "records without coordinates. With none, the table's own columns are the predictors.",
+        description="Of the project or the library. By default the project's present ones, or none "
+        "for records without coordinates. With none, the table's own columns are the predictors.",
     )
     spec: Spec = Field(
         default_factory=Spec, description="Its `records` win over the data set's own options."
     )
 
 
-class RunCheck(Reply):
+class RunCheck(Preview):
     """What a run would use and cost."""
 
-    presences: int
-    zeros: int
-    left_out: dict[str, int]
-    predictors: list[str]
-    notes: list[str]
     estimate: Estimate
+
+
+class ExplorationRead(Exploration):
+    charts: list[Chart]
 
 
 class RunProgress(Reply):
@@ -69,7 +71,9 @@ class FileRead(Reply):
 
 class RunRead(RunBrief):
     layer_ids: list[UUID]
-    spec: Spec = Field(description="Resolved in full once the run has succeeded.")
+    spec: Spec | None = Field(
+        description="Resolved once it has succeeded. Withheld from a sensitive project's viewers."
+    )
     estimate: Estimate
     summary: Summary | None
     files: list[FileRead] = Field(description="Those that the caller may download.")

@@ -58,9 +58,9 @@ def open_map(site: Site, run: Run, access: Access, name: str, url: str) -> tuple
 
 def _fields(run: Run, access: Access) -> dict[str, Any]:
     fields = run.job.fields() | run.fields()
-    # A reason may quote the records.
-    if run.job.error and not access.allows(Action.SEE_LOCATIONS):
-        fields["error"] = _WITHHELD_ERROR
+    # A reason may quote the records, and a spec may hold a polygon drawn round them.
+    if not access.allows(Action.SEE_LOCATIONS):
+        fields |= {"error": run.job.error and _WITHHELD_ERROR, "spec": None}
     return fields
 
 

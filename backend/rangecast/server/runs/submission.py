@@ -1,33 +1,47 @@
 """Checking a run, and queueing it. Bad input is refused here, before there is a job."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.errors import InputError
+from rangecast.intake.names import name_key
+from rangecast.intake.periods import variable_of
 from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
 from rangecast.server.accounts.credentials import digest
+from rangecast.server.accounts.tables import User
 from rangecast.server.audit import service as audit
 from rangecast.server.database import count
+from rangecast.server.datasets import service as datasets
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.jobs.tables import Job
-from rangecast.server.layers.service import as_layer, layers_of, usable_layers
+from rangecast.server.layers.service import as_layer, layers_of, present_layers, usable_layers
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import Refusal
 from rangecast.server.runs import tasks
 from rangecast.server.runs.schemas import RunCreate
-from rangecast.server.runs.tables import Run, RunLayer
+from rangecast.server.runs.tables import Run, RunDataset, RunLayer
 from rangecast.server.site import Site
 from rangecast.workflow.estimate import Estimate, estimate_run
 from rangecast.workflow.pipeline import plan_folds
-from rangecast.workflow.sites import gather_sites
+from rangecast.workflow.preparation import require_enough, screened_study
+from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Study
+from rangecast.workflow.study import Inputs, Study
 
 # Folds are tried out too, unless that takes drawing background from more values than this.
 _QUICK_DRAW_VALUES = 30_000_000
+
+
+@dataclass(frozen=True)
+class Asked:
+    dataset: Dataset
+    layers: list[StoredLayer]
+    spec: Spec
+    inputs: Inputs
 
 
 @dataclass(frozen=True)
@@ -36,40 +50,75 @@ class Checked:
     layers: list[StoredLayer]
     spec: Spec
     study: Study
+    sites: Sites | None
     estimate: Estimate
 
 
-def check(site: Site, access: Access, request: RunCreate) -> Checked:
+def resolve(site: Site, access: Access, request: RunCreate) -> Asked:
+    project_id = access.the_project.id
     with site.transaction() as db:
-        dataset = _dataset(db, access, request)
-        asked = request.spec.records.model_dump(exclude_none=True)
-        spec = request.spec.changed({"records": dataset.options | asked})
-        if request.layer_ids is not None:
-            layers = usable_layers(db, access, request.layer_ids)
-        elif dataset.info["x_column"] or spec.records.x_column:
-            layers = list(db.scalars(layers_of(access.project_id)))
-        else:
-            layers = []
-    study = tasks.prepare(site, dataset, [as_layer(site, layer) for layer in layers], spec)
-    grid = study.stack.grid if study.stack and study.records.present.all() else None
-    if grid is None or grid.width * grid.height * len(layers) <= _QUICK_DRAW_VALUES:
-        plan_folds(study, gather_sites(study))
+        if (dataset := datasets.chosen_dataset(db, project_id, request.dataset_id)) is None:
+            raise InputError("The project has no records. Upload them first.")
+        spec = datasets.with_options(request.spec, dataset)
+        located = bool(dataset.info.get("x_column") or spec.records.x_column or spec.records.join)
+        layers, spec = layers_for(db, project_id, request, spec, located=located)
+    inputs = datasets.inputs_of(site, dataset, [as_layer(site, layer) for layer in layers])
+    return Asked(dataset, layers, spec, inputs)
+
+
+def layers_for(
+    db: Session, project_id: UUID, request: RunCreate, spec: Spec, *, located: bool
+) -> tuple[list[StoredLayer], Spec]:
+    """The predictors' layers, and any that the mask or the bias needs besides."""
+    if request.layer_ids is not None:
+        layers = usable_layers(db, project_id, request.layer_ids)
+    else:
+        layers = list(db.scalars(layers_of(project_id).filter_by(scenario=None))) * located
+    given = {name_key(layer.name) for layer in layers}
+    others = {
+        n: one for n, one in present_layers(db, project_id).items() if name_key(n) not in given
+    }
+    helpers = [others[name] for name in dict.fromkeys(spec.helper_layers(list(others)))]
+    if not (layers and helpers):
+        return layers, spec
+    variables = dict.fromkeys(variable_of(layer.name) for layer in layers)
+    default = [
+        name for name in variables if name_key(name) != name_key(spec.sampling.bias_layer or "")
+    ]
+    return layers + helpers, spec.changed({"predictors": {"use": spec.predictors.use or default}})
+
+
+def try_out(study: Study) -> Sites | None:
+    """Raise what a run would. The background is drawn too, where that is quick."""
+    require_enough(study)
+    drawing = study.stacks and study.draws_background
+    stack = study.stacks[0].within(None, study.training.bounds) if drawing else None
+    values = (
+        stack.grid.width * stack.grid.height * len(stack.layers) * len(study.stacks) if stack else 0
+    )
+    if values > _QUICK_DRAW_VALUES:
+        return None
+    plan_folds(study, sites := gather_sites(study))
+    return sites
+
+
+def check(site: Site, access: Access, request: RunCreate) -> Checked:
+    asked, threads = resolve(site, access, request), site.settings.threads
+    study = screened_study(asked.inputs, asked.spec, threads=threads)
+    sites = try_out(study)
     # The job prepares the study again, and must come to the same notes: only fix what could change.
-    spec = spec.model_copy(update={"predictors": study.spec.predictors})
-    used = [layer for layer in layers if layer.name in (spec.predictors.use or [])]
-    return Checked(dataset, used, spec, study, estimate_run(study, site.settings.threads))
+    spec = asked.spec.model_copy(update={"predictors": study.spec.predictors})
+    needed = {*(spec.predictors.use or []), *spec.helper_layers([one.name for one in asked.layers])}
+    used = [one for one in asked.layers if needed & {one.name, variable_of(one.name)}]
+    return Checked(asked.dataset, used, spec, study, sites, estimate_run(study, threads))
 
 
-def _dataset(db: Session, access: Access, request: RunCreate) -> Dataset:
-    query = sa.select(Dataset).filter_by(project_id=access.project_id)
-    if request.dataset_id:
-        query = query.filter_by(id=request.dataset_id)
-    found = db.scalars(query.limit(2)).all()
-    if not found:
-        raise InputError("The project has no such records. Upload them first.")
-    if len(found) > 1:
-        raise InputError("The project has several files of records. Choose one (dataset_id).")
-    return found[0]
+def require_place_in_queue(site: Site, db: Session, user: User) -> None:
+    most = site.settings.max_queued_per_user
+    waiting = sa.select(Job.id).filter_by(user_id=user.id, status="queued", parent_claim=None)
+    if count(db, waiting) >= most:
+        limit = f"You have {most:,} jobs waiting, which is the limit."
+        raise Refusal(429, f"{limit} Wait for some, or cancel them.", {"Retry-After": "60"})
 
 
 def submit(site: Site, access: Access, request: RunCreate, key: str | None = None) -> Run:
@@ -98,15 +147,17 @@ def submit(site: Site, access: Access, request: RunCreate, key: str | None = Non
         access.confirm(db, Action.EDIT)
         if run := earlier(db):
             return run
-        waiting = sa.select(Job.id).filter_by(user_id=user.id, status="queued", kind=tasks.KIND)
-        if count(db, waiting) >= settings.max_queued_per_user:
-            limit = f"You have {settings.max_queued_per_user:,} runs waiting, which is the limit."
-            raise Refusal(429, f"{limit} Wait for some, or cancel them.", {"Retry-After": "60"})
+        require_place_in_queue(site, db, user)
+        others = {
+            datasets.named_dataset(db, access.the_project.id, one).id
+            for one in checked.spec.sources
+        }
         quotas.require_room(site, db, user, estimate.result_bytes)
         run = Run(
             project_id=access.project_id,
             dataset_id=checked.dataset.id,
             layers=[RunLayer(layer_id=layer.id, name=layer.name) for layer in checked.layers],
+            others=[RunDataset(dataset_id=one) for one in others],
             job=Job(
                 kind=tasks.KIND, user_id=user.id, long=estimate.seconds > settings.short_job_seconds
             ),

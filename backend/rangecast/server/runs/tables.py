@@ -19,6 +19,18 @@ class RunLayer(Base):
     """As the run knows it, however the layer is renamed later."""
 
 
+class RunDataset(Base):
+    """A file that a run's spec names, besides its records."""
+
+    __tablename__ = "run_datasets"
+    run_id: Mapped[UUID] = mapped_column(
+        sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True
+    )
+    dataset_id: Mapped[UUID] = mapped_column(
+        sa.ForeignKey("datasets.id"), primary_key=True, index=True
+    )
+
+
 class Run(Stored):
     __tablename__ = "runs"
     __table_args__ = (
@@ -38,3 +50,4 @@ class Run(Stored):
     range_km2: Mapped[float | None]
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True, cascade="all")
     layers: Mapped[list[RunLayer]] = relationship(cascade="all, delete-orphan")
+    others: Mapped[list[RunDataset]] = relationship(cascade="all, delete-orphan")

@@ -7,28 +7,21 @@ from functools import partial
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from rangecast.geo.stack import Layer
-from rangecast.intake.records import read_records
+from rangecast.geo.reading import Layer
 from rangecast.server.accounts.quotas import require_disk
-from rangecast.server.datasets.service import table_of
+from rangecast.server.datasets.service import inputs_of
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.jobs.attempt import Attempt, patiently
 from rangecast.server.layers.service import as_layer
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.runs.map_parts import shared_mapping
 from rangecast.server.runs.tables import Run
-from rangecast.server.site import Site
 from rangecast.workflow import outputs
 from rangecast.workflow.pipeline import run_study
+from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Study, prepare_study
 
 KIND = "run"
-
-
-def prepare(site: Site, dataset: Dataset, layers: list[Layer], spec: Spec) -> Study:
-    records = read_records(table_of(site, dataset), spec.records)
-    return prepare_study(records, layers, spec, threads=site.settings.threads)
 
 
 def execute(attempt: Attempt) -> Callable[[Session], None]:
@@ -42,7 +35,9 @@ def execute(attempt: Attempt) -> Callable[[Session], None]:
     run, dataset, layers = patiently(site, inputs)
     require_disk(site, run.estimate["disk_bytes"])
     summary = run_study(
-        prepare(site, dataset, layers, Spec(**run.spec)),
+        prepare_study(
+            inputs_of(site, dataset, layers), Spec(**run.spec), threads=site.settings.threads
+        ),
         result,
         threads=site.settings.threads,
         progress=attempt.progress,

@@ -1,24 +1,35 @@
 import { Select, SimpleGrid, TextInput } from "@mantine/core";
 import { useState } from "react";
+import { TextSetting } from "../../components/TextSetting";
 import { useRecordOptions, type Props } from "./recordChoices";
 
 const NONE = "none";
 
 export function ResponseChoice({ dataset, editable }: Props) {
   const set = useRecordOptions(dataset);
-  const { info } = dataset;
+  const { info, options } = dataset;
   const columns = info?.columns.filter((column) => column !== NONE) ?? [];
+  const unclear = options?.presence_class || (options?.response && info?.question);
   return (
-    <Select
-      label="Presence column"
-      placeholder="Choose"
-      searchable
-      allowDeselect={false}
-      readOnly={!editable}
-      data={[{ value: NONE, label: "None: all present" }, ...columns]}
-      value={info?.question ? null : (info?.response ?? NONE)}
-      onChange={(response) => set({ response })}
-    />
+    <>
+      <Select
+        label="Presence column"
+        placeholder="Choose"
+        searchable
+        allowDeselect={false}
+        readOnly={!editable}
+        data={[{ value: NONE, label: "None: all present" }, ...columns]}
+        value={info?.question ? (options?.response ?? null) : (info?.response ?? NONE)}
+        onChange={(response) => set({ response, presence_class: null })}
+      />
+      {unclear && (
+        <TextSetting
+          label="The class that is a presence"
+          value={options.presence_class}
+          onChange={(name) => set({ presence_class: name ?? null })}
+        />
+      )}
+    </>
   );
 }
 
@@ -57,7 +68,9 @@ export function ColumnChoices({ dataset, editable }: Props) {
         value={axes.y_column}
         onChange={(column) => chooseAxis("y_column", column)}
       />
-      {!info.question && <ResponseChoice dataset={dataset} editable={editable} />}
+      {!info.question && info.response_type && (
+        <ResponseChoice dataset={dataset} editable={editable} />
+      )}
       <Select
         label="Species column"
         {...choice}
@@ -68,6 +81,16 @@ export function ColumnChoices({ dataset, editable }: Props) {
         value={info.species_column ?? NONE}
         onChange={(species_column) => set({ species_column, species: null })}
       />
+      {(["date_column", "effort_column"] as const).map((role) => (
+        <Select
+          key={role}
+          label={role === "date_column" ? "Date" : "Effort"}
+          {...choice}
+          data={[{ value: NONE, label: "None" }, ...info.columns.filter((name) => name !== NONE)]}
+          value={info[role] ?? NONE}
+          onChange={(column) => set({ [role]: column })}
+        />
+      ))}
       <TextInput
         label="CRS"
         placeholder={info.crs ?? "As the layers, or EPSG:…"}

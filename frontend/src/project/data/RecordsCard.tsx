@@ -1,38 +1,30 @@
-import {
-  Accordion,
-  Alert,
-  Anchor,
-  Group,
-  MultiSelect,
-  Paper,
-  Select,
-  Stack,
-  Text,
-} from "@mantine/core";
+import { List, Alert, Anchor, Group, MultiSelect, Paper, Select, Stack, Text } from "@mantine/core";
 import { api, type Schemas } from "../../api/client";
 import { explain, withoutFlags } from "../../api/problems";
-import { DeleteButton } from "../../components/blocks";
+import { Folds } from "../../components/Folds";
+import { Combining } from "./Combining";
+import { DeleteButton, Rows } from "../../components/blocks";
 import { count, counted } from "../../lib/format";
 import { useRecordPoints } from "../useRecordPoints";
-import type { Study } from "../useStudy";
+import type { RecordsFile, Study } from "../useStudy";
 import { ColumnChoices, ResponseChoice } from "./ColumnChoices";
 import { SpeciesChoice, ZerosChoice } from "./recordChoices";
 
-function describe({ rows, info }: Schemas["DatasetRead"]): string {
+function describe({ rows, info }: RecordsFile): string {
   if (!info) return `${counted(rows, "row")}. Their locations are hidden from viewers.`;
   const parts = [`${counted(rows, "row")} read`];
   if (info.presences !== null) parts.push(counted(info.presences, "presence"));
   if (info.zeros) parts.push(counted(info.zeros, "zero"));
+  if (info.response_type && !info.response_type.startsWith("presence"))
+    parts.push(info.response_type);
   if (!info.x_column) parts.push("no coordinates");
   const lost = Object.entries(info.left_out).map(([reason, rows]) => `${reason} (${count(rows)})`);
   return parts.join(" · ") + (lost.length ? `. Left out: ${lost.join(", ")}.` : "");
 }
 
 function TablePredictors({ study, info }: { study: Study; info: Schemas["RecordsInfo"] }) {
-  const { spec } = study.draft;
-  const chosen = (spec.predictors ?? {}) as Schemas["Predictors"];
-  const set = (changes: Schemas["Predictors"]) =>
-    study.change({ spec: { ...spec, predictors: { ...chosen, ...changes } } });
+  const chosen = study.section("predictors");
+  const set = (changes: Schemas["Predictors"]) => study.set("predictors", changes);
   const use = chosen.use ?? info.predictor_columns;
   return (
     <>
@@ -54,7 +46,7 @@ function TablePredictors({ study, info }: { study: Study; info: Schemas["Records
   );
 }
 
-export function RecordsCard({ study, dataset }: { study: Study; dataset: Schemas["DatasetRead"] }) {
+export function RecordsCard({ study, dataset }: { study: Study; dataset: RecordsFile }) {
   const { info } = dataset;
   const choices = { dataset, editable: study.project.can_edit };
   const undrawn = useRecordPoints(study).error;
@@ -72,12 +64,7 @@ export function RecordsCard({ study, dataset }: { study: Study; dataset: Schemas
               allowDeselect={false}
               data={study.datasets.map(({ id, name }) => ({ value: id, label: name }))}
               value={dataset.id}
-              onChange={(id) =>
-                study.change({
-                  datasetId: id ?? undefined,
-                  spec: { ...study.draft.spec, predictors: undefined },
-                })
-              }
+              onChange={(id) => id && study.chooseDataset(id)}
             />
           ) : (
             <Text fw={600} size="sm" flex={1} truncate>
@@ -115,21 +102,32 @@ export function RecordsCard({ study, dataset }: { study: Study; dataset: Schemas
         {fromTable && choices.editable && !info.question && (
           <TablePredictors study={study} info={info} />
         )}
+        {info?.notes.map((note) => (
+          <Text key={note} size="xs" c="dimmed" lineClamp={3}>
+            {note}
+          </Text>
+        ))}
         {info && (
-          <Accordion
-            variant="unstyled"
-            chevronPosition="left"
-            styles={{ content: { padding: 0 }, label: { padding: 4 } }}
-          >
-            <Accordion.Item value="columns">
-              <Accordion.Control px={0} fz="sm">
-                Columns and CRS
-              </Accordion.Control>
-              <Accordion.Panel>
-                <ColumnChoices {...choices} />
-              </Accordion.Panel>
-            </Accordion.Item>
-          </Accordion>
+          <Folds
+            sections={{
+              "Columns and CRS": (
+                <Stack gap="xs">
+                  <ColumnChoices {...choices} />
+                  <Rows head={info.columns} body={info.first_rows} />
+                </Stack>
+              ),
+              "Combine with other files": choices.editable && study.datasets.length > 1 && (
+                <Combining study={study} dataset={dataset} />
+              ),
+              Citations: info.citations.length > 0 && (
+                <List size="xs" mah={200} style={{ overflow: "auto" }}>
+                  {info.citations.map((line, index) => (
+                    <List.Item key={index}>{line}</List.Item>
+                  ))}
+                </List>
+              ),
+            }}
+          />
         )}
       </Stack>
     </Paper>

@@ -2,9 +2,10 @@ import { Radio, Select, Stack, TextInput } from "@mantine/core";
 import { api, type Schemas } from "../../api/client";
 import { count, counted } from "../../lib/format";
 import { useSpecSchema } from "../model/specSchema";
+import type { RecordsFile } from "../useStudy";
 
 export interface Props {
-  dataset: Schemas["DatasetRead"];
+  dataset: RecordsFile;
   editable: boolean;
 }
 
@@ -55,7 +56,10 @@ export function ZerosChoice({ dataset, editable }: Props) {
   return (
     <Radio.Group
       label={`What do the ${counted(dataset.info.zeros, "zero")} mean?`}
-      description="Until you say, the map shows relative suitability, not a probability."
+      description={
+        dataset.info.format !== "eBird checklists" &&
+        "Until you say, the map shows relative suitability, not a probability."
+      }
       readOnly={!editable}
       value={dataset.options?.zeros ?? null}
       onChange={(zeros) => set({ zeros: zeros as Schemas["RecordOptions"]["zeros"] })}

@@ -6,8 +6,17 @@ import type { Settings, Study } from "../useStudy";
 import { RecipeFields, SpecFields } from "./SpecFields";
 import { differs, useSpecSchema } from "./specSchema";
 
-// Records and predictors are chosen beside the data.
-const SET_ELSEWHERE = ["records", "predictors"];
+// These are chosen beside the data.
+const SET_ELSEWHERE = [
+  "question",
+  "records",
+  "cleaning",
+  "area",
+  "layers",
+  "time",
+  "predictors",
+  "sampling",
+];
 
 export function ModelStep({ study }: { study: Study }) {
   const schema = useSpecSchema();
@@ -19,8 +28,8 @@ export function ModelStep({ study }: { study: Study }) {
       </Panel>
     );
 
-  const { spec } = study.draft;
-  const set = (name: string, value: unknown) => study.change({ spec: { ...spec, [name]: value } });
+  const { spec } = study;
+  const set = (name: string, value: unknown) => study.setSpec({ ...spec, [name]: value });
   const fields = Object.entries(schema.properties ?? {}).filter(
     ([name]) => !SET_ELSEWHERE.includes(name),
   );
@@ -29,7 +38,7 @@ export function ModelStep({ study }: { study: Study }) {
     properties: Object.fromEntries(fields.filter((entry) => !sections.includes(entry))),
   };
   const reset = () => {
-    study.change({ spec: { predictors: spec.predictors } });
+    study.setSpec(Object.fromEntries(SET_ELSEWHERE.map((name) => [name, spec[name]])));
     setResets(resets + 1);
   };
   return (
@@ -38,11 +47,7 @@ export function ModelStep({ study }: { study: Study }) {
         The defaults suit most data, and adapt to how many records you have. You can just press Run.
       </Text>
       <Stack key={resets}>
-        <SpecFields
-          field={general}
-          value={spec}
-          onChange={(changed) => study.change({ spec: changed })}
-        />
+        <SpecFields field={general} value={spec} onChange={study.setSpec} />
         <Accordion variant="contained" multiple>
           {sections.map(([name, field]) => (
             <Accordion.Item key={name} value={name}>

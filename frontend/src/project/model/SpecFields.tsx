@@ -1,4 +1,5 @@
 import { Group, Input, NumberInput, Select, Stack, Text } from "@mantine/core";
+import { TextSetting } from "../../components/TextSetting";
 import type { Settings } from "../useStudy";
 import type { Field } from "./specSchema";
 
@@ -58,6 +59,9 @@ function Setting({ field, value, onChange }: Props<unknown>) {
       </Input.Wrapper>
     );
   }
+  if (field.type === "string") {
+    return <TextSetting {...labels} value={current as string | undefined} onChange={onChange} />;
+  }
   return (
     <NumberInput
       {...labels}
@@ -70,9 +74,14 @@ function Setting({ field, value, onChange }: Props<unknown>) {
 }
 
 /** An input for each setting of a section. Only what the user changes is kept. */
-export function SpecFields({ field, value, onChange }: Props<Settings>) {
+export function SpecFields({
+  field,
+  value,
+  onChange,
+  only,
+}: Props<Settings> & { only?: string[] }) {
   const settings = Object.entries(field.properties ?? {}).filter(
-    ([, one]) => one.const === undefined,
+    ([name, one]) => one.const === undefined && (!only || only.includes(name)),
   );
   return (
     <Stack gap="sm">

@@ -12,6 +12,7 @@ export interface Field {
   properties?: Record<string, Field>;
   prefixItems?: Field[];
   items?: Field;
+  additionalProperties?: Field;
   oneOf?: Field[];
   anyOf?: Field[];
   $ref?: string;

@@ -63,7 +63,7 @@ function Accounts({ summary }: { summary: Schemas["Summary"] }) {
   const noted = predictors.filter((one) => one.dropped || one.cells_lost || one.records_lost);
   return (
     <>
-      <Section title="Records">
+      <Section title="Records" hint={`The training area is ${summary.training_area.name}.`}>
         <Rows
           head={["Rows", "Number"]}
           body={funnel.filter(([, rows]) => rows).map(([label, rows]) => [label, count(rows)])}

@@ -46,7 +46,7 @@ const cell = (value: string | number | null) =>
 export function ChartView({ chart }: { chart: Chart }) {
   const [numbers, setNumbers] = useState(false);
   return (
-    <Section title={chart.title} hint={chart.caption}>
+    <Section title={chart.title} hint={chart.caption || undefined}>
       {numbers ? (
         <Rows
           head={Object.keys(chart.rows[0] ?? {})}

@@ -4,6 +4,7 @@ import { fileBody, http, unwrap, type Schemas } from "../../api/client";
 import { withoutFlags } from "../../api/problems";
 import { Section } from "../../components/blocks";
 import { UploadZone } from "../../components/UploadZone";
+import { save } from "../../lib/files";
 import { count, rounded } from "../../lib/format";
 import type { Study } from "../useStudy";
 import { RunPanel } from "./RunPanel";
@@ -29,9 +30,7 @@ async function predictTable(run: Schemas["RunRead"], file: File) {
     ...fileBody(file),
   } as const;
   const table = await unwrap(http.POST("/api/v1/runs/{run_id}/table-predictions", request));
-  const href = URL.createObjectURL(table);
-  Object.assign(document.createElement("a"), { href, download: "predictions.csv" }).click();
-  URL.revokeObjectURL(href);
+  save(table, "predictions.csv");
 }
 
 export function PredictStep({ study }: { study: Study }) {
@@ -94,7 +93,7 @@ export function PredictStep({ study }: { study: Study }) {
           {project.can_see_locations && (
             <UploadZone
               label="Predict for a table"
-              hint="A CSV file with a column per predictor comes back with predictions."
+              hint="A table with a column per predictor comes back with predictions."
               send={(file) => predictTable(run, file)}
             />
           )}

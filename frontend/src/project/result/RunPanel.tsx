@@ -67,7 +67,7 @@ function Unfinished({ run, study }: { run: Run; study: Study }) {
             onClick={() =>
               again.mutate({
                 params: { path: { project_id } },
-                body: { dataset_id, layer_ids, spec, name },
+                body: { dataset_id, layer_ids, spec: spec ?? undefined, name },
               })
             }
           >

@@ -133,6 +133,8 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("project_id", sa.Uuid()),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("scenario", sa.String()),
+        sa.Column("origin", sa.String(), nullable=False),
         sa.Column("info", sa.JSON(), nullable=False),
         sa.Column("footprint", footprint),
         sa.Column("folder", sa.Uuid()),
@@ -194,6 +196,34 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "layer_id"),
     )
     op.create_index("ix_run_layers_layer_id", "run_layers", ["layer_id"])
+    op.create_table(
+        "run_datasets",
+        sa.Column("run_id", sa.Uuid(), nullable=False),
+        sa.Column("dataset_id", sa.Uuid(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"]),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "dataset_id"),
+    )
+    op.create_index("ix_run_datasets_dataset_id", "run_datasets", ["dataset_id"])
+    op.create_table(
+        "imports",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("project_id", sa.Uuid(), nullable=False),
+        sa.Column("job_id", sa.Uuid(), nullable=False),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.Column("folder", sa.Uuid()),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("created_by", sa.Uuid()),
+        sa.ForeignKeyConstraint(["created_by"], ["users.id"]),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"]),
+        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("job_id"),
+    )
+    op.create_index("ix_imports_created_by", "imports", ["created_by"])
+    op.create_index("ix_imports_project_id", "imports", ["project_id"])
     op.create_table(
         "shares",
         sa.Column("id", sa.Uuid(), nullable=False),

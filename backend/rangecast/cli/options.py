@@ -1,0 +1,84 @@
+"""Flags that several commands share, and how they change a spec."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from rangecast.errors import InputError
+
+if TYPE_CHECKING:
+    from rangecast.intake.tables import Table
+    from rangecast.workflow.areas import Geography
+
+RECORDS, CLEANING, AREAS, MODEL = "Records", "Cleaning", "Areas and sampling", "Model"
+AREA_HELP = "A file of polygons, a country or province, W,S,E,N, buffer:KM, hull:KM or layers."
+
+
+def flag(metavar: str, help: str, panel: str | None = None, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, rich_help_panel=panel)
+
+
+Layers = Annotated[
+    list[Path] | None,
+    flag("PATH", "A raster, a table of grid points, a zip or a folder. Repeatable."),
+]
+Threads = Annotated[int | None, Option(min=1, max=256, help="By default, one per core.")]
+Species = Annotated[str | None, flag("NAME", "A name in the file, or a column.", RECORDS)]
+Response = Annotated[
+    str | None, flag("C", "The column with zeros; `none` if every row is a presence.", RECORDS)
+]
+Crs = Annotated[str | None, flag("CRS", "Of the coordinates, such as EPSG:7845.", RECORDS, "--crs")]
+XColumn = Annotated[str | None, flag("C", "The column of longitude or x.", RECORDS)]
+YColumn = Annotated[str | None, flag("C", "The column of latitude or y.", RECORDS)]
+SheetName = Annotated[
+    str | None, flag("NAME", "The sheet, layer or zipped file, if there are several.", RECORDS)
+]
+Mask = Annotated[str | None, flag("RULE", 'Only cells where it holds: "water < 50".', AREAS)]
+Aggregate = Annotated[int | None, flag("N", "Merge N × N cells into one.", AREAS)]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def names(listed: str | None) -> list[str] | None:
+    return None if listed is None else [name.strip() for name in listed.split(",") if name.strip()]
+
+
+def area(text: str | None) -> dict[str, Any] | None:
+    from rangecast.workflow.areas import area_from_text
+
+    return area_from_text(text) if text else None
+
+
+def filter_of(text: str) -> dict[str, Any]:
+    if not (found := re.fullmatch(r"(.+?) *(!=|>=|<=|=) *(.*)", text)):
+        raise InputError(
+            f"“{text}” is no filter. Write COLUMN=A,B, COLUMN!=A, COLUMN>=N or COLUMN<=N."
+        )
+    column, test, value = found.groups()
+    if test in ("=", "!="):
+        return {"column": column, "one_of" if test == "=" else "none_of": value.split(",")}
+    return {"column": column, "at_least" if test == ">=" else "at_most": value}
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    if clash := {path.resolve() for path in outputs} & {path.resolve() for path in inputs if path}:
+        raise InputError(f"The output would overwrite the input “{clash.pop()}”. Change --out.")
+
+
+def provinces() -> "Table":
+    from rangecast.intake.services import layers
+    from rangecast.intake.services.settings import ServiceSettings
+
+    return layers.provinces(ServiceSettings.load())
+
+
+def without_records() -> "Geography":
+    from rangecast.intake.inspection import table_at
+    from rangecast.workflow.areas import Geography
+
+    return Geography(table_at, provinces)

@@ -1,0 +1,52 @@
+"""`rangecast predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rangecast.cli.display import progress_bar, show_notes
+from rangecast.cli.options import Layers, Threads, flag, refuse_overwriting
+from rangecast.errors import InputError
+from rangecast.parallel import usable_cores
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A run's model.zip.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A GeoTIFF for layers, a CSV for a table.")],
+    layers: Layers = None,
+    table: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with a column per predictor.")
+    ] = None,
+    time: Annotated[str | None, flag("DATE", "For layers that have several times.")] = None,
+    trust_units: Annotated[
+        bool, Option("--trust-units", help="Go on although a layer seems to be in other units.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Apply a model to other layers, or to a table. Predictors are matched by name."""
+    from rangecast.intake.formats.layer_files import layer_files, layers_in
+    from rangecast.intake.formats.table_files import read_table
+    from rangecast.workflow.model_file import load_model
+    from rangecast.workflow.prediction import predict_layers, predict_table
+
+    if bool(layers) == bool(table):
+        raise InputError("Give either --layers or --table.")
+    portable, files = load_model(model), layer_files(layers or [])
+    refuse_overwriting([out], [model, table, *files])
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if table:
+        notes = predict_table(portable, read_table(table), out)
+    else:
+        with progress_bar() as progress:
+            notes = predict_layers(
+                portable,
+                [layer for file in files for layer in layers_in(file)],
+                out,
+                time=time,
+                trust_units=trust_units,
+                threads=threads or usable_cores(),
+                progress=progress.part(0, 1, "Mapping"),
+            )
+    show_notes(notes)
+    print(f"Wrote {portable.output} to {out}. Its threshold is {portable.model.threshold:.4g}.")

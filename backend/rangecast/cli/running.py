@@ -1,0 +1,225 @@
+"""`rangecast run`."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from rangecast.cli import options
+from rangecast.cli.display import progress_bar, show_estimate, show_notes
+from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
+from rangecast.errors import InputError
+from rangecast.parallel import usable_cores
+
+if TYPE_CHECKING:
+    from rangecast.workflow.spec import Spec
+    from rangecast.workflow.study import Inputs
+
+Text = str | None
+
+
+def run(
+    records: Annotated[
+        list[Path], Argument(help="Tables, GIS files or downloads. Several of one kind are merged.")
+    ],
+    out: Annotated[Path, flag("DIR", "The result folder.")],
+    layers: options.Layers = None,
+    spec: Annotated[Path | None, flag("FILE", "Settings; flags win.")] = None,
+    objective: Annotated[Text, flag("explain|map|forecast", "What the study is for.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Write what would be used and left out, and fit nothing.")
+    ] = False,
+    species: options.Species = None,
+    species_column: Annotated[Text, flag("C", "`none` pools all rows.", RECORDS)] = None,
+    response: options.Response = None,
+    presence_class: Annotated[Text, flag("NAME", "The class to model.", RECORDS)] = None,
+    zeros: Annotated[Text, flag("absence|background|ignore", "What zeros mean.", RECORDS)] = None,
+    crs: options.Crs = None,
+    x_column: options.XColumn = None,
+    y_column: options.YColumn = None,
+    date_column: Annotated[Text, flag("C", "The column of dates.", RECORDS)] = None,
+    effort_column: Annotated[Text, flag("C", "The column of survey effort.", RECORDS)] = None,
+    sheet: options.SheetName = None,
+    join: Annotated[
+        Text, flag("FILE", "A table of sites, whose columns are added.", RECORDS)
+    ] = None,
+    join_column: Annotated[Text, flag("C", "The column that both tables have.", RECORDS)] = None,
+    drop: Annotated[
+        Text, flag("A,B", "Checks whose rows are left out, such as far.", CLEANING)
+    ] = None,
+    keep: Annotated[
+        Text, flag("A,B", "Checks whose rows stay, such as uncertain.", CLEANING)
+    ] = None,
+    filters: Annotated[
+        list[str] | None,
+        flag("TEST", "C=A,B or C!=A or C>=N or C<=N. Repeatable.", CLEANING, "--filter"),
+    ] = None,
+    date_from: Annotated[
+        Text, flag("DATE", "Such as 1990 or 1990-06-30.", CLEANING, "--from")
+    ] = None,
+    date_to: Annotated[Text, flag("DATE", "To the end of it.", CLEANING, "--to")] = None,
+    exclude_rows: Annotated[Text, flag("N,M", "Rows to leave out.", CLEANING)] = None,
+    area: Annotated[Text, flag("AREA", f"Where to train. {AREA_HELP}", AREAS)] = None,
+    map_area: Annotated[Text, flag("AREA", "Where to map: the same, or training.", AREAS)] = None,
+    mask: options.Mask = None,
+    aggregate: options.Aggregate = None,
+    matching: Annotated[
+        Text,
+        flag("HOW", "To layers in time: instantaneous, contemporaneous, climatological.", AREAS),
+    ] = None,
+    time: Annotated[
+        Text, flag("DATE", "The time to map, such as 2015-06 or 20000BP.", AREAS)
+    ] = None,
+    thin_km: Annotated[
+        float | None, flag("KM", "The least distance between records.", AREAS)
+    ] = None,
+    thin_days: Annotated[
+        float | None, flag("DAYS", "Unless they are this far apart.", AREAS)
+    ] = None,
+    background: Annotated[Text, flag("FILE", "Your own background points.", AREAS)] = None,
+    target_group: Annotated[
+        Text, flag("FILE", "Records of similar species, or `others`.", AREAS)
+    ] = None,
+    bias: Annotated[Path | None, flag("FILE", "A layer of survey effort.", AREAS)] = None,
+    preset: Annotated[Text, flag("brt", "The kind of model.", MODEL)] = None,
+    predictors: Annotated[
+        Text, flag("A,B", "Layers, or columns when there are no layers.", MODEL)
+    ] = None,
+    categorical: Annotated[
+        Text, flag("A,B", "All the predictors whose numbers are classes.", MODEL)
+    ] = None,
+    holdout: Annotated[
+        Text, flag("auto|blocks|random|nested", "What is kept for the score.", MODEL)
+    ] = None,
+    seed: Annotated[int | None, flag("N", "The same seed gives the same map.", MODEL)] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Fit and test a model, and map it."""
+    from rangecast.intake.combining import gather_records
+    from rangecast.intake.formats.layer_files import layer_files, open_layers
+    from rangecast.intake.formats.table_files import read_table
+    from rangecast.intake.inspection import table_at
+    from rangecast.workflow.outputs import OUTPUTS
+    from rangecast.workflow.spec import Spec, read_spec
+    from rangecast.workflow.study import Inputs
+
+    base, effort = read_spec(spec) if spec else Spec(), open_layers([bias] if bias else [])
+    if len(effort) > 1:
+        raise InputError(f"“{bias}” holds {len(effort)} layers. The bias is one layer (--bias).")
+    actions = dict.fromkeys(names(keep) or [], "keep") | dict.fromkeys(names(drop) or [], "drop")
+    settings = base.changed(
+        given(
+            preset=preset,
+            seed=seed,
+            question=given(objective=objective),
+            records=given(
+                species=species,
+                species_column=species_column,
+                response=response,
+                presence_class=presence_class,
+                crs=crs,
+                x_column=x_column,
+                y_column=y_column,
+                date_column=date_column,
+                effort_column=effort_column,
+                zeros=zeros,
+                sheet=sheet,
+                also=[str(path) for path in records[1:]] or None,
+                join=join,
+                join_column=join_column,
+            ),
+            cleaning=given(
+                checks=base.cleaning.checks | actions,
+                filters=[options.filter_of(text) for text in filters or []] or None,
+                date_from=date_from,
+                date_to=date_to,
+                exclude_rows=names(exclude_rows),
+            ),
+            area=given(training=options.area(area), map=options.area(map_area)),
+            layers=given(mask=mask, aggregate=aggregate),
+            time=given(matching=matching, mapped=time),
+            sampling=given(thin=thin_km and "distance", thin_km=thin_km, thin_days=thin_days)
+            | _background(background, target_group, effort[0].name if effort else None),
+            predictors=given(use=names(predictors), categorical=names(categorical)),
+            validation=given(holdout=holdout),
+        )
+    )
+    files = layer_files(layers or [])
+    options.refuse_overwriting(
+        (out / name for name in OUTPUTS), [*records, *files, bias, *map(Path, settings.sources)]
+    )
+    if out.resolve() in [path.resolve() for path in layers or []]:
+        raise InputError("Maps written among the layers would be read as layers. Change --out.")
+    inputs = Inputs(
+        read_table(records[0], sheet=settings.records.sheet),
+        list(dict.fromkeys([*open_layers(files), *effort])) if files else [],
+        cache(table_at),
+        options.provinces,
+    )
+    job = _dry_run if dry_run else _run_one
+    found = gather_records(inputs.records, settings.records, inputs.find)
+    if (
+        settings.records.species
+        or found.response in found.species_columns
+        or len(found.species) < 2
+    ):
+        job(inputs, settings, out, threads or usable_cores())
+    else:
+        _for_each_species(
+            job, list(found.species), inputs, settings, out, threads or usable_cores()
+        )
+
+
+def _background(own: str | None, group: str | None, bias: str | None) -> dict[str, Any]:
+    asked = given(
+        own=own and {"source": own},
+        target_group=group and {"source": None if group == "others" else group},
+        bias=bias and {"bias_layer": bias},
+    )
+    if len(asked) > 1:
+        raise InputError("Give only one of --background, --target-group and --bias.")
+    cleared = {"source": None, "bias_layer": None}
+    return next(({**cleared, "method": method, **more} for method, more in asked.items()), {})
+
+
+def _run_one(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
+    from rangecast.workflow.estimate import estimate_run
+    from rangecast.workflow.pipeline import run_study
+    from rangecast.workflow.preparation import prepare_study
+
+    with progress_bar() as progress:
+        study = prepare_study(inputs, spec, threads=threads)
+        show_estimate(estimate_run(study, threads))
+        summary = run_study(study, out, threads=threads, progress=progress)
+    show_notes(summary.warnings)
+    print(f"{summary.headline}\n{summary.validation.description}\nThe result is in {out}")
+
+
+def _dry_run(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
+    from rangecast.workflow.preparation import prepare_study
+    from rangecast.workflow.preview import write_preview
+
+    preview = write_preview(prepare_study(inputs, spec, threads=threads), out, threads)
+    show_notes(preview.notes)
+    print(f"Of {preview.read:,} rows, {preview.presences:,} presences would be used. See {out}")
+
+
+def _for_each_species(
+    job: Any, species: list[str], inputs: "Inputs", spec: "Spec", out: Path, threads: int
+) -> None:
+    from slugify import slugify
+
+    folders: set[str] = set()
+    failures = []
+    for name in sorted(species):
+        slug = slugify(name, max_length=80) or "species"
+        spellings = (slug, *(f"{slug}-{number}" for number in range(2, len(folders) + 2)))
+        folders.add(folder := next(one for one in spellings if one not in folders))
+        try:
+            job(inputs, spec.changed({"records": {"species": name}}), out / folder, threads)
+        except InputError as error:
+            failures.append(f"Skipped “{name}”: {error}")
+    if len(failures) == len(folders):
+        raise InputError(f"None of the {len(folders)} species could be modelled. {failures[0]}")
+    show_notes(failures)

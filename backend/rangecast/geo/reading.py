@@ -1,0 +1,146 @@
+"""One band's values on any grid: cut out where the cells coincide, otherwise warped."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from rasterio.enums import MaskFlags, Resampling
+from rasterio.errors import RasterioIOError
+from rasterio.vrt import WarpedVRT
+from rasterio.windows import Window
+
+from rangecast.arrays import Floats
+from rangecast.errors import InputError
+from rangecast.geo.areas import typical_cell_area
+from rangecast.geo.crs import transform
+from rangecast.geo.files import open_raster
+from rangecast.geo.grid import OUTSIDE, Grid
+
+# What files that declare no no-data value use for it.
+_CUSTOMARY_NO_DATA = {"int16": -32768, "uint16": 65535, "int32": -(2**31), "uint32": 2**32 - 1}
+_ANY_TYPES_NO_DATA = -9999
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One band of a raster file."""
+
+    name: str
+    path: Path
+    band: int
+    grid: Grid
+    categorical: bool = False
+    tiled: bool = True
+
+
+class Reader:
+    """One thread's open files."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._open = ExitStack()
+        self._files: dict[Path, rasterio.DatasetReader] = {}
+        self._views: dict[tuple[Path, int], WarpedVRT | tuple[int, int]] = {}
+
+    def read(self, layer: Layer, window: Window) -> Floats:
+        """NaN where the layer has no data. The window may reach beyond the grid."""
+        if layer.path not in self._files:
+            self._files[layer.path] = open_raster(layer.path)
+            self._open.callback(self._files[layer.path].close)
+        file, key = self._files[layer.path], (layer.path, layer.band)
+        if key not in self._views:
+            self._views[key] = self._grid.offset_in(layer.grid) or self._warped(layer, file)
+        view = self._views[key]
+        source, grid, (down, across) = (
+            (file, layer.grid, view) if isinstance(view, tuple) else (view, self._grid, (0, 0))
+        )
+        top, height, width = window.row_off + down, window.height, window.width
+        values = np.full((height, width), np.nan, np.float32)
+        for turn in (-1, 0, 1) if grid.encircles else (0,):
+            left = window.col_off + across + turn * grid.width
+            rows = max(top, 0), min(top + height, grid.height)
+            columns = max(left, 0), min(left + width, grid.width)
+            if rows[0] < rows[1] and columns[0] < columns[1]:
+                found = self._cells(layer, file, source, Window.from_slices(rows, columns))
+                if found.shape == values.shape:
+                    return found
+                values[rows[0] - top : rows[1] - top, columns[0] - left : columns[1] - left] = found
+        return values
+
+    def _cells(
+        self, layer: Layer, file: rasterio.DatasetReader, view: WarpedVRT, window: Window
+    ) -> Floats:
+        index = layer.band - 1
+        try:
+            stored = view.read(layer.band, window=window)
+            with np.errstate(over="ignore"):
+                values: Floats = stored.astype(np.float32)
+            if view is file and MaskFlags.per_dataset in file.mask_flag_enums[index]:
+                values[file.read_masks(layer.band, window=window) == 0] = np.nan
+        except RasterioIOError:
+            raise InputError(
+                f"The file of layer “{layer.name}” is damaged or cut short. "
+                "Download or export it again."
+            ) from None
+        # Headers often round float32's lowest value, so that it no longer equals the cells'.
+        values[np.abs(values) > 1e30] = np.nan
+        for marker in _no_data(file, layer):
+            values[stored == marker] = np.nan
+        scale, offset = file.scales[index], file.offsets[index]
+        if (scale, offset) != (1, 0):
+            values = (values.astype(float) * scale + offset).astype(np.float32)
+        return values
+
+    def _warped(self, layer: Layer, file: rasterio.DatasetReader) -> WarpedVRT:
+        resampling = Resampling.nearest
+        if _cell_area_at(layer.grid, self._grid) < typical_cell_area(self._grid) / 2:
+            resampling = Resampling.mode if layer.categorical else Resampling.average
+        # GDAL warps only between named systems; for two plain grids any one will do.
+        source, target = (
+            grid.crs.to_wkt() if grid.crs else "EPSG:3857" for grid in (layer.grid, self._grid)
+        )
+        if layer.grid.wraps or self._grid.wraps:
+            source = layer.grid.warping_crs
+        # It takes one marker only, and a raster's corner is where its marker usually shows.
+        markers, corner = (
+            _no_data(file, layer),
+            file.read(layer.band, window=((0, 1), (0, 1))).item(),
+        )
+        warped = WarpedVRT(
+            file,
+            src_crs=source,
+            src_nodata=corner if corner in markers else markers[0],
+            crs=target,
+            transform=self._grid.transform,
+            width=self._grid.width,
+            height=self._grid.height,
+            resampling=resampling,
+            dtype="float32",
+            nodata=np.nan,
+            tolerance=0.001,
+            UNIFIED_SRC_NODATA="NO",
+        )
+        self._open.callback(warped.close)
+        return warped
+
+    def close(self) -> None:
+        self._open.close()
+
+
+def _cell_area_at(grid: Grid, other: Grid) -> float:
+    """The area of a cell of `grid` in the middle of `other`: degrees shrink towards the poles."""
+    if grid.crs is None or other.crs is None:
+        return typical_cell_area(grid)
+    middle = other.position(np.array([other.height / 2]), np.array([other.width / 2]))
+    (cell,) = grid.cell_at(*transform(*middle, other.crs, grid.crs))
+    window = Window(cell % grid.width, cell // grid.width, 1, 1)
+    return typical_cell_area(grid if cell == OUTSIDE else grid.part(window))
+
+
+def _no_data(file: rasterio.DatasetReader, layer: Layer) -> list[float]:
+    if (declared := file.nodatavals[layer.band - 1]) is not None:
+        return [float(declared)]
+    extreme = _CUSTOMARY_NO_DATA.get(file.dtypes[layer.band - 1])
+    return [_ANY_TYPES_NO_DATA] if extreme is None else [extreme, _ANY_TYPES_NO_DATA]

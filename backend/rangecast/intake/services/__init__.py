@@ -1,0 +1,1 @@
+"""Outside services: records from GBIF and OBIS, and published layers."""

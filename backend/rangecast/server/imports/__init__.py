@@ -1,0 +1,1 @@
+"""Work that adds records or layers to a project: fetching them, and deriving them."""

@@ -1,0 +1,19 @@
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from rangecast.server.jobs.tables import Job
+from rangecast.server.storage import Stored
+
+
+class Import(Stored):
+    """What it makes belongs to the project; its job's payload says what to do."""
+
+    __tablename__ = "imports"
+    project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"), index=True)
+    job_id: Mapped[UUID] = mapped_column(sa.ForeignKey(Job.id), unique=True)
+    title: Mapped[str]
+    result: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True, cascade="all")

@@ -1,0 +1,108 @@
+"""The jobs of imports."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from rangecast.errors import InputError
+from rangecast.intake.formats.layer_files import as_layers
+from rangecast.intake.options import RecordOptions
+from rangecast.intake.services.catalogue import COLLECTIONS
+from rangecast.intake.services.layers import fetch_layers
+from rangecast.intake.services.records import SOURCES, fetch_records
+from rangecast.server.access import Access, Caller
+from rangecast.server.accounts.tables import User
+from rangecast.server.database import take_turn
+from rangecast.server.datasets import service as datasets
+from rangecast.server.imports.schemas import LayersJob, RecordsJob
+from rangecast.server.imports.tables import Import
+from rangecast.server.jobs.attempt import Attempt, Handler, patiently
+from rangecast.server.layers import service as layers
+from rangecast.server.projects.tables import Member
+from rangecast.workflow.deriving import Derivation, derive
+
+RECORDS, LAYERS, DERIVED = "fetch records", "fetch layers", "derive layers"
+Publish = Callable[[Session], None]
+
+
+def _import_of(attempt: Attempt, db: Session) -> Import:
+    return db.scalars(sa.select(Import).filter_by(job_id=attempt.job.id)).one()
+
+
+def _publishing(
+    attempt: Attempt, add: Callable[[Session, Access, User], dict[str, Any]]
+) -> Publish:
+    def publish(db: Session) -> None:
+        take_turn(db)
+        row = _import_of(attempt, db)
+        member = db.get(Member, (row.project_id, attempt.job.user_id))
+        if member is None or member.role == "viewer" or member.user.disabled:
+            raise InputError("Whoever asked for this can no longer edit the project.")
+        access = Access(Caller(member.user.username), member.project, member.role)
+        row.result = add(db, access, member.user)
+
+    return publish
+
+
+def _fetch_records(attempt: Attempt) -> Publish:
+    site, asked, file = attempt.site, RecordsJob(**attempt.job.payload), attempt.folder / "records"
+    fetching = attempt.progress.part(0, 0.9)
+    match = fetch_records(
+        asked.source, asked.name, asked.bounds, site.settings, file, fetching
+    ).match
+    attempt.progress.part(0.9, 1, "Reading the records")(0)
+    name = f"{match.name} from {SOURCES[asked.source].label}.zip".replace("/", " ")
+    project_id = patiently(site, lambda db: _import_of(attempt, db).project_id)
+    # Subspecies and synonyms were asked for as one taxon.
+    options = RecordOptions(species_column="none", species=match.name)
+    dataset, staged = datasets.stage_dataset(site, project_id, file, name, options)
+
+    def add(db: Session, access: Access, user: User) -> dict[str, Any]:
+        datasets.keep_dataset(site, db, access, user, dataset, staged)
+        return {"dataset_id": str(dataset.id), "match": match.model_dump()}
+
+    return _publishing(attempt, add)
+
+
+def _adding_layers(
+    attempt: Attempt, written: Sequence[tuple[str, Path]], origin: str, scenario: str | None
+) -> Publish:
+    site = attempt.site
+    attempt.progress.part(0.9, 1, "Storing the layers")(0)
+    converted = list(layers.convert(site, as_layers(written), origin, scenario))
+
+    def add(db: Session, access: Access, user: User) -> dict[str, Any]:
+        layers.keep_layers(site, db, access, user, converted)
+        return {"layer_ids": [str(layer.id) for layer, _ in converted]}
+
+    return _publishing(attempt, add)
+
+
+def _fetch_layers(attempt: Attempt) -> Publish:
+    asked = LayersJob(**attempt.job.payload)
+    order, offer = asked.order, COLLECTIONS[asked.order.collection]
+    fetching = attempt.progress.part(0, 0.9)
+    written = fetch_layers(order, asked.bounds, attempt.site.settings, attempt.folder, fetching)
+    origin = f"{offer.label} ({offer.citation}). {offer.licence}"
+    return _adding_layers(attempt, written, origin, order.scenario)
+
+
+def _derive(attempt: Attempt) -> Publish:
+    site, how = attempt.site, Derivation(**attempt.job.payload)
+    project_id = patiently(site, lambda db: _import_of(attempt, db).project_id)
+    stored = patiently(site, lambda db: layers.named_layers(db, project_id, how.layer_names))
+    written = derive(
+        how,
+        [layers.as_layer(site, layer) for layer in stored],
+        datasets.geography(site, project_id),
+        attempt.folder,
+        threads=site.settings.threads,
+        progress=attempt.progress.part(0, 0.9, "Computing"),
+    )
+    return _adding_layers(attempt, written, how.description, None)
+
+
+HANDLERS: dict[str, Handler] = {RECORDS: _fetch_records, LAYERS: _fetch_layers, DERIVED: _derive}

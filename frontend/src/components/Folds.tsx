@@ -1,0 +1,25 @@
+import { Accordion } from "@mantine/core";
+import type { ReactNode } from "react";
+
+/** Details that open on demand, by their titles. Those without content are left out. */
+export function Folds({ sections }: { sections: Record<string, ReactNode> }) {
+  return (
+    <Accordion
+      variant="unstyled"
+      chevronPosition="left"
+      styles={{ content: { padding: "0 0 8px" }, label: { padding: 4 } }}
+    >
+      {Object.entries(sections).map(
+        ([title, content]) =>
+          content && (
+            <Accordion.Item key={title} value={title}>
+              <Accordion.Control px={0} fz="sm">
+                {title}
+              </Accordion.Control>
+              <Accordion.Panel>{content}</Accordion.Panel>
+            </Accordion.Item>
+          ),
+      )}
+    </Accordion>
+  );
+}
