@@ -117,6 +117,8 @@ networks:
   inside:
     internal: true
   outside:
+  # The way out to GBIF and the like. It is not the proxy's, and publishes no port.
+  services:
 
 volumes:
   data:

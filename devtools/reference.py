@@ -7,9 +7,13 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from rangecast.intake.cleaning.settings import CHECKS
+from rangecast.intake.services.catalogue import COLLECTIONS
 from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.recipes import STEPS
 from rangecast.server.settings import ServerSettings
+from rangecast.workflow.areas import Area
+from rangecast.workflow.deriving import Derivation
 from rangecast.workflow.outputs import OUTPUTS
 from rangecast.workflow.spec import Spec
 
@@ -31,15 +35,18 @@ def _default(field: FieldInfo) -> str:
 def _rows(model: type[BaseModel]) -> Iterator[list[str]]:
     schema = model.model_json_schema()["properties"]
     for name, field in model.model_fields.items():
-        if isinstance(field.default, BaseModel | list):
+        if model is Spec and isinstance(field.default, BaseModel | list):
+            continue
+        if isinstance(field.default, BaseModel):
+            yield [f"`{name}`", "", f"{field.description} See [an area](#an-area)."]
             continue
         described = schema[name].get("anyOf", [schema[name]])[0]
         meaning = [field.description or f"{field.title or 'Names this entry'}."]
         if "minimum" in described and "maximum" in described:
             meaning.append(f"From {described['minimum']:,} to {described['maximum']:,}.")
-        meaning += [
-            f"<br>`{one['value']}`: {one['help']}" for one in described.get("x-options", [])
-        ]
+        entries = described.get("additionalProperties", {})
+        options = described.get("x-options", []) + entries.get("x-options", [])
+        meaning += [f"<br>`{one['value']}`: {one['help']}" for one in options]
         yield [f"`{name}`", _default(field), " ".join(meaning)]
 
 
@@ -63,6 +70,18 @@ def reference() -> str:
     files = [
         [f"`{f.name}`", f.description, "given" if f.safe else "withheld"] for f in OUTPUTS.values()
     ]
+    collections = [
+        [
+            f"`{one.id}`",
+            f"{one.label}. {one.help}",
+            ", ".join(one.resolutions),
+            "<br>".join(
+                ", ".join(part) for part in (one.models, one.pathways, one.periods) if part
+            ),
+            one.licence,
+        ]
+        for one in COLLECTIONS.values()
+    ]
     variables = [
         [f"`RANGECAST_{name.upper()}`", _default(field).replace('"', ""), field.description or ""]
         for name, field in ServerSettings.model_fields.items()
@@ -78,9 +97,21 @@ def reference() -> str:
         '### `recipe`\n\nA list of steps such as `{"step": "drop_correlated", "threshold": 0.7}`, '
         "beginning with `impute_median`. The default is all of these, in this order.",
         _table("Step,What it does", steps),
+        "### An area",
+        _table("Field,Default,Meaning", _rows(Area)),
+        "## Cleaning checks",
+        _table(
+            "Check,Flags,Default",
+            [[f"`{n}`", f"{c.label.capitalize()}. {c.help}", c.default] for n, c in CHECKS.items()],
+        ),
+        "## Deriving a layer\n\nThe flags of `rangecast derive`, and the body of `derived-layers`.",
+        _table("Field,Default,Meaning", _rows(Derivation)),
+        "## Published layers",
+        _table("Collection,Content,Resolutions,Futures,Licence", collections),
         "## A result's files",
         _table("File,Content,To a sensitive project's viewers", files),
-        "## Server settings",
+        "## Settings\n\n`fetch` reads those of the data folder and the services; the rest are the "
+        "server's.",
         _table("Variable,Default,Meaning", variables),
     ]
     return "\n\n".join(parts) + "\n"

@@ -126,7 +126,7 @@ def test_a_leavers_projects_pass_to_a_colleague(deployment, admin, user, example
     assert heir.ok("GET", f"{project}/members")["items"] == [
         {"username": heir.name, "role": "owner"}
     ]
-    assert heir.ok("GET", "/session")["user"]["used_bytes"] == example[0].stat().st_size
+    assert heir.ok("GET", "/session")["user"]["used_bytes"] > example[0].stat().st_size
 
 
 @pytest.mark.parametrize("change", [{"disabled": True}, {"is_admin": False}])

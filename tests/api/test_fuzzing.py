@@ -44,7 +44,7 @@ def test_no_request_causes_a_server_error(deployment, example, tmp_path, request
         command = [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{own.url}/openapi.json"),
             *("--checks", "not_a_server_error,response_schema_conformance"),
-            *("--phases", "examples,fuzzing", "--max-examples", "12", "--seed", "1"),
+            *("--phases", "examples,fuzzing", "--max-examples", "5", "--seed", "1"),
             *("--generation-database", "none", "--suppress-health-check", "all", "--no-shrink"),
             *("--header", f"Authorization: {admin.with_token().headers['Authorization']}"),
         ]

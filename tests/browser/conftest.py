@@ -1,8 +1,11 @@
+import io
 import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from devtools.deployment import Deployment
@@ -13,7 +16,7 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
 ]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=40_000)
 
 
 @pytest.fixture(scope="session")
@@ -42,7 +45,7 @@ class App:
 
     def __init__(self, page, url):
         self.page, self.faults = page, []
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(40_000)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", self._note_error)
         local = (url, "blob:", "data:")
@@ -79,6 +82,13 @@ class App:
         for canvas in self.page.locator(".maplibregl-map").all():
             expect(canvas).to_have_attribute("aria-busy", "false")
 
+    def spot_of(self, rgb):
+        """A place on the map that has this very colour."""
+        self.settle()
+        picture = Image.open(io.BytesIO(self.page.locator(".maplibregl-canvas").screenshot()))
+        rows, columns = np.nonzero((np.asarray(picture)[:600, :, :3] == rgb).all(axis=2))
+        return {"x": int(columns[0]), "y": int(rows[0])}
+
     def shoot(self, name):
         """Set RANGECAST_SCREENSHOTS to a folder to keep a picture of each screen."""
         if folder := os.environ.get("RANGECAST_SCREENSHOTS"):
@@ -102,3 +112,8 @@ def visit(browser, site):
     for app in apps:
         app.page.context.close()
     assert [fault for app in apps for fault in app.faults] == []
+
+
+@pytest.fixture
+def owner(visit, site):
+    return visit(site.sign_in_link)

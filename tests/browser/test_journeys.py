@@ -198,7 +198,7 @@ def test_an_invited_viewer_of_a_sensitive_project(visit, site, example):
     ranger.sees("stay with the editors")
     expect(
         ranger.page.get_by_role("link", name=re.compile(r"\.(tif|zip|csv|json|geojson)"))
-    ).to_have_count(4)
+    ).to_have_count(3)
     expect(ranger.page.get_by_text("Show records")).to_have_count(0)
     ranger.shoot("viewer")
     ranger.go("Data")

@@ -170,7 +170,7 @@ def test_bad_input_exits_2_with_one_message_and_harms_nothing(example, result, t
         archive.writestr("model.json", '{"format": 99}')
     before = {path: path.read_bytes() for path in (*result.iterdir(), records)}
     for arguments, message in {
-        ("run", records, "--layers", records, "--out", result): "is not a raster",
+        ("run", records, "--layers", records, "--out", result): "not on a regular grid",
         ("run", records, "--out", result): "--layers",
         ("run", records, "--layers", layers[0], "--holdout", "some", "--out", result): "'nested'",
         ("run", tmp_path / "absent.csv", "--out", result): "no file",
@@ -181,3 +181,35 @@ def test_bad_input_exits_2_with_one_message_and_harms_nothing(example, result, t
         (line,) = rangecast(*arguments, status=2).stderr.splitlines()
         assert message in line
     assert {path: path.read_bytes() for path in (*result.iterdir(), records)} == before
+
+
+def test_from_a_name_to_a_dry_run(services, shared, tmp_path, monkeypatch):
+    for name, value in (services.settings | {"data_dir": tmp_path / "data"}).items():
+        monkeypatch.setenv(f"RANGECAST_{name.upper()}", str(value))
+    records, layers, out = tmp_path / "brittlebush.zip", tmp_path / "layers", tmp_path / "out"
+    rangecast("fetch", "records", "Encelia californica", "--out", records)
+    choice = ("--resolution", "10m", "--variables", "bio5,bio6,bio7")
+    assert (
+        "Non-commercial"
+        in rangecast("fetch", "layers", "--for", records, *choice, "--out", layers).stderr
+    )
+    rangecast(
+        "derive",
+        "formula",
+        "--formula",
+        "bio5 - bio6",
+        "--layers",
+        layers,
+        "--out",
+        layers / "span.tif",
+    )
+    np.testing.assert_allclose(
+        read_raster(layers / "span.tif"), read_raster(layers / "bio7.tif"), atol=1e-4
+    )
+    assert json.loads(rangecast("explore", layers).stdout)["pearson"][2][3] == pytest.approx(1)
+
+    flags = ("--filter", "decimalLatitude>=33", "--drop", "far", "--thin-km", 20, "--area", "USA")
+    rangecast("run", records, "--layers", layers, *flags, "--dry-run", "--out", out)
+    used, excluded = pd.read_csv(out / "sample.csv").dropna(), pd.read_csv(out / "excluded.csv")
+    assert sorted([*used.row, *excluded.row]) == list(range(2, len(services.encelia) + 2))
+    assert used.latitude.min() >= 33 > excluded.decimalLatitude.min()

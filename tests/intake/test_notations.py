@@ -15,8 +15,15 @@ from rangecast.intake.records import read_records
 from rangecast.intake.tables import Table
 
 ANGLES = [
-    "{d}°{m}'{s}\"{h}", "{h} {d} {m} {s}", "{sign}{d}:{m}:{s}", "{d}d{m}m{s}s{h}", "{sign}{d}d{m}m{s}s",
-    "{d}º {m}′ {s}″ {h}", "{d}° {minutes:.6f}' {h}", "{degrees:.8f}{h}", "{sign}{degrees:.8f}°",
+    "{d}°{m}'{s}\"{h}",
+    "{h} {d} {m} {s}",
+    "{sign}{d}:{m}:{s}",
+    "{d}d{m}m{s}s{h}",
+    "{sign}{d}d{m}m{s}s",
+    "{d}º {m}′ {s}″ {h}",
+    "{d}° {minutes:.6f}' {h}",
+    "{degrees:.8f}{h}",
+    "{sign}{degrees:.8f}°",
 ]
 
 

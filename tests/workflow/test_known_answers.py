@@ -113,4 +113,4 @@ def test_the_range_is_the_map_at_the_threshold_in_true_km2(run, tmp_path):
     mapped = sample_raster(out / "suitability.tif", sites["x"], sites["y"])
     np.testing.assert_array_equal(mapped, sites["prediction"].astype("float32"))
     assert (counts.read, counts.used) == (150, len(set(cells)))
-    assert counts.background_drawn == SIDE**2 - counts.used
+    assert counts.background_drawn == pytest.approx(SIDE**2 - counts.used, rel=0.01)

@@ -36,7 +36,9 @@ def gradient(elevation: Floats, grid: Grid, window: Window) -> tuple[Floats, Flo
     east /= np.linalg.norm(east, axis=-1, keepdims=True)
     north = np.cross(up / np.linalg.norm(up, axis=-1, keepdims=True), east)
     # The metres east and north of a step across, and of a step down.
-    a, b, c, d = (1000 * (axis * way).sum(axis=-1) for axis in (across, down) for way in (east, north))
+    a, b, c, d = (
+        1000 * (axis * way).sum(axis=-1) for axis in (across, down) for way in (east, north)
+    )
     determinant = np.where(np.isnan(centre), np.nan, a * d - b * c)
     return (d * per_column - b * per_row) / determinant, (
         a * per_row - c * per_column

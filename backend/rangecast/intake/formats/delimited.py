@@ -122,7 +122,9 @@ def batches(opener: Opener, dialect: Dialect, skipped: int, label: str) -> Itera
     with _text(opener, dialect.encoding) as text:
         while block := text.read(_BLOCK) + (rest := text.readline(_BLOCK)):
             if len(rest) == _BLOCK:
-                raise InputError(f"“{label}” has a line of over {_BLOCK:,} characters. Is it a table?")
+                raise InputError(
+                    f"“{label}” has a line of over {_BLOCK:,} characters. Is it a table?"
+                )
             if (columns := _parse(block, dialect, done, label)) is None:
                 columns = _parse(block + _rest_of_row(text), dialect, done, label)
             if columns is None:
