@@ -41,7 +41,7 @@ def _rows(model: type[BaseModel]) -> Iterator[list[str]]:
             yield [f"`{name}`", "", f"{field.description} See [an area](#an-area)."]
             continue
         described = schema[name].get("anyOf", [schema[name]])[0]
-        meaning = [field.description or f"{field.title or 'Names this entry'}."]
+        meaning = [field.description or f"{field.title or name.capitalize()}."]
         if "minimum" in described and "maximum" in described:
             meaning.append(f"From {described['minimum']:,} to {described['maximum']:,}.")
         entries = described.get("additionalProperties", {})

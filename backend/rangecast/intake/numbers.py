@@ -67,7 +67,9 @@ def parse_numbers(
     """Read a column; NaN where a cell is no number. `file_marks` settles cells like `1,234`."""
     if "," not in file_marks:
         with suppress(pa.ArrowInvalid):
-            return _finite(_as_floats(cells, pc.not_equal(cells, "")))
+            # A failure costs as much as a success, so a few cells go first.
+            _, values = (_as_floats(part, pc.not_equal(part, "")) for part in (cells[:100], cells))
+            return _finite(values)
 
     # Most cells can be read in bulk; only the unusual ones are looked at one by one.
     plain = pc.and_not(

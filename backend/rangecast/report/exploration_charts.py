@@ -106,7 +106,7 @@ def _histogram(one: dict[str, Any]) -> Chart:
                 "type": "quantitative",
                 "bin": "binned",
                 "title": None,
-                "axis": {"format": "~g", "tickCount": 6},
+                "axis": {"format": ",.6~r", "tickCount": 6},
             },
             "x2": {"field": "To"},
         }

@@ -35,7 +35,7 @@ Distance = Annotated[float, Field(ge=0.001, le=20_000)]
 class Sampling(Settings):
     """How records are thinned, and what presences are compared with where there are no zeros."""
 
-    thin: Annotated[str, OneOf(THINNINGS)] = Field("auto", title="Thinning")
+    thin: Annotated[str, OneOf(THINNINGS)] = Field("auto", title="How")
     thin_km: Distance | None = Field(None, title="Thinning distance (km)")
     thin_days: float | None = Field(
         None,
@@ -44,7 +44,7 @@ class Sampling(Settings):
         title="Thinning interval (days)",
         description="Records at least this far apart in time do not thin each other.",
     )
-    method: Annotated[str, OneOf(METHODS)] = Field("random", title="Background")
+    method: Annotated[str, OneOf(METHODS)] = Field("random", title="Where from")
     background: int = Field(
         10_000,
         ge=100,

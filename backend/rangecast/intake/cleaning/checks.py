@@ -54,7 +54,7 @@ def flag_records(
         **flags,
         "centroid": _at_a_centre(longitude, latitude),
         "wrong_country": astray,
-        "far": far & records.present,
+        "far": far & records.present & ~zero & ~swapped,
     }
 
 

@@ -75,5 +75,5 @@ def read_workbook(path: Path, label: str, wanted: str | None) -> Sheet:
 
 
 def _rows(book: CalamineWorkbook, name: str) -> Iterator[list[str]]:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     return ([_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))

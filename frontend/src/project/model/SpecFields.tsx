@@ -66,7 +66,7 @@ function Setting({ field, value, onChange }: Props<unknown>) {
     <NumberInput
       {...labels}
       {...numberLimits(field)}
-      placeholder={String(field.default ?? "Automatic")}
+      placeholder={String(field.default ?? "Not set")}
       defaultValue={(current ?? "") as number | string}
       onChange={(entered) => onChange(entered === "" ? undefined : entered)}
     />
