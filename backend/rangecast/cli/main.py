@@ -7,7 +7,7 @@ from typing import Annotated, cast
 import typer
 
 from rangecast import __version__
-from rangecast.cli import administration, fetching, files, predicting, running, serving
+from rangecast.cli import administration, fetching, files, judging, predicting, running, serving
 from rangecast.cli.display import complain
 from rangecast.errors import InputError, is_disk_full
 
@@ -20,6 +20,10 @@ for command in (
     files.inspect,
     running.run,
     predicting.predict,
+    judging.evaluate,
+    judging.compare,
+    judging.threshold,
+    judging.simulate,
     files.explore,
     files.derive,
     files.example,

@@ -37,6 +37,9 @@ SheetName = Annotated[
     str | None, flag("NAME", "The sheet, layer or zipped file, if there are several.", RECORDS)
 ]
 Mask = Annotated[str | None, flag("RULE", 'Only cells where it holds: "water < 50".', AREAS)]
+TrustUnits = Annotated[
+    bool, Option("--trust-units", help="Go on although a layer seems to be in other units.")
+]
 Aggregate = Annotated[int | None, flag("N", "Merge N × N cells into one.", AREAS)]
 
 

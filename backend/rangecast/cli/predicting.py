@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rangecast.cli.display import progress_bar, show_notes
-from rangecast.cli.options import Layers, Threads, flag, refuse_overwriting
+from rangecast.cli.options import Layers, Threads, TrustUnits, flag, refuse_overwriting
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
@@ -19,9 +19,7 @@ def predict(
         Path | None, Option(metavar="FILE", help="A table with a column per predictor.")
     ] = None,
     time: Annotated[str | None, flag("DATE", "For layers that have several times.")] = None,
-    trust_units: Annotated[
-        bool, Option("--trust-units", help="Go on although a layer seems to be in other units.")
-    ] = False,
+    trust_units: TrustUnits = False,
     threads: Threads = None,
 ) -> None:
     """Apply a model to other layers, or to a table. Predictors are matched by name."""

@@ -13,6 +13,7 @@ from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
 if TYPE_CHECKING:
+    from rangecast.geo.reading import Layer
     from rangecast.workflow.spec import Spec
     from rangecast.workflow.study import Inputs
 
@@ -92,6 +93,22 @@ def run(
     holdout: Annotated[
         Text, flag("auto|blocks|random|nested", "What is kept for the score.", MODEL)
     ] = None,
+    scheme: Annotated[
+        Text, flag("NAME", "Of folds: blocks, knndm, group, time, random and more.", MODEL)
+    ] = None,
+    group_column: Annotated[Text, flag("C", "Folds by this column.", MODEL)] = None,
+    block_km: Annotated[float | None, flag("KM", "The size of blocks.", MODEL)] = None,
+    buffer_km: Annotated[float | None, flag("KM", "Between training and test.", MODEL)] = None,
+    folds_of: Annotated[
+        Path | None, flag("RESULT", "Use the same folds as this result.", MODEL)
+    ] = None,
+    null_models: Annotated[
+        int | None, flag("N", "Test against so many, such as 99.", MODEL)
+    ] = None,
+    threshold: Annotated[
+        Text, flag("RULE[:VALUE]", "Such as mcc, sensitivity:0.95 or 0.4.", MODEL)
+    ] = None,
+    truth: Annotated[Path | None, flag("FILE", "A simulated species' true map.", MODEL)] = None,
     seed: Annotated[int | None, flag("N", "The same seed gives the same map.", MODEL)] = None,
     threads: options.Threads = None,
 ) -> None:
@@ -100,13 +117,18 @@ def run(
     from rangecast.intake.formats.layer_files import layer_files, open_layers
     from rangecast.intake.formats.table_files import read_table
     from rangecast.intake.inspection import table_at
-    from rangecast.workflow.outputs import OUTPUTS
+    from rangecast.workflow.outputs import OUTPUTS, SPEC
     from rangecast.workflow.spec import Spec, read_spec
     from rangecast.workflow.study import Inputs
 
-    base, effort = read_spec(spec) if spec else Spec(), open_layers([bias] if bias else [])
-    if len(effort) > 1:
-        raise InputError(f"“{bias}” holds {len(effort)} layers. The bias is one layer (--bias).")
+    base, effort, true_map = (
+        read_spec(spec) if spec else Spec(),
+        _one_layer(bias),
+        _one_layer(truth),
+    )
+    if folds_of:
+        other = read_spec(folds_of / SPEC.name)
+        base = base.model_copy(update={"validation": other.validation, "seed": other.seed})
     actions = dict.fromkeys(names(keep) or [], "keep") | dict.fromkeys(names(drop) or [], "drop")
     settings = base.changed(
         given(
@@ -125,6 +147,7 @@ def run(
                 effort_column=effort_column,
                 zeros=zeros,
                 sheet=sheet,
+                truth_layer=true_map[0].name if true_map else None,
                 also=[str(path) for path in records[1:]] or None,
                 join=join,
                 join_column=join_column,
@@ -142,18 +165,27 @@ def run(
             sampling=given(thin=thin_km and "distance", thin_km=thin_km, thin_days=thin_days)
             | _background(background, target_group, effort[0].name if effort else None),
             predictors=given(use=names(predictors), categorical=names(categorical)),
-            validation=given(holdout=holdout),
+            validation=given(
+                holdout=holdout,
+                scheme=scheme or (group_column and "group"),
+                group_column=group_column,
+                block_km=block_km,
+                buffer_km=buffer_km,
+                null_models=null_models,
+            ),
+            threshold=_threshold(threshold) if threshold else None,
         )
     )
     files = layer_files(layers or [])
     options.refuse_overwriting(
-        (out / name for name in OUTPUTS), [*records, *files, bias, *map(Path, settings.sources)]
+        (out / name for name in OUTPUTS),
+        [*records, *files, bias, truth, *map(Path, settings.sources)],
     )
     if out.resolve() in [path.resolve() for path in layers or []]:
         raise InputError("Maps written among the layers would be read as layers. Change --out.")
     inputs = Inputs(
         read_table(records[0], sheet=settings.records.sheet),
-        list(dict.fromkeys([*open_layers(files), *effort])) if files else [],
+        list(dict.fromkeys([*open_layers(files), *effort, *true_map])) if files else [],
         cache(table_at),
         options.provinces,
     )
@@ -169,6 +201,19 @@ def run(
         _for_each_species(
             job, list(found.species), inputs, settings, out, threads or usable_cores()
         )
+
+
+def _one_layer(path: Path | None) -> list["Layer"]:
+    from rangecast.intake.formats.layer_files import open_layers
+
+    if len(layers := open_layers([path] if path else [])) > 1:
+        raise InputError(f"“{path}” holds {len(layers)} layers. Give a file with one.")
+    return layers
+
+
+def _threshold(text: str) -> dict[str, Any]:
+    rule, _, value = ("fixed", "", text) if text[0] in "0123456789." else text.partition(":")
+    return {"rule": rule, "value": value or None}
 
 
 def _background(own: str | None, group: str | None, bias: str | None) -> dict[str, Any]:
@@ -193,7 +238,12 @@ def _run_one(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
         show_estimate(estimate_run(study, threads))
         summary = run_study(study, out, threads=threads, progress=progress)
     show_notes(summary.warnings)
-    print(f"{summary.headline}\n{summary.validation.description}\nThe result is in {out}")
+    folds, truth = summary.validation, summary.recovery
+    recovered = (
+        truth and f"Its true AUC is {truth.true_auc:.2f} of a possible {truth.best_auc:.2f}."
+    )
+    lines = [summary.headline, folds.description, folds.block_reason, recovered]
+    print(*filter(None, lines), f"The result is in {out}", sep="\n")
 
 
 def _dry_run(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:

@@ -50,6 +50,11 @@ class RecordOptions(Settings):
         title="Zeros",
         description="What zeros mean. Only surveyed absences give a probability of presence.",
     )
+    truth_layer: Name | None = Field(
+        None,
+        title="True map",
+        description="Of a simulated species. A run reports how well it is recovered.",
+    )
     sheet: Name | None = Field(
         None, title="Sheet", description="The sheet, layer or zipped file, where there are several."
     )

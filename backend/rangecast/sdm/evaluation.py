@@ -1,31 +1,30 @@
 """Tuning, scoring on rows that no choice has seen, and the final fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rangecast.arrays import Floats
+from rangecast.arrays import Floats, Ints
+from rangecast.parallel import ordered_map
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.folds.plan import Plan, Split
+from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.importance import auc_drops
-from rangecast.sdm.metrics import METRICS, Confusion, Scored, ScoreMetric
 from rangecast.sdm.model import Model
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.sample import Landscape, Sample
+from rangecast.sdm.scored import Scored
+from rangecast.sdm.scoring import Part
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.tuning.search import Procedure, Tuned
 
 
 @dataclass(frozen=True)
-class Test:
+class Test(Part):
     """One held-out part, as predicted by a model tuned, fitted and cut without it."""
 
-    scored: Scored
-    threshold: float
+    rows: Ints
+    tuned: Tuned
     auc_drops: dict[str, float]
-
-    @property
-    def presences(self) -> int:
-        return int(self.scored.present.sum())
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,27 @@ class Evaluation:
     """Fitted on every row."""
     tuned: Tuned
     tests: list[Test]
+    training: Part
+    validation: list[Part]
+    """The winner on each of its tuning folds."""
     held_out_prediction: Floats
     """For each row of the sample; NaN for rows that were never held out."""
+    out_of_fold_prediction: Floats
+    """The same, filled in from the tuning folds."""
+
+
+def judge(
+    model: Model, sample: Sample, rows: Ints, blocks: Ints | None, landscape: Landscape | None
+) -> Scored:
+    own = sample.take(rows)
+    return Scored(
+        own.present,
+        model.predict(own.columns),
+        own.weight,
+        own.loss_weight,
+        None if blocks is None else blocks[rows],
+        landscape.beside(rows, model.predict) if landscape else None,
+    )
 
 
 def evaluate(
@@ -43,47 +61,79 @@ def evaluate(
     plan: Plan,
     procedure: Procedure,
     *,
+    landscape: Landscape | None = None,
     threads: int = 1,
     progress: Progress = SILENT,
 ) -> Evaluation:
-    nested = len(plan.tests) > 1
-    share = 1 / (len(plan.tests) + (1 if nested else 0.25))
-    prediction = np.full(len(sample), np.nan, np.float32)
+    retuned = plan.final is not plan.tests[0]
+    share, blocks = 1 / (len(plan.tests) + (1 if retuned else 0.25)), plan.block_of
     tests = []
     for index, split in enumerate(plan.tests):
-        stage = f"Testing on held-out part {index + 1} of {len(plan.tests)}" if nested else "Tuning"
+        stage = (
+            f"Testing on held-out part {index + 1} of {len(plan.tests)}" if retuned else "Tuning"
+        )
         part = progress.part(index * share, (index + 1) * share, stage)
-        training, held_out = sample.take(split.training), sample.take(split.test)
-        tuned = procedure.tune(training, split.folds, threads=threads, progress=part.part(0, 0.8))
-        model = procedure.fit(training, tuned.winner, part.part(0.8, 1))
-        prediction[split.test] = score = model.predict(held_out.columns)
-        scored = Scored(held_out.present, score, held_out.weight, held_out.loss_weight)
-        drops = auc_drops(model, held_out, scored, derive_seed(procedure.seed, "shuffle", index))
-        tests.append(Test(scored, model.threshold, drops))
+        training, tuning = sample.take(split.training), 0.2 if split.refits else 0.8
+        tuned = procedure.tune(
+            training, split.folds, threads=threads, progress=part.part(0, tuning)
+        )
+        model = procedure.fit(training, tuned.winner, part.part(tuning, tuning + 0.2))
+        scored = judge(model, sample, split.test, blocks, landscape)
+        seed = derive_seed(procedure.seed, "shuffle", index)
+        drops = auc_drops(model, sample.take(split.test), scored, seed)
+        if split.refits:
+            score = _refitted(sample, split, procedure, tuned, threads, part.part(0.4, 1))
+            scored = replace(scored, score=score)
+        scored = replace(
+            scored, training_presences=model.predict(training.take(training.present).columns)
+        )
+        tests.append(Test(scored, model.threshold, split.test, tuned, drops))
 
     last = progress.part(len(plan.tests) * share, 1, "Fitting on all records")
-    if nested:
+    if retuned:
         tuned = procedure.tune(
             sample, plan.final.folds, threads=threads, progress=last.part(0, 0.8)
         )
         last = last.part(0.8, 1)
-    return Evaluation(procedure.fit(sample, tuned.winner, last), tuned, tests, prediction)
+    model = procedure.fit(sample, tuned.winner, last)
+    seen = judge(model, sample, np.arange(len(sample)), blocks, landscape)
+    fitted = replace(seen, training_presences=seen.score[seen.present])
+
+    tuning_rows = [plan.final.training[fold.test] for fold in plan.final.folds]
+    validation = [
+        Part(replace(scored, block=None if blocks is None else blocks[rows]), model.threshold)
+        for scored, rows in zip(tuned.winner.folds, tuning_rows, strict=True)
+    ]
+    held_out = _by_row(len(sample), [test.rows for test in tests], list(tests))
+    filled = np.where(np.isnan(held_out), _by_row(len(sample), tuning_rows, validation), held_out)
+    return Evaluation(
+        model, tuned, tests, Part(fitted, model.threshold), validation, held_out, filled
+    )
 
 
-def scores(tests: list[Test]) -> dict[str, float]:
-    """Every metric over the held-out parts.
+def _refitted(
+    sample: Sample,
+    split: Split,
+    procedure: Procedure,
+    tuned: Tuned,
+    threads: int,
+    progress: Progress,
+) -> Floats:
+    def predict(fold: Resample) -> Floats:
+        model = procedure.fit(sample.take(fold.training(len(sample))), tuned.winner)
+        return model.predict(sample.take(fold.test).columns)
 
-    Each part has a model of its own, on a scale of its own, so predictions are never ranked across
-    parts: scores are averaged by presences, and the counts at each part's threshold are added up.
-    """
-    counts = sum((test.scored.confusion(test.threshold) for test in tests), Confusion())
-    return {
-        name: weighted_mean([metric.compute(test.scored) for test in tests], tests)
-        if isinstance(metric, ScoreMetric)
-        else metric.compute(counts)
-        for name, metric in METRICS.items()
-    }
+    score = np.full(len(sample), np.nan, np.float32)
+    for done, (fold, found) in enumerate(
+        zip(split.refits, ordered_map(predict, split.refits, threads), strict=True)
+    ):
+        score[fold.test] = found
+        progress(done / len(split.refits))
+    return score[split.test]
 
 
-def weighted_mean(values: list[float], tests: list[Test]) -> float:
-    return float(np.average(values, weights=[test.presences for test in tests]))
+def _by_row(count: int, rows: list[Ints], parts: list[Part]) -> Floats:
+    """The mean, for a row that several parts hold."""
+    at, score = np.concatenate(rows), np.concatenate([part.scored.score for part in parts])
+    with np.errstate(invalid="ignore"):
+        return (np.bincount(at, score, count) / np.bincount(at, minlength=count)).astype(np.float32)

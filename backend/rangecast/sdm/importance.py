@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rangecast.sdm.metrics import Scored, roc_auc
+from rangecast.sdm.metrics import roc_auc
 from rangecast.sdm.model import Model
 from rangecast.sdm.sample import Sample
+from rangecast.sdm.scored import Scored
 
 REPEATS = 5
 

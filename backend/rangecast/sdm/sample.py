@@ -1,10 +1,12 @@
 """The rows that a model is fitted to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rangecast.arrays import Bools, Columns, Floats, Ints, take
+from rangecast.sdm.scored import Scored
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,17 @@ class Sample:
             return self.weight
         scale = self.weight[self.present].sum() / self.weight[~self.present].sum()
         return np.where(self.present, self.weight, self.weight * scale)
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """Cells that stand for a surveyed area, each beside the row nearest to it."""
+
+    columns: Columns
+    nearest: Ints
+
+    def beside(self, rows: Ints, predict: Callable[[Columns], Floats]) -> Scored | None:
+        if not (own := np.isin(self.nearest, rows)).any():
+            return None
+        weight = np.ones(own.sum())
+        return Scored(weight == 0, predict(take(self.columns, own)), weight, weight)

@@ -21,7 +21,7 @@ from rangecast.server.imports import routes as imports
 from rangecast.server.jobs.caretaker import Caretaker
 from rangecast.server.layers import routes as layers
 from rangecast.server.projects import routes as projects
-from rangecast.server.runs import preview_routes, result_routes
+from rangecast.server.runs import judging_routes, preview_routes, result_routes
 from rangecast.server.runs import routes as runs
 from rangecast.server.shares import routes as shares
 from rangecast.server.site import Site
@@ -35,6 +35,7 @@ _FEATURES = (
     preview_routes,
     runs,
     result_routes,
+    judging_routes,
     tiles,
     shares,
     accounts,

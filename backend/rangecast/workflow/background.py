@@ -33,6 +33,7 @@ class Drawn:
     """In the layers' CRS where there are any, otherwise in the records'."""
     cells: Ints | None
     columns: Columns
+    period: Ints
     weight: Floats
     km2: float | None
     """Of the training area."""
@@ -86,12 +87,12 @@ def _in_training_area(study: Study, points: Records) -> Bools:
 def _own(study: Study, threads: int) -> Drawn:
     points = _file_points(study, study.spec.sampling.source or "")
     x, y, cells = points.x, points.y, None
+    # They have no dates of their own, so they take the presences' in turn.
+    random = np.random.default_rng(derive_seed(study.spec.seed, "background"))
+    period = random.permutation(np.resize(study.period, len(points)))
     if study.stacks:
         grid = study.stacks[0].grid
         cells = locating.cells_of(x, y, study.crs, grid)
-        # They have no dates of their own, so they take the presences' in turn.
-        random = np.random.default_rng(derive_seed(study.spec.seed, "background"))
-        period = random.permutation(np.resize(study.period, len(cells)))
         columns = values_in_time(study.stacks, cells, period, threads)
         x, y = transform(x, y, study.crs, grid.crs) if study.crs and grid.crs else (x, y)
     else:
@@ -107,7 +108,14 @@ def _own(study: Study, threads: int) -> Drawn:
         )
     kept = None if cells is None else cells[usable]
     return Drawn(
-        x[usable], y[usable], kept, take(columns, usable), np.ones(usable.sum()), None, notes
+        x[usable],
+        y[usable],
+        kept,
+        take(columns, usable),
+        period[usable],
+        np.ones(usable.sum()),
+        None,
+        notes,
     )
 
 
@@ -117,14 +125,16 @@ def _drawn(study: Study, threads: int, progress: Progress) -> Drawn:
     group = _target_group(study, grid) if sampling.method == "target_group" else None
     periods, presences = np.unique(study.period, return_counts=True)
     shares = np.diff(np.round(np.cumsum(presences) / presences.sum() * wanted), prepend=0)
-    cells, weights, km2 = [], [], 0.0
-    for index, (period, count) in enumerate(zip(periods.tolist(), shares.astype(int), strict=True)):
-        stack = study.stacks[period].within(study.training.region, study.training.bounds)
+    cells, weights, values, km2 = [], [], [], 0.0
+    for index, (own_period, count) in enumerate(
+        zip(periods.tolist(), shares.astype(int), strict=True)
+    ):
+        stack = study.stacks[own_period].within(study.training.region, study.training.bounds)
         if stack is None:
             raise InputError(
                 f"The layers do not reach {study.training.name}. Choose another (--area)."
             )
-        own = study.sites[study.period == period]
+        own = study.sites[study.period == own_period]
         if study.bias:
             stack = replace(stack, layers=[*stack.layers, replace(study.bias, name=_BIAS)])
         drawn = draw_background(
@@ -132,17 +142,19 @@ def _drawn(study: Study, threads: int, progress: Progress) -> Drawn:
             max(1, count),
             # The species is one of its group, so its own cells were searched too.
             _renumbered(own if group is None else own[:0], grid, stack.grid),
-            derive_seed(study.spec.seed, "background", *[period] * bool(period)),
+            derive_seed(study.spec.seed, "background", *[own_period] * bool(own_period)),
             preference=_preference(study, stack, own, group),
             threads=threads,
             progress=progress.part(index / len(periods), (index + 1) / len(periods)),
         )
         cells.append(_renumbered(drawn.cells, stack.grid, grid))
         weights.append(drawn.weight * presences[index] / max(1, len(drawn.cells)))
+        values.append(drawn.columns)
         km2 = max(km2, drawn.km2)
 
     found, weight = np.concatenate(cells), np.concatenate(weights)
-    columns = values_in_time(study.stacks, found, periods.repeat(list(map(len, cells))), threads)
+    columns = {name: np.concatenate([one[name] for one in values]) for name in study.columns}
+    period = periods.repeat(list(map(len, cells)))
     notes = []
     if len(found) < wanted:
         free = "cells with records of the target group" if group is not None else "free cells"
@@ -151,7 +163,9 @@ def _drawn(study: Study, threads: int, progress: Progress) -> Drawn:
             f"background, not {wanted:,}."
         )
     weight *= len(weight) / (weight.sum() or 1)
-    return Drawn(*grid.centres(found), found, columns, weight, km2 if grid.crs else None, notes)
+    return Drawn(
+        *grid.centres(found), found, columns, period, weight, km2 if grid.crs else None, notes
+    )
 
 
 def _renumbered(cells: Ints, grid: Grid, other: Grid) -> Ints:

@@ -3,7 +3,8 @@
 import numpy as np
 from pydantic import BaseModel, Field
 
-from rangecast.sdm.folds.plan import PARTS, resolve_holdout
+from rangecast.sdm.folds.plan import resolve_holdout
+from rangecast.sdm.folds.resampling import KIN
 from rangecast.workflow.study import Study
 
 # Seconds on one core. A value is one predictor in one row or cell.
@@ -13,6 +14,8 @@ _PER_CELL, _PER_CELL_VALUE = 1.6e-7, 2e-8
 # The race fits about half of the candidates' folds, and growth stops at about half of the trees.
 _RACE_SHARE, _TREE_SHARE = 0.45, 0.6
 _QUICK_BACKGROUND = 800
+# The intervals and diagnostics cost about as much as this many quick fits.
+_CHECKS = 50
 
 
 class Estimate(BaseModel):
@@ -41,8 +44,12 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     fits = spec.tuning.candidates * spec.validation.folds
     tuning = fits * (_RACE_SHARE * quick_fit if spec.tuning.search == "race" else full_fit)
     with_background = np.arange(rows) < present.sum()
-    nested = resolve_holdout(spec.validation.holdout, with_background, spatial=True) == "nested"
-    modelling = (PARTS + 1) * (tuning + full_fit) if nested else tuning + 2 * full_fit
+    validation = spec.validation
+    nested = resolve_holdout(validation, with_background, located=True) == "nested"
+    tests = validation.repeats * (validation.test_folds if nested else 1)
+    modelling = (tests + 1) * (tuning + full_fit) if tests > 1 else tuning + 2 * full_fit
+    left_out = (len(present) if surveyed else present.sum()) * (validation.scheme in KIN)
+    modelling += left_out * full_fit + (_CHECKS + tests * validation.null_models) * quick_fit
     rasters = cells * (_PER_CELL + _PER_CELL_VALUE * predictors * (3 if drawing else 1)) / threads
 
     windows = min(cells, (2 * threads + 2) * 512**2) * (16 * predictors + 64)

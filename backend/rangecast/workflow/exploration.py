@@ -53,11 +53,8 @@ def explore_layers(
     if not (stack and drawn and len(drawn.cells)):
         raise InputError(f"No cell of {extent.name} has data in every layer.")
     categorical = frozenset(name for name, (one, *_) in stack.by_name.items() if one.categorical)
-    columns, nowhere = (
-        stack.values_at(drawn.cells, threads=threads),
-        np.zeros(len(drawn.cells), bool),
-    )
-    return explore(Sample(columns, categorical, nowhere, drawn.weight, background=True))
+    nowhere = np.zeros(len(drawn.cells), bool)
+    return explore(Sample(drawn.columns, categorical, nowhere, drawn.weight, background=True))
 
 
 def explore(sample: Sample) -> Exploration:

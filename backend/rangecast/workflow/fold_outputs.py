@@ -1,60 +1,56 @@
-"""The rows that a run used, and its blocks, with the fold of each."""
+"""The rows that a run uses, and its blocks, with the fold of each."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rangecast.arrays import Ints
-from rangecast.intake.export import write_table
 from rangecast.sdm.folds.plan import Plan
-from rangecast.workflow.summarise import Outcome
+from rangecast.workflow.sites import Sites
+from rangecast.workflow.study import Study
 
 
-def _memberships(plan: Plan, rows: int) -> tuple[Ints, Ints]:
-    """Each row's tuning fold and held-out part, from 1; 0 for none."""
-    fold, part = np.zeros((2, rows), dtype=int)
-    fold[plan.final.training] = plan.final.folds + 1
-    for number, split in enumerate(plan.tests, 1):
+def memberships(plan: Plan) -> tuple[Ints, Ints]:
+    """Each row's tuning fold and held-out part, from 1: the first if several, and 0 for none."""
+    fold, part = np.zeros((2, len(plan.layout)), dtype=int)
+    for number, one in reversed(list(enumerate(plan.final.folds, 1))):
+        fold[plan.final.training[one.test]] = number
+    for number, split in reversed(list(enumerate(plan.tests, 1))):
         part[split.test] = number
     return fold, part
 
 
-def write_sites(outcome: Outcome, path: Path) -> None:
-    sites, records = outcome.sites, outcome.study.records
-    sample = sites.sample
-    fold, part = _memberships(outcome.plan, len(sample))
-    longitude, latitude = sites.in_degrees()
+def sites_table(study: Study, sites: Sites, plan: Plan) -> pd.DataFrame:
+    (longitude, latitude), (fold, part) = sites.in_degrees(), memberships(plan)
     table = pd.DataFrame(
         {
-            "row": np.append(records.rows, np.zeros(sites.drawn, dtype=int)),
+            "row": np.append(study.records.rows, np.zeros(sites.drawn, dtype=int)),
             "x": sites.x,
             "y": sites.y,
             "longitude": longitude.round(6),
             "latitude": latitude.round(6),
-            "presence": sample.present.astype(int),
-            "weight": sample.weight,
+            "presence": sites.sample.present.astype(int),
+            "weight": sites.sample.weight,
             "fold": fold,
             "held_out_part": part,
-            "held_out_prediction": outcome.evaluation.held_out_prediction.astype(float),
-            "prediction": outcome.portable.model.predict(sample.columns).astype(float),
         }
     )
     for column in ("row", "fold", "held_out_part"):
         table[column] = table[column].astype("Int64").mask(table[column] == 0)
-    write_table(table, path)
+    return table
 
 
-def write_blocks(outcome: Outcome, path: Path) -> None:
-    """Write nothing where the folds are not blocks on the globe."""
-    plan, present = outcome.plan, outcome.sites.sample.present
+def blocks_geojson(plan: Plan) -> dict[str, Any] | None:
+    """None where the folds are not blocks on the globe."""
     if plan.blocks is None or plan.blocks.plane.crs is None or plan.settings.scheme != "blocks":
-        return
-    fold, part = _memberships(plan, len(present))
+        return None
+    (fold, part), present = memberships(plan), plan.layout.present
     rows = pd.DataFrame({"fold": fold, "part": part, "presences": present, "zeros": ~present})
     # A random hold-out takes rows from within blocks; such a block still has its one fold.
-    blocks = rows.groupby(plan.blocks.of_points()).agg(
+    blocks = rows.groupby(plan.block_of).agg(
         {"fold": "max", "part": "min", "presences": "sum", "zeros": "sum"}
     )
     outlines = plan.blocks.outlines(blocks.index.to_numpy())
@@ -74,4 +70,9 @@ def write_blocks(outcome: Outcome, path: Path) -> None:
         )
         if np.isfinite(ring).all()
     ]
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    return {"type": "FeatureCollection", "features": features}
+
+
+def write_blocks(plan: Plan, path: Path) -> None:
+    if blocks := blocks_geojson(plan):
+        path.write_text(json.dumps(blocks))

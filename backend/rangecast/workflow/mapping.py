@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from rasterio.windows import Window
 
 from rangecast.arrays import Bools, Floats, take
@@ -17,6 +18,7 @@ from rangecast.geo.regions import Region
 from rangecast.geo.stack import Patch, Stack
 from rangecast.intake.layers import read_layers
 from rangecast.progress import SILENT, Progress
+from rangecast.workflow.assessment import LEVELS
 from rangecast.workflow.model_file import PortableModel
 
 
@@ -27,6 +29,8 @@ class MapTotals:
     mapped_km2: float = 0.0
     range_km2: float = 0.0
     range_km2_in_training_area: float | None = None
+    km2_by_level: list[float] = field(default_factory=lambda: [0.0] * len(LEVELS))
+    """The area whose prediction reaches each level but not the next."""
     cells_lost: Counter[str] = field(default_factory=Counter)
     """For each layer, the cells that it lacks although another layer has them."""
     novel_cells: Counter[str] = field(default_factory=Counter)
@@ -36,6 +40,7 @@ class MapTotals:
         self.cells += other.cells
         self.mapped_km2 += other.mapped_km2
         self.range_km2 += other.range_km2
+        self.km2_by_level = np.add(self.km2_by_level, other.km2_by_level).tolist()
         self.range_touches_edge |= other.range_touches_edge
         self.cells_lost += other.cells_lost
         self.novel_cells += other.novel_cells
@@ -78,7 +83,8 @@ def map_windows(
         )
         if grid.crs and part.cells:
             areas = cell_areas(grid, patch.window)
-            part.mapped_km2 = float(areas[complete].sum())
+            part.km2_by_level = _by_level(suitability[complete], areas[complete]).tolist()
+            part.mapped_km2 = sum(part.km2_by_level)
             part.range_km2 = float(areas[suitable].sum())
         return MappedWindow(patch.window, suitability, part)
 
@@ -106,15 +112,27 @@ def write_maps(
             totals.add(mapped.totals)
             write(mapped.window, mapped.suitability)
             if write_range:
-                classes = (mapped.suitability >= portable.model.threshold).astype(np.uint8)
-                classes[np.isnan(mapped.suitability)] = BYTE_NO_DATA
-                write_range(mapped.window, classes)
+                write_range(
+                    mapped.window, range_classes(mapped.suitability, portable.model.threshold)
+                )
         if not totals.cells:
             raise InputError(
                 "No cell of the mapped area has data in every layer, so there is nothing to map. "
                 "Check that the layers and the area overlap."
             )
     return totals
+
+
+def range_classes(suitability: Floats, threshold: float) -> NDArray[np.uint8]:
+    classes = (suitability >= threshold).astype(np.uint8)
+    classes[np.isnan(suitability)] = BYTE_NO_DATA
+    return classes
+
+
+def _by_level(values: Floats, areas: Floats) -> Floats:
+    # The nearest level, or the one below it: exact, and quicker than a search.
+    level = (values * (len(LEVELS) - 1) + 0.5).astype(np.intp)
+    return np.asarray(np.bincount(level - (values < LEVELS[level]), areas, len(LEVELS)), float)
 
 
 def range_km2_within(range_path: Path, region: Region, threads: int) -> float:

@@ -35,6 +35,7 @@ class Environment:
     grid: Grid
     rule: Rule | None
     bias: Layer | None
+    truth: Layer | None
     notes: list[str]
 
     def stack(self, period: Ints) -> Stack:
@@ -51,10 +52,16 @@ def environment(layers: Sequence[Layer], spec: Spec, crs: CRS | None = None) -> 
     names = list(dict.fromkeys(variable_of(layer.name) for layer in layers))
     bias_name, formula = spec.sampling.bias_layer, Formula(spec.layers.mask or "")
     bias = named_layer(bias_name, layers, "the bias layer (--bias)") if bias_name else None
-    default = [name for name in names if not bias or name != bias.name]
+    truth_name = spec.records.truth_layer
+    truth = named_layer(truth_name, layers, "the true map (--truth)") if truth_name else None
+    default = [name for name in names if name not in (one.name for one in (bias, truth) if one)]
     use, categorical = spec.predictors.chosen(default, names, "layer")
     if not use:
         raise InputError("There is no layer to learn from. Add environmental layers (--layers).")
+    if truth and truth.name in use:
+        raise InputError(
+            f"“{truth.name}” is the truth, so it cannot be a predictor (--predictors)."
+        )
     used = [layer for layer in layers if variable_of(layer.name) in use]
     if categorical is not None:
         for layer in used:
@@ -82,7 +89,7 @@ def environment(layers: Sequence[Layer], spec: Spec, crs: CRS | None = None) -> 
         rule = Rule(formula, ruled)
     bias = bias and replace(beside(bias), name=bias.name, categorical=False)
     grid = stack.grid.coarsened(spec.layers.aggregate)
-    return Environment(Timeline.of(stack.layers, spec.time), grid, rule, bias, notes)
+    return Environment(Timeline.of(stack.layers, spec.time), grid, rule, bias, truth, notes)
 
 
 def cell_km(grid: Grid) -> float | None:
@@ -138,6 +145,7 @@ def on_layers(records: Records, inputs: Inputs, spec: Spec, threads: int) -> Stu
         period,
         stacks,
         layers.bias,
+        layers.truth,
         map_stack=layers.stack(mapped),
         mapped_time=timeline.describe(mapped) if timeline.series else None,
         records_lost=lost,

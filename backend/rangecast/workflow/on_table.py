@@ -6,6 +6,7 @@ from rangecast.arrays import Columns, Ints
 from rangecast.errors import InputError, listing
 from rangecast.intake import locating
 from rangecast.intake.cleaning.filters import filtered
+from rangecast.intake.names import matches
 from rangecast.intake.predictors import describe_column, read_columns
 from rangecast.intake.records import Records
 from rangecast.intake.roles import SITE, column_named
@@ -23,6 +24,7 @@ def on_table(records: Records, inputs: Inputs, spec: Spec) -> Study:
     records.require_some()
     table = records.table
     default = [] if spec.predictors.use else records.predictor_columns()
+    default = [name for name in default if not matches(spec.validation.group_column or "", [name])]
     # Columns of only 0 and 1 beside coordinates are other species.
     if records.axes and all(np.isin(table.numbers(column)[0], (0, 1)).all() for column in default):
         default = []
@@ -32,7 +34,8 @@ def on_table(records: Records, inputs: Inputs, spec: Spec) -> Study:
             f"“{records.response}” is the response. Remove it from the predictors (--predictors)."
         )
     described = {
-        name: describe_column(
+        name: inputs.predictors.get(name)
+        or describe_column(
             table, name, categorical=None if categorical is None else name in categorical
         )
         for name in sorted(use)

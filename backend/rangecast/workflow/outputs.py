@@ -30,8 +30,9 @@ SPEC = OutputFile("spec.json", _JSON, "Every setting, to run it again")
 EXCLUDED = OutputFile("excluded.csv", "text/csv", "The rows left out, each with its reason")
 FLAGGED = OutputFile("flagged.csv", "text/csv", "The doubtful rows that were kept")
 AREA = OutputFile("training_area.geojson", "application/geo+json", "The training area's outline")
-SITES = OutputFile("sites.csv", "text/csv", "The rows used, with folds and predictions")
+SITES = OutputFile("sites.csv", "text/csv", "The rows used, with folds, predictions and residuals")
 BLOCKS = OutputFile("blocks.geojson", "application/geo+json", "The spatial blocks and their folds")
+ASSESSMENT = OutputFile("assessment.json", _JSON, "Every score, curve and diagnostic", True)
 SUMMARY = OutputFile("summary.json", _JSON, "Counts, scores, km² and warnings", True)
 
 # The summary comes last: it is published last, so its presence marks a whole result.
@@ -49,6 +50,7 @@ OUTPUTS = {
         FLAGGED,
         AREA,
         BLOCKS,
+        ASSESSMENT,
         SUMMARY,
     )
 }

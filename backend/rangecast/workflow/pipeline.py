@@ -10,14 +10,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rangecast.geo.stack import Stack
+from rangecast.intake.export import write_table
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.evaluation import evaluate
-from rangecast.sdm.folds.plan import Plan, plan_validation
 from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.tuning.search import Procedure
 from rangecast.workflow import outputs
 from rangecast.workflow.coarse_maps import CoarseMaps
-from rangecast.workflow.fold_outputs import write_blocks, write_sites
+from rangecast.workflow.diagnosis import assess
+from rangecast.workflow.fold_outputs import sites_table, write_blocks
+from rangecast.workflow.folding import plan_folds, surveyed_landscape
 from rangecast.workflow.ledger import write_preparation
 from rangecast.workflow.mapping import (
     MappedWindow,
@@ -28,7 +30,8 @@ from rangecast.workflow.mapping import (
     write_maps,
 )
 from rangecast.workflow.model_file import PortableModel, save_model
-from rangecast.workflow.sites import Sites, gather_sites
+from rangecast.workflow.simulation import recovery_of
+from rangecast.workflow.sites import gather_sites
 from rangecast.workflow.study import Study
 from rangecast.workflow.summarise import Outcome, summarise
 from rangecast.workflow.summary import Summary
@@ -54,8 +57,9 @@ def run_study(
         mapper = mapper or partial(map_windows, threads=threads)
         outcome = _model_and_map(study, draft, threads, progress, mapper)
         save_model(outcome.portable, draft / outputs.MODEL.name)
-        write_sites(outcome, draft / outputs.SITES.name)
-        write_blocks(outcome, draft / outputs.BLOCKS.name)
+        _write_sites(outcome, draft / outputs.SITES.name)
+        (draft / outputs.ASSESSMENT.name).write_text(outcome.assessment.model_dump_json(), "utf-8")
+        write_blocks(outcome.plan, draft / outputs.BLOCKS.name)
         write_preparation(study, draft)
         summary = summarise(outcome, perf_counter() - started)
         for file, document in ((outputs.SPEC, outcome.spec), (outputs.SUMMARY, summary)):
@@ -65,31 +69,28 @@ def run_study(
     return summary
 
 
-def plan_folds(study: Study, sites: Sites) -> Plan:
-    spec = study.spec
-    return plan_validation(
-        sites.sample.present, sites.site, sites.plane, spec.validation, spec.seed
-    )
-
-
 def _model_and_map(
     study: Study, draft: Path, threads: int, progress: Progress, mapper: Mapper
 ) -> Outcome:
     stack = study.map_stack
     cells = stack.grid.width * stack.grid.height if stack else 0
     raster_share = 0.02 + 0.9 * cells / (cells + 3 * _CELLS_PER_TUNING)
-    fit_start, fit_end = 0.3 * raster_share, 1 - 0.7 * raster_share
+    map_end = 0.98 / (1 + study.spec.validation.null_models / 100)
+    fit_start, fit_end = 0.3 * raster_share * map_end, (1 - 0.7 * raster_share) * map_end
 
     sampling = progress.part(0, fit_start, "Preparing the sample")
     sampling(0)
     sites = gather_sites(study, threads=threads, progress=sampling)
-    sample, plan = sites.sample, plan_folds(study, sites)
+    sample, plan = sites.sample, plan_folds(study, sites, threads)
     tuning = study.spec.tuning.resolved(sample)
     spec = study.spec.model_copy(update={"validation": plan.settings, "tuning": tuning})
 
-    procedure = Procedure(spec.recipe, spec.learner, tuning, spec.seed)
+    procedure = Procedure(spec.recipe, spec.learner, tuning, spec.seed, spec.threshold)
     fitting = progress.part(fit_start, fit_end)
-    evaluation = evaluate(sample, plan, procedure, threads=threads, progress=fitting)
+    landscape = surveyed_landscape(study, sites, threads)
+    evaluation = evaluate(
+        sample, plan, procedure, landscape=landscape, threads=threads, progress=fitting
+    )
     portable = PortableModel(
         evaluation.model,
         [predictor.seen_in(sample.columns[predictor.name]) for predictor in study.predictors],
@@ -99,13 +100,18 @@ def _model_and_map(
 
     totals = None
     if stack:
-        mapping = progress.part(fit_end, 1, "Mapping")
+        mapping = progress.part(fit_end, map_end, "Mapping")
         mapping(0)
         totals = _write_maps(portable, stack, mapper(portable, stack, mapping), draft, threads)
         if region := study.training.region:
             within = range_km2_within(draft / outputs.RANGE.name, region, threads)
             totals.range_km2_in_training_area = min(within, totals.range_km2)
-    return Outcome(spec, study, sites, plan, evaluation, portable, totals)
+    judging = progress.part(map_end, 1, "Checking the model")
+    judging(0)
+    km2 = np.array(totals.km2_by_level) if totals and stack and stack.grid.crs else None
+    assessment = assess(sample, plan, procedure, evaluation, km2, threads, judging)
+    recovery = recovery_of(study, evaluation.model, background=sample.background, threads=threads)
+    return Outcome(spec, study, sites, plan, evaluation, assessment, recovery, portable, totals)
 
 
 def _write_maps(
@@ -122,6 +128,18 @@ def _write_maps(
     totals = write_maps(portable, stack, coarse.watching(windows), *paths, threads=threads)
     coarse.write(draft / outputs.COARSE_SUITABILITY.name, draft / outputs.COARSE_RANGE.name)
     return totals
+
+
+def _write_sites(outcome: Outcome, path: Path) -> None:
+    found = outcome.evaluation
+    table = sites_table(outcome.study, outcome.sites, outcome.plan).assign(
+        held_out_prediction=found.held_out_prediction.astype(float),
+        prediction=found.training.scored.score.astype(float),
+        residual=(outcome.sites.sample.present - found.out_of_fold_prediction.astype(float)).round(
+            4
+        ),
+    )
+    write_table(table, path)
 
 
 def _publish(draft: Path, out: Path) -> None:

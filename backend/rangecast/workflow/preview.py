@@ -1,15 +1,18 @@
 """What a run would use, without fitting anything."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
 from rangecast.errors import InputError
 from rangecast.intake.export import write_table
+from rangecast.sdm.folds.plan import Plan
 from rangecast.workflow import outputs
 from rangecast.workflow.exploration import explore
+from rangecast.workflow.fold_outputs import sites_table, write_blocks
+from rangecast.workflow.folding import FoldsView, plan_folds, view_of
 from rangecast.workflow.ledger import CheckResult, check_results, write_preparation
 from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.study import Study
@@ -27,11 +30,23 @@ class Preview(BaseModel):
     training_km2: float | None
     mapped_area: str | None
     mapped_time: str | None
+    validation: FoldsView | None = Field(description="Null where the background was not drawn.")
     notes: list[str]
 
 
-def preview_of(study: Study, sites: Sites | None) -> Preview:
-    records = study.records
+@dataclass(frozen=True)
+class Rehearsal:
+    sites: Sites
+    plan: Plan
+
+    @classmethod
+    def of(cls, study: Study, threads: int = 1) -> "Rehearsal":
+        sites = gather_sites(study, threads=threads)
+        return cls(sites, plan_folds(study, sites, threads))
+
+
+def preview_of(study: Study, rehearsal: Rehearsal | None) -> Preview:
+    records, sites = study.records, rehearsal and rehearsal.sites
     return Preview(
         read=records.read,
         presences=int(records.present.sum()),
@@ -44,33 +59,27 @@ def preview_of(study: Study, sites: Sites | None) -> Preview:
         training_km2=sites.training_km2 if sites else None,
         mapped_area=study.map_area if study.map_stack else None,
         mapped_time=study.mapped_time,
-        notes=study.notes + (sites.notes if sites else []),
+        validation=rehearsal and view_of(rehearsal.plan, rehearsal.sites),
+        notes=study.notes + (rehearsal.sites.notes + rehearsal.plan.notes if rehearsal else []),
     )
 
 
 def write_preview(study: Study, out: Path, threads: int) -> Preview:
     if (out / outputs.SUMMARY.name).exists():
         raise InputError(f"“{out}” holds a result, which a dry run would muddle. Change --out.")
-    sites = gather_sites(study, threads=threads)
+    rehearsal = Rehearsal.of(study, threads)
     out.mkdir(parents=True, exist_ok=True)
-    for optional in (outputs.FLAGGED, outputs.AREA):
+    for optional in (outputs.FLAGGED, outputs.AREA, outputs.BLOCKS):
         (out / optional.name).unlink(missing_ok=True)
     write_preparation(study, out)
-    sample, (longitude, latitude) = sites.sample, sites.in_degrees()
-    rows = pd.array(np.append(study.records.rows, np.full(sites.drawn, np.nan)), "Int64")
-    facts = {
-        "row": rows,
-        "longitude": longitude,
-        "latitude": latitude,
-        "presence": sample.present * 1,
-        "weight": sample.weight,
-    }
+    write_blocks(rehearsal.plan, out / outputs.BLOCKS.name)
+    sample, table = rehearsal.sites.sample, sites_table(study, rehearsal.sites, rehearsal.plan)
     values = {
-        f"{name} (predictor)" if name in facts else name: cells
+        f"{name} (predictor)" if name in table else name: cells
         for name, cells in sample.columns.items()
     }
-    write_table(pd.DataFrame(facts | values), out / "sample.csv")
-    preview = preview_of(study, sites)
+    write_table(pd.concat([table, pd.DataFrame(values)], axis=1), out / "sample.csv")
+    preview = preview_of(study, rehearsal)
     for name, document in (("preview.json", preview), ("exploration.json", explore(sample))):
         (out / name).write_text(document.model_dump_json(indent=2), "utf-8")
     return preview

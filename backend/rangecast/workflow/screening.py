@@ -49,6 +49,8 @@ def screen_records(
 
 
 def thin(study: Study) -> Study:
+    if study.spec.validation.scheme in ("time", "forward"):
+        study = study.without(np.isnan(study.records.dates("Folds by time").start), "no date")
     records, sampling = study.records, study.spec.sampling
     if records.axes:
         place: Columns = {"x": records.x, "y": records.y, "period": study.period.astype(float)}

@@ -11,6 +11,7 @@ from rangecast.geo.crs import WGS84, transform, wrap_longitude
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.folds.blocks import Plane
 from rangecast.sdm.sample import Sample
+from rangecast.sdm.space import Space
 from rangecast.workflow.background import background_of
 from rangecast.workflow.study import Study
 
@@ -29,6 +30,8 @@ class Sites:
     crs: CRS | None
     """The layers' where there are any, otherwise the records'."""
     plane: Plane | None
+    space: Space | None
+    period: Ints
     drawn: int
     training_km2: float | None
     notes: list[str]
@@ -47,7 +50,7 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
     if grid and grid.crs and crs:
         (x, y), crs = transform(x, y, crs, grid.crs), grid.crs
 
-    km2, notes = None, list[str]()
+    km2, notes, period = None, list[str](), study.period
     if study.draws_background:
         drawn = background_of(study, threads, progress)
         columns = {name: np.append(columns[name], drawn.columns[name]) for name in columns}
@@ -59,13 +62,14 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
             site = np.unique(x + 1j * y, return_inverse=True)[1]
         else:
             site = np.append(site, site.max() + 1 + np.arange(len(drawn.x)))
-        km2, notes = drawn.km2, list(drawn.notes)
+        km2, notes, period = drawn.km2, list(drawn.notes), np.append(period, drawn.period)
 
-    plane = Plane.of(x, y, crs) if records.axes and not grid else None
-    if grid:
+    plane = space = None
+    if records.axes:
         # Records in one cell have the same predictors, so they must share a block.
-        cell_size = typical_cell_area(grid) ** 0.5 * (1000 if grid.crs else 1)
-        plane = Plane.of(*grid.centres(site), crs, cell_size)
+        places = grid.centres(site) if grid else (x, y)
+        cell_size = typical_cell_area(grid) ** 0.5 * (1000 if grid.crs else 1) if grid else 0
+        plane, space = Plane.of(*places, crs, cell_size), Space.of(*places, crs)
     narrow = plane and plane.core(present).span ** 2 < _NARROW_SHARE * plane.span**2
     if study.draws_background and narrow:
         notes.append(
@@ -74,4 +78,6 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
         )
     categorical = frozenset(one.name for one in study.predictors if one.kind == "categorical")
     sample = Sample(columns, categorical, present, weight, study.spec.records.zeros != "absence")
-    return Sites(sample, site, x, y, crs, plane, len(present) - len(records), km2, notes)
+    return Sites(
+        sample, site, x, y, crs, plane, space, period, len(present) - len(records), km2, notes
+    )

@@ -14,11 +14,12 @@ from rangecast.intake.cleaning.settings import Cleaning
 from rangecast.intake.names import bind, matches
 from rangecast.intake.options import Name, RecordOptions
 from rangecast.intake.periods import Time
-from rangecast.sdm.folds.plan import Validation
+from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.learners.base import Learner
 from rangecast.sdm.options import OneOf, Option, Settings, explain_invalid, validated
 from rangecast.sdm.recipes import DEFAULT_RECIPE, STEPS, ImputeMedian, Step
+from rangecast.sdm.thresholds import Threshold
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.workflow.areas import Areas
 from rangecast.workflow.question import Question
@@ -107,6 +108,7 @@ class Spec(Settings):
     )
     learner: AnyLearner = Field(LEARNERS[0](), title="Learner")
     tuning: Tuning = Field(Tuning(), title="Tuning")
+    threshold: Threshold = Field(Threshold(), title="Threshold")
 
     @field_validator("recipe")
     @classmethod
@@ -127,6 +129,7 @@ class Spec(Settings):
         wanted = [
             *(Formula(self.layers.mask).names if self.layers.mask else []),
             self.sampling.bias_layer,
+            self.records.truth_layer,
         ]
         return [name for one in filter(None, wanted) for name in matches(one, names)]
 

@@ -1,6 +1,6 @@
 """Records joined to their predictors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pyproj import CRS
@@ -31,6 +31,8 @@ class Inputs:
     layers: Sequence[Layer] = ()
     find: Finder = _nothing_else
     provinces: Callable[[], Table] = _nothing_else
+    predictors: Mapping[str, Predictor] = field(default_factory=dict)
+    """A finished model's, by column, whose coding of classes a table must follow."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Study:
     stacks: list[Stack] = field(default_factory=list)
     """The whole layers, for each period. They share one grid."""
     bias: Layer | None = None
+    truth: Layer | None = None
     training: Extent = field(default_factory=lambda: Extent(None, WHOLE_LAYERS))
     map_stack: Stack | None = None
     map_area: str = WHOLE_LAYERS

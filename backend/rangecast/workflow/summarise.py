@@ -11,10 +11,15 @@ import rasterio
 
 from rangecast import __version__
 from rangecast.geo.crs import crs_text
-from rangecast.sdm.evaluation import Evaluation, scores, weighted_mean
+from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.metrics import METRICS, roc_auc
+from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.scoring import weighted_mean
+from rangecast.sdm.virtual import Recovery
 from rangecast.workflow import summary, wording
+from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.diagnosis import SIGNIFICANT
+from rangecast.workflow.folding import view_of
 from rangecast.workflow.ledger import check_results
 from rangecast.workflow.mapping import MapTotals
 from rangecast.workflow.model_file import PortableModel
@@ -31,17 +36,20 @@ class Outcome:
     sites: Sites
     plan: Plan
     evaluation: Evaluation
+    assessment: Assessment
+    recovery: Recovery | None
     portable: PortableModel
     totals: MapTotals | None
 
 
 def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     study, totals, portable = outcome.study, outcome.totals, outcome.portable
-    records, performance, mapped = study.records, _performance(outcome.evaluation), _map(outcome)
+    records, performance, mapped = study.records, _performance(outcome), _map(outcome)
     range_km2 = totals.range_km2 if totals and mapped and mapped.crs else None
-    predictors = _predictors(outcome)
+    predictors, null = _predictors(outcome), outcome.assessment.null_models
     warnings = [
         *wording.skill_warnings(performance),
+        *([null.remark] if null and null.p > SIGNIFICANT else []),
         *study.notes,
         *outcome.sites.notes,
         *outcome.plan.notes,
@@ -52,6 +60,7 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         headline=wording.headline(portable.species, performance, range_km2, mapped),
         species=portable.species,
         objective=outcome.spec.question.objective,
+        seed=outcome.spec.seed,
         output=portable.output,
         records=summary.RecordCounts(
             read=records.read,
@@ -69,7 +78,8 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
             name=study.training.name, km2=outcome.sites.training_km2
         ),
         map=mapped,
-        validation=_validation(outcome),
+        validation=view_of(outcome.plan, outcome.sites),
+        recovery=outcome.recovery,
         tuning=_tuning(outcome),
         predictors=predictors,
         warnings=warnings,
@@ -77,14 +87,18 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     )
 
 
-def _performance(evaluation: Evaluation) -> summary.Performance:
-    tests = evaluation.tests
+def _performance(outcome: Outcome) -> summary.Performance:
+    scores = {one.metric: one for one in outcome.assessment.scores}
+    headline = [scores[name] for name in summary.Performance.model_fields if name in scores]
+    tested = np.unique(np.concatenate([test.rows for test in outcome.evaluation.tests]))
+    presences = int(outcome.sites.sample.present[tested].sum())
     return summary.Performance.model_validate(
-        {name: None if np.isnan(value) else value for name, value in scores(tests).items()}
+        {one.metric: one.test for one in headline}
         | {
-            "test_presences": sum(test.presences for test in tests),
-            "test_zeros": sum(int((~test.scored.present).sum()) for test in tests),
-            "auc_by_part": [roc_auc(test.scored) for test in tests],
+            "intervals": {one.metric: one.interval for one in headline if one.interval},
+            "test_presences": presences,
+            "test_zeros": len(tested) - presences,
+            "auc_by_part": scores["auc"].test_by_part,
         }
     )
 
@@ -104,22 +118,6 @@ def _map(outcome: Outcome) -> summary.MapSummary | None:
         mapped_km2=totals.mapped_km2 if grid.crs else None,
         range_km2_in_training_area=totals.range_km2_in_training_area,
         range_touches_edge=totals.range_touches_edge,
-    )
-
-
-def _validation(outcome: Outcome) -> summary.ValidationSummary:
-    plan = outcome.plan
-    present, folds = outcome.sites.sample.present[plan.final.training], plan.final.folds
-    counts = zip(np.bincount(folds[present]), np.bincount(folds[~present]), strict=True)
-    return summary.ValidationSummary(
-        holdout=plan.settings.holdout,
-        scheme=plan.settings.scheme,
-        block_km=plan.settings.block_km,
-        description=wording.validation(plan),
-        folds=[
-            summary.FoldCounts(fold=fold, presences=presences, zeros=zeros)
-            for fold, (presences, zeros) in enumerate(counts, 1)
-        ],
     )
 
 

@@ -4,6 +4,8 @@ from pydantic import BaseModel, Field
 
 from rangecast.geo.crs import Bounds
 from rangecast.intake.predictors import Kind
+from rangecast.sdm.virtual import Recovery
+from rangecast.workflow.folding import FoldsView
 from rangecast.workflow.ledger import CheckResult
 from rangecast.workflow.model_file import Output
 
@@ -26,24 +28,12 @@ class Performance(BaseModel):
     tss: float
     mcc: float | None
     sedi: float | None
+    boyce: float | None
     log_loss: float
+    intervals: dict[str, tuple[float, float]] = Field(description="95%, from resampling blocks.")
     test_presences: int
     test_zeros: int
     auc_by_part: list[float]
-
-
-class FoldCounts(BaseModel):
-    fold: int
-    presences: int
-    zeros: int
-
-
-class ValidationSummary(BaseModel):
-    holdout: str
-    scheme: str
-    block_km: float | None
-    description: str
-    folds: list[FoldCounts] = Field(description="The folds that tuned the mapped model.")
 
 
 class Candidate(BaseModel):
@@ -108,6 +98,7 @@ class Summary(BaseModel):
     headline: str
     species: str | None
     objective: str
+    seed: int
     output: Output
     records: RecordCounts
     performance: Performance
@@ -115,7 +106,8 @@ class Summary(BaseModel):
     range_km2: float | None
     training_area: TrainingArea
     map: MapSummary | None
-    validation: ValidationSummary
+    validation: FoldsView
+    recovery: Recovery | None = Field(description="For a simulated species.")
     tuning: TuningSummary
     predictors: list[PredictorSummary] = Field(description="The most important first.")
     warnings: list[str]

@@ -1,7 +1,6 @@
 """A result in plain sentences."""
 
 from rangecast.errors import listing
-from rangecast.sdm.folds.plan import Plan
 from rangecast.workflow.summary import MapSummary, Performance, PredictorSummary
 
 CHANCE_AUC, WEAK_AUC, GOOD_AUC, SUSPECT_AUC = 0.6, 0.7, 0.8, 0.999
@@ -18,13 +17,15 @@ def headline(
     species: str | None, scores: Performance, range_km2: float | None, mapped: MapSummary | None
 ) -> str:
     name, auc = species or "the species", scores.auc
-    if auc < CHANCE_AUC:
+    low, high = scores.intervals.get("auc", (auc, auc))
+    spread = f", 95% interval {low:.2f} to {high:.2f}" * (low < high)
+    if auc < CHANCE_AUC or low <= 0.5:
         return (
-            f"The model finds {name} little or no better than chance on records that it never saw "
-            f"(AUC {auc:.2f}). Do not rely on its predictions."
+            f"The model finds {name} not clearly better than chance on records that it never saw "
+            f"(AUC {auc:.2f}{spread}). Do not rely on its predictions."
         )
     how = "well" if auc >= GOOD_AUC else "moderately well" if auc >= WEAK_AUC else "poorly"
-    skill = f"On records that it never saw, the model does {how} (AUC {auc:.2f})."
+    skill = f"On records that it never saw, the model does {how} (AUC {auc:.2f}{spread})."
     if range_km2 is None or mapped is None or not mapped.mapped_km2:
         return skill
     within = mapped.range_km2_in_training_area
@@ -36,25 +37,6 @@ def headline(
     return (
         f"About {_km2(range_km2)} is suitable for {name}{when}: "
         f"{range_km2 / mapped.mapped_km2:.0%} of {mapped.area}.{edge}{beyond} {skill}"
-    )
-
-
-def validation(plan: Plan) -> str:
-    settings = plan.settings
-    size = f"{settings.block_km:,g} km " if settings.block_km else ""
-    blocks = f"{size}spatial blocks"
-    kind = f"folds of {blocks}" if settings.scheme == "blocks" else "stratified random folds"
-    tuning = f"Tuning used {plan.fold_count} {kind}."
-    if settings.holdout == "nested":
-        return (
-            f"Each of {len(plan.tests)} outer {kind} was scored by a model that was tuned, fitted "
-            f"and given its threshold without it. The final model was then tuned on "
-            f"{plan.fold_count} folds of all the data."
-        )
-    how = f"in whole {blocks}" if settings.holdout == "blocks" else "at random"
-    return (
-        f"A fifth of the data was kept aside {how} and scored once. {tuning} The final model was "
-        "then refitted on all the data."
     )
 
 

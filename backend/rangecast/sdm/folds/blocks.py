@@ -1,4 +1,4 @@
-"""Square spatial blocks, measured in metres."""
+"""Square and hexagonal spatial blocks, measured in metres."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from rangecast.arrays import Bools, Floats, Ints
 from rangecast.geo.crs import WGS84, local_equal_area, transform, wrap_longitude
 
 _ROW_STRIDE = 2**31
+_HEXAGON_ROW = 3**0.5 / 2
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,18 @@ class Plane:
         return max((width * height) ** 0.5, width / 10, height / 10)
 
 
+def row_and_column(tiles: Ints) -> tuple[Ints, Ints]:
+    return tiles // _ROW_STRIDE, tiles % _ROW_STRIDE
+
+
 @dataclass(frozen=True)
 class Blocks:
     plane: Plane
     side: float
+    """Of a square, or between a hexagon's flat sides."""
     shift: tuple[float, float]
     """Where the lattice starts, in sides before the points' lowest coordinates."""
+    shape: str = "square"
 
     @property
     def _origin(self) -> tuple[float, float]:
@@ -58,22 +65,39 @@ class Blocks:
             float(self.plane.y.min()) - self.shift[1] * self.side,
         )
 
+    @property
+    def _axes(self) -> int:
+        """Hexagons with a flat top are those with a point up, with x and y exchanged."""
+        return -1 if self.shape == "hexagon_flat" else 1
+
     def of_points(self) -> Ints:
         left, bottom = self._origin
-        column = ((self.plane.x - left) // self.side).astype(np.int64)
-        return ((self.plane.y - bottom) // self.side).astype(np.int64) * _ROW_STRIDE + column
+        u, v = ((self.plane.x - left) / self.side, (self.plane.y - bottom) / self.side)[
+            :: self._axes
+        ]
+        column, row = np.floor(u), np.floor(v)
+        if self.shape != "square":
+            # The nearest centre, which lies in the row below or the one above.
+            rows = np.floor(v / _HEXAGON_ROW) + np.array([[0], [1]])
+            columns = np.round(u + rows % 2 / 2)
+            away = (u - columns + rows % 2 / 2) ** 2 + (v - rows * _HEXAGON_ROW) ** 2
+            column, row = (np.choose(away.argmin(axis=0), one) for one in (columns, rows))
+        column, row = (column, row)[:: self._axes]
+        return row.astype(np.int64) * _ROW_STRIDE + column.astype(np.int64)
 
     def outlines(self, blocks: Ints) -> Floats:
         """Closed rings as blocks × corners × (longitude, latitude), unbroken across 180°."""
         if self.plane.crs is None:
             raise ValueError("Outlines need a CRS.")
+        row, column = row_and_column(blocks[:, None])[:: self._axes]
+        corners, centre = np.array([0, 1, 1 + 1j, 1j, 0]), column + 1j * row
+        if self.shape != "square":
+            corners = np.exp(1j * np.pi * (np.arange(7) % 6 / 3 + 1 / 6)) / 3**0.5
+            centre = column - row % 2 / 2 + 1j * row * _HEXAGON_ROW
         # Each side in four pieces, since it curves on a web map.
-        rising, flat = np.arange(4) / 4, np.zeros(4)
-        across = np.concatenate([rising, flat + 1, 1 - rising, flat, [0]])
-        up = np.concatenate([flat, rising, flat + 1, 1 - rising, [0]])
-        row, column = np.divmod(blocks[:, None], _ROW_STRIDE)
-        left, bottom = self._origin
-        x, y = left + (column + across) * self.side, bottom + (row + up) * self.side
+        ring = centre + np.interp(np.arange(4 * len(corners) - 3) / 4, range(len(corners)), corners)
+        (left, bottom), (u, v) = self._origin, (ring.real, ring.imag)[:: self._axes]
+        x, y = left + u * self.side, bottom + v * self.side
         longitude, latitude = transform(x, y, self.plane.crs, WGS84)
         longitude = wrap_longitude(longitude, self.plane.central_longitude - 180)
         return np.stack([np.unwrap(longitude, period=360), latitude], axis=-1)

@@ -1,58 +1,33 @@
 """Which rows tune a model and which are kept aside to score it."""
 
-from dataclasses import dataclass, field
-from typing import Annotated
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 import numpy as np
-from pydantic import Field
 
 from rangecast.arrays import Bools, Ints
 from rangecast.errors import InputError
-from rangecast.sdm.folds.block_size import block_caution, fitting_blocks
+from rangecast.sdm.folds.block_size import block_caution, chosen_blocks
 from rangecast.sdm.folds.blocks import Blocks, Plane
 from rangecast.sdm.folds.dealing import deal
-from rangecast.sdm.options import OneOf, Option, Settings
+from rangecast.sdm.folds.layout import Layout
+from rangecast.sdm.folds.resampling import (
+    KIN,
+    Resample,
+    buffered,
+    each_site,
+    fold_labels,
+    resamples,
+    usable,
+)
+from rangecast.sdm.folds.settings import SCHEMES, Validation
 from rangecast.sdm.seeds import derive_seed
 
-# One part in five is kept aside: once for a hold-out, each in turn for nested folds.
-PARTS = 5
 # Below about 100 test rows of either class, one split's AUC depends mostly on the seed.
 ENOUGH_TEST_ROWS = 90
 PRESENCES_PER_FOLD = 3
-
-SCHEMES = {
-    "blocks": Option("Spatial blocks", "Whole squares of land go to each fold."),
-    "random": Option("Random", "Sites go to folds at random. Flatters where records cluster."),
-}
-HOLDOUTS = {
-    "auto": Option(
-        "Automatic", "A fifth of the data where that holds about 100 presences; otherwise nested."
-    ),
-    "blocks": Option("20% in whole blocks", "One fifth of the data is kept aside, in blocks."),
-    "nested": Option("Nested folds", "Each fifth is scored by a model tuned without it."),
-    "random": Option("Random 20%", "A stratified random fifth. Flatters where records cluster."),
-}
-
-
-class Validation(Settings):
-    """How the model is tested."""
-
-    holdout: Annotated[str, OneOf(HOLDOUTS)] = Field(
-        "auto", title="Held-out data", description="The rows behind the headline score."
-    )
-    scheme: Annotated[str, OneOf(SCHEMES)] = Field(
-        "blocks", title="Fold scheme", description="Records without coordinates get random folds."
-    )
-    folds: int = Field(
-        10, ge=2, le=20, title="Folds", description="For tuning. Fewer when presences are few."
-    )
-    block_km: float | None = Field(
-        None,
-        ge=0.001,
-        le=20_000,
-        title="Block size (km)",
-        description="By default a tenth of the data's extent, or less if presences are clustered.",
-    )
+SPATIAL = ("blocks", "clusters", "knndm", "nndm")
+_CONTRAST_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -60,125 +35,219 @@ class Split:
     """Rows to train on, their tuning folds, and the rows that will score the result."""
 
     training: Ints
-    folds: Ints
+    folds: list[Resample]
+    """Of the training rows, by their place among them."""
     test: Ints
+    refits: list[Resample] = field(default_factory=list)
+    """If there are any, each predicts its own few of the test rows, with this split's choices."""
 
 
 @dataclass(frozen=True)
 class Plan:
     settings: Validation
     """As resolved: asking for these again gives the same plan."""
+    layout: Layout
     tests: list[Split]
     final: Split
     """The split whose tuning decides the mapped model."""
     blocks: Blocks | None
+    """Wherever there are coordinates, whatever the scheme: intervals resample them."""
+    block_reason: str | None
+    contrast: tuple[list[Resample], list[Resample]] | None
+    """Random folds and spatial ones, of all rows."""
     notes: list[str] = field(default_factory=list)
 
     @property
     def fold_count(self) -> int:
-        return int(self.final.folds.max()) + 1
+        return len(self.final.folds)
+
+    @property
+    def block_of(self) -> Ints | None:
+        return self.layout.tiles
 
 
-def resolve_holdout(asked: str, present: Bools, *, spatial: bool) -> str:
-    if asked != "auto":
-        return asked
-    if min(present.sum(), (~present).sum()) / PARTS < ENOUGH_TEST_ROWS:
+def resolve_holdout(settings: Validation, present: Bools, *, located: bool) -> str:
+    if settings.holdout != "auto":
+        return settings.holdout
+    plain = settings.scheme in ("blocks", "random") and settings.assignment == "even"
+    enough = min(present.sum(), (~present).sum()) * settings.test_share >= ENOUGH_TEST_ROWS
+    if not (plain and enough) or settings.balance or settings.repeats > 1:
         return "nested"
-    return "blocks" if spatial else "random"
+    return "blocks" if located and settings.scheme == "blocks" else "random"
 
 
-def plan_validation(
-    present: Bools, sites: Ints, plane: Plane | None, settings: Validation, seed: int
-) -> Plan:
-    """Rows that share one of `sites` never end up on both sides of a split."""
-    notes = []
-    blocks = None
-    if plane is None and settings.holdout == "blocks":
-        raise InputError(
-            "Blocks cannot be held out, because the records have no coordinates. "
-            "Choose another hold-out (--holdout), or add coordinate columns."
-        )
+def plan_validation(layout: Layout, plane: Plane | None, asked: Validation, seed: int) -> Plan:
+    settings, notes, blocks, reason = asked, [], None, None
     if plane is None:
-        notes.append(
+        settings = _without_coordinates(asked)
+        notes += [
             "The records have no coordinates, so folds are random. If sites lie close together, "
             "the scores are higher than they would be in a new area."
-        )
-    elif settings.scheme == "blocks" or settings.holdout == "blocks":
-        blocks = _usable_blocks(plane, present, sites, settings, seed)
-    block_of = blocks.of_points() if blocks else sites
-    groups = block_of if settings.scheme == "blocks" else sites
-    spatial = blocks is not None and settings.scheme == "blocks"
-
-    holdout = resolve_holdout(settings.holdout, present, spatial=spatial)
-    outer_groups = {"blocks": block_of, "random": sites, "nested": groups}[holdout]
-    part = deal(outer_groups, present, PARTS, derive_seed(seed, "holdout"))
-    presences_in = np.bincount(part, present)
-    # The part that comes closest to a fifth of the presences; with clusters, none may be close.
-    closest = np.abs(presences_in - present.sum() / PARTS).argmin()
-    if settings.holdout == "auto" and not 0.15 <= presences_in[closest] / present.sum() <= 0.25:
-        holdout = "nested"
-
-    def split(test: Bools, index: int) -> Split:
-        rows = np.flatnonzero(~test)
-        wanted = int(np.clip(present[rows].sum() // PRESENCES_PER_FOLD, 2, settings.folds))
-        folds = deal(groups[rows], present[rows], wanted, derive_seed(seed, "folds", index))
-        if not folds.any():
-            raise InputError(
-                "Presences and zeros lie in too few separate places to test a model. "
-                "Add records from more sites, or use smaller blocks."
-            )
-        return Split(rows, folds, np.flatnonzero(test))
-
-    if holdout == "nested":
-        tests = [split(part == index, index) for index in range(part.max() + 1)]
-        final = split(np.zeros(len(present), dtype=bool), PARTS)
+        ] * (settings.scheme == "random")
     else:
-        final = split(part == closest, 0)
-        tests = [final]
+        if plane.crs is None and (asked.block_km or asked.buffer_km):
+            raise InputError(
+                "A size in km needs a CRS, and these data have none. Set the records' CRS (--crs), "
+                "or leave the block size and the buffer empty."
+            )
+        blocks, reason = chosen_blocks(plane, layout, asked, seed)
+        layout = replace(layout, tiles=blocks.of_points())
+
+    holdout = resolve_holdout(settings, layout.present, located=plane is not None)
+    single = [] if holdout == "nested" else _hold_outs(layout, settings, holdout, seed)
+    if asked.holdout == "auto" and single:
+        # With clusters, no part may come close to the share.
+        share = layout.present[single[0].test].sum() / layout.present.sum()
+        holdout = holdout if abs(share / settings.test_share - 1) <= 0.25 else "nested"
+
+    def split(outer: Resample, index: int) -> Split:
+        rows = outer.training(len(layout))
+        inner = layout.take(rows)
+        wanted = int(np.clip(inner.present.sum() // PRESENCES_PER_FOLD, 2, settings.folds))
+        folds = resamples(inner, settings, wanted, derive_seed(seed, "folds", index))
+        if len(folds) < 2 and settings.scheme != "random":
+            # Tuning only chooses; it is the outer test that must keep the scheme's distance.
+            notes.append(
+                "Some training rows could not be divided by the scheme, so they were tuned on "
+                "random folds."
+            )
+            folds = resamples(
+                inner, Validation(scheme="random"), wanted, derive_seed(seed, "folds", index)
+            )
+        if len(folds) < 2:
+            raise _too_few_places(settings)
+        return Split(rows, folds, outer.test)
+
+    if settings.scheme in KIN:
+        tests = [
+            replace(split(outer, i), refits=own)
+            for i, (outer, own) in enumerate(_left_out(layout, settings, seed))
+        ]
+    else:
+        outer = single if holdout != "nested" else _outer_folds(layout, settings, seed)
+        tests = [split(one, index) for index, one in enumerate(outer)]
+    if not tests:
+        raise _too_few_places(settings)
+    whole = holdout == "nested" or len(tests) > 1
+    final = split(Resample(np.empty(0, int)), 1000) if whole else tests[0]
 
     block_km = blocks.side / 1000 if blocks and blocks.plane.crs else None
-    resolved = {"holdout": holdout, "scheme": "blocks" if spatial else "random"}
-    plan = Plan(
-        settings.model_copy(update=resolved | {"block_km": block_km}), tests, final, blocks, notes
+    settings = settings.model_copy(update={"holdout": holdout, "block_km": block_km})
+    plan = Plan(settings, layout, tests, final, blocks, reason, _contrast(layout, settings, seed))
+    return replace(plan, notes=list(dict.fromkeys(notes + _cautions(plan))))
+
+
+def _too_few_places(settings: Validation) -> InputError:
+    return InputError(
+        "Presences and zeros lie in too few separate places, groups or times to test a model by "
+        f"“{SCHEMES[settings.scheme].label}”. Add records, use smaller blocks or a smaller buffer, "
+        "or choose another scheme (--scheme)."
     )
-    notes.extend(_cautions(plan, present, located=plane is not None))
-    return plan
 
 
-def _cautions(plan: Plan, present: Bools, *, located: bool) -> list[str]:
-    notes = []
-    if plan.fold_count < plan.settings.folds:
+def _without_coordinates(asked: Validation) -> Validation:
+    tiled = (
+        asked.holdout == "blocks" or asked.block_km or asked.assignment != "even" or asked.balance
+    )
+    if tiled or asked.buffer_km or asked.scheme in SPATIAL[1:]:
+        raise InputError(
+            "Blocks, buffers and spatial folds need coordinates, and the records have none. Choose "
+            "another hold-out (--holdout) or scheme (--scheme), or add coordinate columns."
+        )
+    return asked.model_copy(update={"scheme": "random"}) if asked.scheme == "blocks" else asked
+
+
+def _hold_outs(layout: Layout, settings: Validation, holdout: str, seed: int) -> list[Resample]:
+    groups = layout.tiles if holdout == "blocks" and layout.tiles is not None else layout.sites
+    fraction, found = Fraction(settings.test_share).limit_denominator(20), []
+    for repeat in range(settings.repeats):
+        part = deal(
+            groups,
+            layout.present,
+            fraction.denominator,
+            derive_seed(seed, "holdout", *[repeat] * bool(repeat)),
+        )
+        shares = np.bincount(part, layout.present) / layout.present.sum()
+        count = max(1, round(settings.test_share * len(shares)))
+        # The parts that come closest to their share of the presences.
+        closest = np.argsort(np.abs(shares - settings.test_share / count), kind="stable")[:count]
+        found.append(
+            buffered(layout, Resample(np.flatnonzero(np.isin(part, closest))), settings.buffer_km)
+        )
+    return usable(layout, found)
+
+
+def _outer_folds(layout: Layout, settings: Validation, seed: int) -> list[Resample]:
+    seeds = (derive_seed(seed, "holdout", *[one] * bool(one)) for one in range(settings.repeats))
+    found = [
+        fold for one in seeds for fold in resamples(layout, settings, settings.test_folds, one)
+    ]
+    # A scheme that draws nothing gives the same folds each time.
+    return list({fold.test.tobytes(): fold for fold in found}.values())
+
+
+def _left_out(
+    layout: Layout, settings: Validation, seed: int
+) -> list[tuple[Resample, list[Resample]]]:
+    """Tuning for every site would take too long, so sites in one outer fold share a tuning."""
+    owner, folds = each_site(layout, settings, derive_seed(seed, "sites"))
+    for fold in folds:
+        if len(np.unique(layout.present[fold.training(len(layout))])) < 2:
+            raise _too_few_places(settings)
+    part = fold_labels(
+        replace(layout, sites=owner), settings, settings.test_folds, derive_seed(seed, "holdout")
+    )
+    part_of = part[layout.anchors]
+    return [
+        (
+            Resample(np.flatnonzero(part_of[owner] == index)),
+            [folds[site] for site in np.flatnonzero(part_of == index)],
+        )
+        for index in np.unique(part_of)
+    ]
+
+
+def _contrast(
+    layout: Layout, settings: Validation, seed: int
+) -> tuple[list[Resample], list[Resample]] | None:
+    if layout.tiles is None:
+        return None
+    random, spatial = (
+        resamples(layout, one, _CONTRAST_FOLDS, derive_seed(seed, "holdout"))
+        for one in (
+            Validation(scheme="random"),
+            settings if settings.scheme in SPATIAL else Validation(),
+        )
+    )
+    return (random, spatial) if random and spatial else None
+
+
+def _cautions(plan: Plan) -> list[str]:
+    settings, present, notes = plan.settings, plan.layout.present, []
+    if plan.fold_count < settings.folds:
         notes.append(
-            f"{present.sum()} presences in these places cannot fill {plan.settings.folds} folds, "
+            f"{present.sum()} presences in these places cannot fill {settings.folds} folds, "
             f"so tuning used {plan.fold_count}. The headline score still comes from records that "
             "no choice has seen."
         )
-    tested = present[np.concatenate([split.test for split in plan.tests])]
+    if settings.holdout == "nested" and len(plan.tests) < settings.test_folds:
+        notes.append(
+            f"Only {len(plan.tests)} outer folds, not {settings.test_folds}, could have presences "
+            "and zeros on both sides."
+        )
+    tested = present[np.unique(np.concatenate([split.test for split in plan.tests]))]
     for noun, count in (("presences", tested.sum()), ("zeros", (~tested).sum())):
         if count < ENOUGH_TEST_ROWS / 2:
             notes.append(f"The scores rest on only {count} held-out {noun}, so they are uncertain.")
-    if plan.blocks and (caution := block_caution(plan.blocks, present)):
+    by_blocks = settings.scheme == "blocks" or settings.holdout == "blocks"
+    if by_blocks and plan.blocks and (caution := block_caution(plan.blocks, present)):
         notes.append(caution)
-    random_test = plan.settings.holdout == "random" or plan.blocks is None
-    if located and random_test:
+    among = settings.holdout == "random" or (
+        settings.holdout == "nested" and settings.scheme in ("random", "leave_one_out", "bootstrap")
+    )
+    if plan.blocks and among and not settings.buffer_km:
         notes.append(
             "The held-out records were picked at random, so they lie among the training records. "
             "Expect lower scores in a new area."
         )
     return notes
-
-
-def _usable_blocks(
-    plane: Plane, present: Bools, sites: Ints, settings: Validation, seed: int
-) -> Blocks:
-    x_shift, y_shift = np.random.default_rng(derive_seed(seed, "blocks")).random(2)
-    shift = float(x_shift), float(y_shift)
-    if settings.block_km is not None:
-        if plane.crs is None:
-            raise InputError(
-                "A block size in km needs a CRS, and these data have none. "
-                "Set the records' CRS (--crs), or leave the block size empty."
-            )
-        return Blocks(plane, round(settings.block_km * 1000, 6), shift)
-
-    return fitting_blocks(plane, present, sites, settings.folds, shift)

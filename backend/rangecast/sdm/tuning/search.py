@@ -1,19 +1,21 @@
 """Searching the candidates: a race, or the full grid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from math import ceil
 
-from rangecast.arrays import Ints
 from rangecast.parallel import ordered_map
 from rangecast.progress import SILENT, Progress
+from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.learners.base import Estimator, Learner, Parameters
 from rangecast.sdm.metrics import METRICS
 from rangecast.sdm.model import Model
 from rangecast.sdm.recipes import Step, fit_recipe
 from rangecast.sdm.sample import Sample
+from rangecast.sdm.scored import Scored, pooled
 from rangecast.sdm.seeds import derive_seed
+from rangecast.sdm.thresholds import Threshold
 from rangecast.sdm.tuning.design import space_filling
 from rangecast.sdm.tuning.selection import ranked, select
 from rangecast.sdm.tuning.settings import Tuning
@@ -38,6 +40,7 @@ class Procedure:
     learner: Learner
     tuning: Tuning
     seed: int
+    threshold: Threshold = field(default_factory=Threshold)
 
     @cached_property
     def design(self) -> list[Parameters]:
@@ -45,9 +48,14 @@ class Procedure:
         return space_filling(space, self.tuning.candidates, derive_seed(self.seed, "design"))
 
     def tune(
-        self, sample: Sample, folds: Ints, *, threads: int = 1, progress: Progress = SILENT
+        self,
+        sample: Sample,
+        folds: Sequence[Resample],
+        *,
+        threads: int = 1,
+        progress: Progress = SILENT,
     ) -> Tuned:
-        count, racing = int(folds.max()) + 1, self.tuning.search == "race"
+        count, racing = len(folds), self.tuning.search == "race"
         heats = _heats(len(self.design), count) if racing else [(len(self.design), range(count))]
         metric = METRICS[self.tuning.metric]
         total, done = sum(entrants * len(indices) for entrants, indices in heats), 0
@@ -67,7 +75,15 @@ class Procedure:
             if standings:
                 order = ranked([standings[index] for index in trials])[:entrants]
                 trials = {standing.candidate: trials[standing.candidate] for standing in order}
-            new = [Fold.of(sample, folds, index, self.recipe) for index in indices]
+            new = [
+                Fold.of(
+                    sample.take(one.training(len(sample))),
+                    sample.take(one.test),
+                    sample.loss_weight[one.test],
+                    self.recipe,
+                )
+                for one in folds[indices.start : indices.stop]
+            ]
             for standing in ordered_map(partial(advance, new), trials.values(), threads):
                 standings[standing.candidate] = standing
                 done += len(new)
@@ -81,7 +97,20 @@ class Procedure:
             winner.parameters, background=sample.background, seed=derive_seed(self.seed, "fit")
         )
         estimator.fit(recipe.matrix(sample.columns), sample.present, sample.weight, progress)
-        return Model(recipe, estimator.fitted_, winner.threshold)
+        return Model(recipe, estimator.fitted_, self.threshold.choose(pooled(winner.folds)))
+
+    def quick_test(self, training: Sample, held_out: Sample, winner: Standing) -> Scored:
+        """The winner, fitted as cheaply as in a race, on other rows."""
+        fold = Fold.of(training, held_out, held_out.loss_weight, self.recipe)
+        estimator = self.learner.estimator(
+            self.design[winner.candidate],
+            background=training.background,
+            seed=derive_seed(self.seed, "quick"),
+        )
+        stages = fold.stages(estimator, quick=True)
+        return fold.scored(
+            next(score for size, score in stages if size.items() <= winner.parameters.items())
+        )
 
 
 def _heats(candidates: int, folds: int) -> list[tuple[int, range]]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.metrics import FOR_TUNING, METRICS
 from rangecast.sdm.options import OneOf, Option, Settings
 from rangecast.sdm.sample import Sample
 
@@ -30,9 +30,9 @@ class Tuning(Settings):
     candidates: int = Field(
         30, ge=1, le=200, title="Candidates", description="Points in the space-filling design."
     )
-    metric: Annotated[str, OneOf({"auto": _AUTO, **METRICS})] = Field(
-        "auto", title="Metric", description="The score that ranks the candidates."
-    )
+    metric: Annotated[
+        str, OneOf({"auto": _AUTO, **{name: METRICS[name] for name in FOR_TUNING}})
+    ] = Field("auto", title="Metric", description="The score that ranks the candidates.")
     select: Annotated[str, OneOf(SELECTIONS)] = Field(
         "one_se", title="Selection", description="Which of the ranked candidates wins."
     )

@@ -1,15 +1,16 @@
 """One candidate's predictions for the folds that it has met so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from rangecast.arrays import Floats, Ints
+from rangecast.arrays import Floats
 from rangecast.sdm.learners.base import Estimator, Parameters
-from rangecast.sdm.metrics import Metric, Scored, log_loss
+from rangecast.sdm.metrics import Metric, deviance_explained, log_loss
 from rangecast.sdm.recipes import Step, fit_recipe
 from rangecast.sdm.sample import Sample
+from rangecast.sdm.scored import Scored, pooled
 from rangecast.sdm.thresholds import max_tss_threshold
 
 # Growth stops after this many stages without a gain in log loss of at least this much.
@@ -28,25 +29,30 @@ class Fold:
     loss_weight: Floats
 
     @classmethod
-    def of(cls, sample: Sample, folds: Ints, index: int, recipe: Sequence[Step]) -> "Fold":
-        training, held_out = sample.take(folds != index), sample.take(folds == index)
+    def of(
+        cls, training: Sample, held_out: Sample, loss_weight: Floats, recipe: Sequence[Step]
+    ) -> "Fold":
         fitted = fit_recipe(recipe, training)
         return cls(
             training,
             np.ascontiguousarray(fitted.matrix(training.columns)),
             held_out,
             np.ascontiguousarray(fitted.matrix(held_out.columns)),
-            sample.loss_weight[folds == index],
+            loss_weight,
         )
 
+    def stages(self, estimator: Estimator, *, quick: bool) -> Iterator[tuple[Parameters, Floats]]:
+        training = self.training
+        return estimator.stages(
+            self.training_matrix,
+            training.present,
+            training.weight,
+            self.held_out_matrix,
+            quick=quick,
+        )
 
-def pooled(folds: Sequence[Fold], predictions: Sequence[Floats]) -> Scored:
-    return Scored(
-        np.concatenate([fold.held_out.present for fold in folds]),
-        np.concatenate(predictions),
-        np.concatenate([fold.held_out.weight for fold in folds]),
-        np.concatenate([fold.loss_weight for fold in folds]),
-    )
+    def scored(self, prediction: Floats) -> Scored:
+        return Scored(self.held_out.present, prediction, self.held_out.weight, self.loss_weight)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Standing:
 
     candidate: int
     parameters: Parameters
-    threshold: float
+    folds: list[Scored]
     merits: Floats
     """The metric on each fold, signed so that higher is better."""
     explained: float
@@ -89,13 +95,7 @@ class Trial:
     ) -> None:
         """Fit on more folds. The first folds decide how far the learner is worth growing."""
         paths = [
-            estimator(self.parameters, len(self.folds) + index).stages(
-                fold.training_matrix,
-                fold.training.present,
-                fold.training.weight,
-                fold.held_out_matrix,
-                quick=quick,
-            )
+            fold.stages(estimator(self.parameters, len(self.folds) + index), quick=quick)
             for index, fold in enumerate(folds)
         ]
         first = not self.folds
@@ -115,23 +115,20 @@ class Trial:
         losses = [self._loss(stage) for stage in range(len(self.stages))]
         best = next(i for i, loss in enumerate(losses) if loss <= min(losses) + LEAST_GAIN)
         size, predictions = self.stages[best]
-        together = pooled(self.folds, predictions)
+        together = pooled(scored := self._scored(best))
         # Each candidate is cut where it does best: a rare species may never reach 0.5.
         threshold = max_tss_threshold(together)
-        merits = [
-            metric.merit(pooled([fold], [prediction]), threshold)
-            for fold, prediction in zip(self.folds, predictions, strict=True)
-        ]
-        share = float(np.average(together.present, weights=together.loss_weight))
-        null_loss = -share * np.log(share) - (1 - share) * np.log(1 - share)
         return Standing(
             self.candidate,
             self.parameters | size,
-            threshold,
-            np.array(merits),
-            explained=float(1 - losses[best] / null_loss),
+            scored,
+            np.array([metric.merit(fold, threshold) for fold in scored]),
+            explained=deviance_explained(together),
             flat=any(np.ptp(prediction) == 0 for prediction in predictions),
         )
 
+    def _scored(self, stage: int) -> list[Scored]:
+        return list(map(Fold.scored, self.folds, self.stages[stage][1]))
+
     def _loss(self, stage: int) -> float:
-        return log_loss(pooled(self.folds, self.stages[stage][1]))
+        return log_loss(pooled(self._scored(stage)))

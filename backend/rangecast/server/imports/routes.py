@@ -31,6 +31,7 @@ from rangecast.server.site import Site
 from rangecast.server.storage import discard
 from rangecast.workflow.deriving import OPERATIONS, Derivation
 from rangecast.workflow.fetching import Offer, box_around, geography_of, offer_layers
+from rangecast.workflow.simulation import Simulation
 
 router = APIRouter(tags=["Fetching and deriving"])
 _ACCEPTED: dict[str, Any] = {
@@ -149,6 +150,19 @@ def derive_layers(
     cells = max((one.info["width"] * one.info["height"] for one in sources), default=0)
     title = body.result_name if sources else "Layers from points"
     return _queue(site, access, response, title, tasks.DERIVED, body, long=cells > _QUICK_CELLS)
+
+
+@router.post("/projects/{project_id}/simulations", **_ACCEPTED)
+def simulate_species(
+    site: ThisSite, access: ProjectEditor, body: Simulation, response: Response
+) -> schemas.ImportRead:
+    """Make up a species on the project's layers. Runs on its records say how well they find it."""
+    project_id = access.the_project.id
+    with site.transaction() as db:
+        sources = layers.named_layers(db, project_id, body.layer_names)
+        layers.require_free_names(db, project_id, layers.TRUTH, [body.truth_name])
+    long = max(one.info["width"] * one.info["height"] for one in sources) > _QUICK_CELLS
+    return _queue(site, access, response, body.name, tasks.SIMULATED, body, long=long)
 
 
 @router.get("/projects/{project_id}/imports")

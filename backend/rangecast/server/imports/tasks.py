@@ -23,8 +23,10 @@ from rangecast.server.jobs.attempt import Attempt, Handler, patiently
 from rangecast.server.layers import service as layers
 from rangecast.server.projects.tables import Member
 from rangecast.workflow.deriving import Derivation, derive
+from rangecast.workflow.simulation import Simulation, simulate
 
 RECORDS, LAYERS, DERIVED = "fetch records", "fetch layers", "derive layers"
+SIMULATED = "simulate"
 Publish = Callable[[Session], None]
 
 
@@ -105,4 +107,40 @@ def _derive(attempt: Attempt) -> Publish:
     return _adding_layers(attempt, written, how.description, None)
 
 
-HANDLERS: dict[str, Handler] = {RECORDS: _fetch_records, LAYERS: _fetch_layers, DERIVED: _derive}
+def _simulate(attempt: Attempt) -> Publish:
+    site, how = attempt.site, Simulation(**attempt.job.payload)
+    project_id = patiently(site, lambda db: _import_of(attempt, db).project_id)
+    stored = patiently(site, lambda db: layers.named_layers(db, project_id, how.layer_names))
+    made = simulate(
+        how,
+        [layers.as_layer(site, layer) for layer in stored],
+        datasets.geography(site, project_id),
+        attempt.folder,
+        threads=site.settings.threads,
+        progress=attempt.progress.part(0, 0.9, "Simulating"),
+    )
+    origin = made.resolved.model_dump_json(exclude_none=True)
+    truth = list(
+        layers.convert(site, as_layers([(how.truth_name, made.truth)]), origin, layers.TRUTH)
+    )
+    options = RecordOptions(
+        truth_layer=how.truth_name, zeros="absence" if how.design == "survey" else None
+    )
+    dataset, staged = datasets.stage_dataset(
+        site, project_id, made.records, f"{how.name}.csv", options
+    )
+
+    def add(db: Session, access: Access, user: User) -> dict[str, Any]:
+        layers.keep_layers(site, db, access, user, truth)
+        datasets.keep_dataset(site, db, access, user, dataset, staged)
+        return {"dataset_id": str(dataset.id), "layer_ids": [str(truth[0][0].id)]}
+
+    return _publishing(attempt, add)
+
+
+HANDLERS: dict[str, Handler] = {
+    RECORDS: _fetch_records,
+    LAYERS: _fetch_layers,
+    DERIVED: _derive,
+    SIMULATED: _simulate,
+}

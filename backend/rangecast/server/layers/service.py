@@ -30,6 +30,8 @@ from rangecast.server.site import Site
 from rangecast.server.storage import Staged
 
 RASTER = "layer.tif"
+# The scenario that keeps simulated species' true maps from being predictors.
+TRUTH = "Simulated truth"
 
 
 Converted = tuple[StoredLayer, Staged]

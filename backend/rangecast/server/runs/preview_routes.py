@@ -11,6 +11,8 @@ from pydantic import Field
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, transform, wrap_longitude
 from rangecast.geo.regions import Outlined
+from rangecast.report.assessment_charts import distance_charts
+from rangecast.report.charts import Chart
 from rangecast.report.exploration_charts import exploration_charts
 from rangecast.server.audit import service as audit
 from rangecast.server.datasets import service as datasets
@@ -22,9 +24,10 @@ from rangecast.server.runs import schemas, submission
 from rangecast.workflow import ledger
 from rangecast.workflow.estimate import Estimate, estimate_run
 from rangecast.workflow.exploration import explore, explore_layers
+from rangecast.workflow.fold_outputs import blocks_geojson, memberships
 from rangecast.workflow.preparation import require_enough, screened_study
-from rangecast.workflow.preview import Preview, preview_of
-from rangecast.workflow.sites import Sites, gather_sites
+from rangecast.workflow.preview import Preview, Rehearsal, preview_of
+from rangecast.workflow.sites import gather_sites
 from rangecast.workflow.study import Study
 
 router = APIRouter(tags=["Previews"])
@@ -37,11 +40,13 @@ class PreviewRead(Preview):
     estimate: Estimate | None
     points: PointCollection | None = Field(
         description="With `row`; `status` 0 used, 1 flagged but used, 2 left out, 3 background; "
-        "and `reason`, a place in `reasons`."
+        "`reason`, a place in `reasons`; `fold` and `held_out_part`."
     )
     reasons: list[str]
     training_outline: dict[str, Any] | None = Field(description="GeoJSON geometry.")
     map_outline: dict[str, Any] | None
+    blocks: dict[str, Any] | None = Field(description="As in a result's blocks.geojson.")
+    charts: list[Chart]
 
 
 def _screened(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) -> Study:
@@ -54,9 +59,9 @@ def _screened(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) ->
 @router.post("/projects/{project_id}/previews")
 def preview_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) -> PreviewRead:
     """The funnel, the cleaning checks, the areas and the background that a run would have."""
-    study, sites, obstacle, estimate = _screened(site, access, body), None, None, None
+    study, rehearsal, obstacle, estimate = _screened(site, access, body), None, None, None
     try:
-        sites, estimate = submission.try_out(study), estimate_run(study, site.settings.threads)
+        rehearsal, estimate = submission.try_out(study), estimate_run(study, site.settings.threads)
     except InputError as error:
         obstacle = str(error)
     entries = [(FLAGGED, one) for one in ledger.doubtful(study)]
@@ -68,11 +73,14 @@ def preview_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) 
         json.loads(shapely.to_geojson(region.outline())) if region else None
         for region in (study.training.region, mapped)
     )
+    preview = preview_of(study, rehearsal)
     return PreviewRead(
-        **dict(preview_of(study, sites)),
+        **dict(preview),
+        blocks=rehearsal and blocks_geojson(rehearsal.plan),
+        charts=distance_charts(preview.validation.model_dump()) if preview.validation else [],
         obstacle=obstacle,
         estimate=estimate,
-        points=_points(study, sites, entries),
+        points=_points(study, rehearsal, entries),
         reasons=["", *(entry.reason for _, entry in entries)],
         training_outline=training,
         map_outline=mapped_outline,
@@ -80,7 +88,7 @@ def preview_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) 
 
 
 def _points(
-    study: Study, sites: Sites | None, entries: list[tuple[int, ledger.Entry]]
+    study: Study, rehearsal: Rehearsal | None, entries: list[tuple[int, ledger.Entry]]
 ) -> PointCollection | None:
     if study.crs is None or study.records.axes is None:
         return None
@@ -94,6 +102,7 @@ def _points(
             [(USED, sound), *((s, e.records) for s, e in entries)]
         )
     ]
+    sites = rehearsal and rehearsal.sites
     if sites and sites.drawn:
         longitude, latitude = (axis[-sites.drawn :] for axis in sites.in_degrees())
         parts.append(np.broadcast_arrays(longitude, latitude, 0, 0, BACKGROUND, 0))
@@ -102,6 +111,14 @@ def _points(
     )
     latitude = np.where(np.abs(latitude) <= 90, latitude, np.nan)
     facts = {"row": rows, "status": status, "reason": reason}
+    if rehearsal:
+        order = np.argsort(study.records.rows)
+        place = order[
+            np.searchsorted(study.records.rows, rows, sorter=order).clip(max=len(order) - 1)
+        ]
+        place[status == BACKGROUND] = len(order) + np.arange(rehearsal.sites.drawn)
+        for name, own in zip(("fold", "held_out_part"), memberships(rehearsal.plan), strict=True):
+            facts[name] = own[place] * (status != LEFT_OUT)
     return point_collection(
         wrap_longitude(longitude),
         latitude,

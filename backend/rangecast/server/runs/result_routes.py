@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse
 from rangecast.errors import counted
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.tables import Table
+from rangecast.report.assessment_charts import curve_charts, diagnostic_charts, distance_charts
 from rangecast.report.charts import Chart, charts_of
 from rangecast.sdm.options import OneOf, Option
 from rangecast.server.access import Access, Action
@@ -18,7 +19,7 @@ from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_run
 from rangecast.server.http.files import DOWNLOAD, UPLOAD_BODY, Upload, download, upload_by
 from rangecast.server.http.points import PointCollection, point_collection
 from rangecast.server.runs import schemas
-from rangecast.server.runs.service import output_path, summary_of
+from rangecast.server.runs.service import assessment_of, output_path, summary_of
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.server.tiles.rendering import values_at
@@ -44,12 +45,19 @@ def download_result(site: ThisSite, held: ViewedRun, name: FileName) -> FileResp
 @router.get("/runs/{run_id}/charts")
 def list_charts(site: ThisSite, held: ViewedRun) -> list[Chart]:
     """The result's charts as Vega-Lite, each with its numbers."""
-    return charts_of(summary_of(site, held.row, held.access).model_dump())
+    summary = summary_of(site, held.row, held.access).model_dump()
+    assessment = assessment_of(site, held.row, held.access).model_dump()
+    return [
+        *charts_of(summary),
+        *curve_charts(assessment),
+        *distance_charts(summary["validation"]),
+        *diagnostic_charts(assessment),
+    ]
 
 
 @router.get("/runs/{run_id}/sites")
 def get_run_sites(site: ThisSite, held: ViewedRun) -> PointCollection:
-    """The rows used as GeoJSON, with `presence`, `fold` and `held_out_part` (0 for none)."""
+    """The rows used as GeoJSON, with `presence`, `fold`, `held_out_part` and `residual` in %."""
     sites = pd.read_csv(output_path(site, held.row, held.access, outputs.SITES))
     with site.transaction() as db:
         audit.record(db, held.access, "records.view", held.row.name, held.row.id)
@@ -57,7 +65,8 @@ def get_run_sites(site: ThisSite, held: ViewedRun) -> PointCollection:
         sites["longitude"].to_numpy(),
         sites["latitude"].to_numpy(),
         sites["presence"].to_numpy(bool),
-        {name: sites[name].fillna(0).to_numpy() for name in ("fold", "held_out_part")},
+        {name: sites[name].fillna(0).to_numpy() for name in ("fold", "held_out_part")}
+        | {"residual": (100 * sites["residual"].fillna(0)).round().to_numpy()},
     )
 
 

@@ -73,7 +73,7 @@ def check_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) ->
     """Check a run without starting it, and estimate its time, memory and disk."""
     checked = submission.check(site, access, body)
     return schemas.RunCheck(
-        **dict(preview_of(checked.study, checked.sites)), estimate=checked.estimate
+        **dict(preview_of(checked.study, checked.rehearsal)), estimate=checked.estimate
     )
 
 

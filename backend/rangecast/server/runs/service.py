@@ -15,7 +15,8 @@ from rangecast.server.runs import schemas
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
 from rangecast.server.tiles.legends import MapRead, result_maps
-from rangecast.workflow.outputs import OUTPUTS, SUMMARY, OutputFile
+from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUMMARY, OutputFile
 from rangecast.workflow.summary import Summary
 
 _WITHHELD_ERROR = "The run failed. An editor of the project can see why."
@@ -39,6 +40,10 @@ def summary_of(site: Site, run: Run, access: Access) -> Summary:
 def _read_summary(path: Path) -> Summary:
     """Every tile needs it, and stored files never change."""
     return Summary.model_validate_json(path.read_bytes())
+
+
+def assessment_of(site: Site, run: Run, access: Access) -> Assessment:
+    return Assessment.model_validate_json(output_path(site, run, access, ASSESSMENT).read_bytes())
 
 
 def visible_files(run: Run, access: Access) -> list[OutputFile]:

@@ -18,7 +18,13 @@ from rangecast.server.database import count
 from rangecast.server.datasets import service as datasets
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.jobs.tables import Job
-from rangecast.server.layers.service import as_layer, layers_of, present_layers, usable_layers
+from rangecast.server.layers.service import (
+    TRUTH,
+    as_layer,
+    layers_of,
+    present_layers,
+    usable_layers,
+)
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import Refusal
 from rangecast.server.runs import tasks
@@ -26,9 +32,8 @@ from rangecast.server.runs.schemas import RunCreate
 from rangecast.server.runs.tables import Run, RunDataset, RunLayer
 from rangecast.server.site import Site
 from rangecast.workflow.estimate import Estimate, estimate_run
-from rangecast.workflow.pipeline import plan_folds
 from rangecast.workflow.preparation import require_enough, screened_study
-from rangecast.workflow.sites import Sites, gather_sites
+from rangecast.workflow.preview import Rehearsal
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs, Study
 
@@ -50,7 +55,7 @@ class Checked:
     layers: list[StoredLayer]
     spec: Spec
     study: Study
-    sites: Sites | None
+    rehearsal: Rehearsal | None
     estimate: Estimate
 
 
@@ -78,6 +83,8 @@ def layers_for(
     others = {
         n: one for n, one in present_layers(db, project_id).items() if name_key(n) not in given
     }
+    truths = db.scalars(layers_of(project_id).filter_by(scenario=TRUTH))
+    others |= {one.name: one for one in truths if one.name == spec.records.truth_layer}
     helpers = [others[name] for name in dict.fromkeys(spec.helper_layers(list(others)))]
     if not (layers and helpers):
         return layers, spec
@@ -88,7 +95,7 @@ def layers_for(
     return layers + helpers, spec.changed({"predictors": {"use": spec.predictors.use or default}})
 
 
-def try_out(study: Study) -> Sites | None:
+def try_out(study: Study) -> Rehearsal | None:
     """Raise what a run would. The background is drawn too, where that is quick."""
     require_enough(study)
     drawing = study.stacks and study.draws_background
@@ -96,21 +103,18 @@ def try_out(study: Study) -> Sites | None:
     values = (
         stack.grid.width * stack.grid.height * len(stack.layers) * len(study.stacks) if stack else 0
     )
-    if values > _QUICK_DRAW_VALUES:
-        return None
-    plan_folds(study, sites := gather_sites(study))
-    return sites
+    return Rehearsal.of(study) if values <= _QUICK_DRAW_VALUES else None
 
 
 def check(site: Site, access: Access, request: RunCreate) -> Checked:
     asked, threads = resolve(site, access, request), site.settings.threads
     study = screened_study(asked.inputs, asked.spec, threads=threads)
-    sites = try_out(study)
+    rehearsal = try_out(study)
     # The job prepares the study again, and must come to the same notes: only fix what could change.
     spec = asked.spec.model_copy(update={"predictors": study.spec.predictors})
     needed = {*(spec.predictors.use or []), *spec.helper_layers([one.name for one in asked.layers])}
     used = [one for one in asked.layers if needed & {one.name, variable_of(one.name)}]
-    return Checked(asked.dataset, used, spec, study, sites, estimate_run(study, threads))
+    return Checked(asked.dataset, used, spec, study, rehearsal, estimate_run(study, threads))
 
 
 def require_place_in_queue(site: Site, db: Session, user: User) -> None:

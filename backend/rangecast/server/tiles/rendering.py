@@ -29,12 +29,19 @@ _TRANSPARENT = 255
 def render_tile(path: Path, shown: MapRead, tile: morecantile.Tile, form: TileFormat) -> bytes:
     values: Floats = np.full((SIZE, SIZE), np.nan, np.float32)
     if _overlap(shown.bounds, WEB_MERCATOR_TMS.bounds(tile)):
-        values = tile_values(path, tile.z, tile.x, tile.y)
+        values = as_shown(tile_values(path, tile.z, tile.x, tile.y), shown.legend)
     if form == "png":
         return _palette_png(values, shown.legend)
     bounds = WEB_MERCATOR_TMS.xy_bounds(tile)
     image = ImageData(np.ma.asarray(values[None]), bounds=bounds, crs=WEB_MERCATOR_CRS)
     return render_image(image, output_format=ImageType.tif, add_mask=False, nodata=np.nan)[0]
+
+
+def as_shown(values: Floats, legend: Legend) -> Floats:
+    """Classes with a threshold are cut from the predictions as they are drawn."""
+    if legend.kind != "classes" or legend.threshold is None:
+        return values
+    return np.where(np.isnan(values), values, values >= legend.threshold)
 
 
 def _overlap(bounds: Bounds, tile: morecantile.BoundingBox) -> bool:

@@ -22,10 +22,11 @@ from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_lay
 from rangecast.server.layers.service import RASTER
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import not_found
-from rangecast.server.runs.service import open_map
+from rangecast.server.runs.service import open_map, output_path
 from rangecast.server.shares.service import SharedRun
 from rangecast.server.tiles.legends import MapRead, layer_map
-from rangecast.server.tiles.rendering import TileFormat, render_tile, values_at
+from rangecast.server.tiles.rendering import TileFormat, as_shown, render_tile, values_at
+from rangecast.workflow.outputs import SUITABILITY
 
 MAX_ZOOM = 22
 router = APIRouter(tags=["Maps"])
@@ -66,8 +67,20 @@ def _layer(
     raise not_found("map: the layer has no CRS")
 
 
-def _run_map(site: ThisSite, held: ViewedRun, name: MapName) -> Source:
-    return Source(*open_map(site, held.row, held.access, name, f"/api/v1/runs/{held.row.id}"))
+def _run_map(
+    site: ThisSite,
+    held: ViewedRun,
+    name: MapName,
+    threshold: Annotated[
+        float | None, Query(ge=0, le=1, description="Cuts the range anew.")
+    ] = None,
+) -> Source:
+    path, shown = open_map(site, held.row, held.access, name, f"/api/v1/runs/{held.row.id}")
+    if name != "range" or threshold is None:
+        return Source(path, shown)
+    legend = shown.legend.model_copy(update={"threshold": threshold})
+    suitability = output_path(site, held.row, held.access, SUITABILITY)
+    return Source(suitability, shown.model_copy(update={"legend": legend}))
 
 
 def _shared_map(site: ThisSite, held: SharedRun, secret: str, name: MapName) -> Source:
@@ -126,7 +139,8 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
         lat: Annotated[float, Query(ge=-90, le=90, examples=[-10.38])],
     ) -> PointValue:
         """The map's value at a place."""
-        (found,) = values_at(source.path, np.array([lon]), np.array([lat])).tolist()
+        values = values_at(source.path, np.array([lon]), np.array([lat]))
+        (found,) = as_shown(values, source.map.legend).tolist()
         return PointValue(value=None if np.isnan(found) else found)
 
 

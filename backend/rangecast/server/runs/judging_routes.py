@@ -1,0 +1,101 @@
+"""Judging finished runs: their scores, other thresholds, other records, and each other."""
+
+from typing import Annotated
+from uuid import UUID
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Response
+
+from rangecast.report.assessment_charts import curve_charts
+from rangecast.report.charts import Chart
+from rangecast.server.access import Action
+from rangecast.server.audit import service as audit
+from rangecast.server.http.dependencies import Held, ProjectViewer, ThisSite, ViewedRun, on_run
+from rangecast.server.http.files import DOWNLOAD
+from rangecast.server.problems import not_found
+from rangecast.server.runs import schemas, submission
+from rangecast.server.runs.service import assessment_of, output_path, summary_of
+from rangecast.server.runs.tables import Run
+from rangecast.workflow import outputs
+from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.comparison import ComparedRun, compare
+from rangecast.workflow.independent import IndependentTest, score_independently
+from rangecast.workflow.model_file import load_model
+from rangecast.workflow.recutting import Cut, at_threshold, write_range
+
+router = APIRouter(tags=["Judging"])
+Asked = Annotated[
+    str, Query(max_length=40, description="From 0 to 1, or a rule such as `mcc`.", examples=["0.4"])
+]
+
+
+class IndependentTestRead(IndependentTest):
+    charts: list[Chart]
+
+
+@router.get("/runs/{run_id}/assessment")
+def get_assessment(site: ThisSite, held: ViewedRun) -> Assessment:
+    """Every score for training, validation and test, with curves, thresholds and diagnostics."""
+    return assessment_of(site, held.row, held.access)
+
+
+@router.get("/runs/{run_id}/cut")
+def get_cut(site: ThisSite, held: ViewedRun, threshold: Asked) -> Cut:
+    """The held-out scores and the km² at another threshold. Nothing is refitted."""
+    return at_threshold(assessment_of(site, held.row, held.access).thresholds, threshold)
+
+
+@router.get("/runs/{run_id}/cut/range.tif", response_class=Response, responses=DOWNLOAD)
+def download_cut(site: ThisSite, held: ViewedRun, threshold: Asked) -> Response:
+    """The range map at another threshold."""
+    suitability = output_path(site, held.row, held.access, outputs.SUITABILITY)
+    value = get_cut(site, held, threshold).threshold
+    with site.storage.scratch() as folder:
+        write_range(suitability, value, folder / "range.tif")
+        content = (folder / "range.tif").read_bytes()
+    with site.transaction() as db:
+        audit.record(db, held.access, "file.download", f"range at {value:g}", held.row.id)
+    attachment = {"Content-Disposition": f'attachment; filename="range_{value:g}.tif"'}
+    return Response(content, media_type=outputs.GEOTIFF, headers=attachment)
+
+
+@router.post("/runs/{run_id}/evaluations")
+def evaluate_run(
+    site: ThisSite, held: Annotated[Held[Run], on_run(Action.EDIT)], body: schemas.RunCreate
+) -> IndependentTestRead:
+    """Score the model on other records of the project, which are prepared as for a run."""
+    run, access = held.row, held.access
+    portable = load_model(output_path(site, run, access, outputs.MODEL))
+    if body.layer_ids is None:
+        with site.transaction() as db:
+            used = [one.layer_id for one in db.get_one(Run, run.id).layers]
+        body = body.model_copy(update={"layer_ids": used})
+    asked = submission.resolve(site, access, body)
+    sites = output_path(site, run, access, outputs.SITES)
+    found = score_independently(
+        portable, asked.inputs, asked.spec, sites, threads=site.settings.threads
+    )
+    return IndependentTestRead(**dict(found), charts=curve_charts(found.model_dump()))
+
+
+@router.get("/projects/{project_id}/comparison")
+def compare_runs(
+    site: ThisSite,
+    access: ProjectViewer,
+    run_id: Annotated[
+        list[UUID], Query(min_length=1, max_length=50, description="The baseline first.")
+    ],
+) -> list[ComparedRun]:
+    """Runs side by side, with paired differences where they share their folds."""
+    with site.transaction() as db:
+        query = sa.select(Run).filter_by(project_id=access.project_id).where(Run.id.in_(run_id))
+        runs = {run.id: run for run in db.scalars(query)}
+    if set(run_id) - set(runs):
+        raise not_found("run")
+    chosen = (runs[one] for one in run_id)
+    return compare(
+        [
+            (run.name, summary_of(site, run, access), assessment_of(site, run, access))
+            for run in chosen
+        ]
+    )

@@ -1,0 +1,79 @@
+"""Runs side by side."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from rangecast.errors import InputError
+from rangecast.sdm.scoring import interval
+from rangecast.workflow import outputs
+from rangecast.workflow.assessment import COMPARED, Assessment
+from rangecast.workflow.summary import Summary
+
+
+class Compared(BaseModel):
+    value: float | None
+    interval: tuple[float, float] | None
+    difference: float | None = Field(description="From the first run, if they share their folds.")
+    difference_interval: tuple[float, float] | None = Field(
+        description="95%, from resampling the same blocks for both."
+    )
+
+
+class ComparedRun(BaseModel):
+    name: str
+    scheme: str
+    shares_folds: bool = Field(description="With the first run. Other scores cannot be ranked.")
+    range_km2: float | None
+    scores: dict[str, Compared]
+
+
+def read_result(folder: Path) -> tuple[Summary, Assessment]:
+    try:
+        return (
+            Summary.model_validate_json((folder / outputs.SUMMARY.name).read_bytes()),
+            Assessment.model_validate_json((folder / outputs.ASSESSMENT.name).read_bytes()),
+        )
+    except (OSError, ValidationError):
+        raise InputError(
+            f"“{folder}” is no result. Give a folder that `rangecast run` wrote."
+        ) from None
+
+
+def compare(results: Sequence[tuple[str, Summary, Assessment]]) -> list[ComparedRun]:
+    _, first_summary, first = results[0]
+    base = {score.metric: score.test for score in first.scores}
+    compared = []
+    for index, (name, summary, own) in enumerate(results):
+        shared = summary.validation.fingerprint == first_summary.validation.fingerprint
+        scores = {}
+        for score in (one for one in own.scores if one.metric in COMPARED):
+            difference = spread = None
+            if (
+                index
+                and shared
+                and score.test is not None
+                and (other := base[score.metric]) is not None
+            ):
+                difference = score.test - other
+                if summary.seed == first_summary.seed:
+                    paired = np.array([one.replicates[score.metric] for one in (own, first)], float)
+                    spread = interval(paired[0] - paired[1], own.units)
+            scores[score.metric] = Compared(
+                value=score.test,
+                interval=score.interval,
+                difference=difference,
+                difference_interval=spread,
+            )
+        compared.append(
+            ComparedRun(
+                name=name,
+                scheme=summary.validation.scheme,
+                shares_folds=shared,
+                range_km2=summary.range_km2,
+                scores=scores,
+            )
+        )
+    return compared

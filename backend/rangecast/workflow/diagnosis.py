@@ -1,0 +1,127 @@
+"""A run's diagnostics, each with a sentence that says what it means."""
+
+import numpy as np
+
+from rangecast.arrays import Floats
+from rangecast.progress import Progress
+from rangecast.sdm import diagnostics
+from rangecast.sdm.autocorrelation import Pairs, correlogram
+from rangecast.sdm.evaluation import Evaluation
+from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.sample import Sample
+from rangecast.sdm.scored import pooled
+from rangecast.sdm.seeds import derive_seed
+from rangecast.sdm.thresholds import RULES, Threshold
+from rangecast.sdm.tuning.search import Procedure
+from rangecast.workflow.assessment import (
+    Assessment,
+    FoldGap,
+    Lag,
+    NullModels,
+    Residuals,
+    judgement_of,
+    number,
+    thresholds_of,
+)
+
+NOTABLE_GAP, NOTABLE_MORAN, SIGNIFICANT = 0.03, 0.1, 0.05
+
+
+def assess(
+    sample: Sample,
+    plan: Plan,
+    procedure: Procedure,
+    found: Evaluation,
+    km2_by_level: Floats | None,
+    threads: int,
+    progress: Progress,
+) -> Assessment:
+    units = plan.layout.sites if plan.block_of is None else plan.block_of
+    if plan.block_of is None and plan.layout.groups is not None:
+        units = plan.layout.groups
+    judgement = judgement_of(
+        found.tests,
+        [units[test.rows] for test in found.tests],
+        derive_seed(procedure.seed, "intervals"),
+        found.validation,
+        found.training,
+    )
+    out_of_fold = pooled(found.tuned.winner.folds)
+    by_rule = {rule: Threshold(rule=rule).choose(out_of_fold) for rule in RULES if rule != "fixed"}
+    null = None
+    if plan.settings.null_models:
+        null = _null_models(
+            diagnostics.null_test(
+                sample, plan, procedure, found, threads=threads, progress=progress
+            )
+        )
+    gap = diagnostics.fold_gap(sample, plan, procedure, found)
+    return Assessment(
+        **dict(judgement),
+        thresholds=thresholds_of(found.tests, found.model.threshold, by_rule, km2_by_level),
+        residuals=_residuals(sample, plan, found, procedure.seed),
+        fold_gap=_gap(*gap) if gap else None,
+        null_models=null,
+    )
+
+
+def _gap(random: float, spatial: float) -> FoldGap:
+    said = f"Random folds give an AUC of {random:.2f}, and spatial folds {spatial:.2f}."
+    meaning = (
+        "The difference is skill that holds only near the records, and would not carry to a new "
+        "area."
+        if random - spatial >= NOTABLE_GAP
+        else "So the model loses little away from its records, as far out as these folds test."
+    )
+    return FoldGap(random_auc=random, spatial_auc=spatial, remark=f"{said} {meaning}")
+
+
+def _null_models(test: diagnostics.NullTest) -> NullModels:
+    count, beaten = len(test.null_aucs), int((test.null_aucs < test.auc).sum())
+    verdict = "better than" if test.p <= SIGNIFICANT else "not clearly better than"
+    return NullModels(
+        auc=test.auc,
+        null_aucs=test.null_aucs.round(5).tolist(),
+        p=test.p,
+        remark=f"The model is {verdict} models of random presences: it beats {beaten} of {count} "
+        f"(p = {test.p:.2g}).",
+    )
+
+
+def _residuals(sample: Sample, plan: Plan, found: Evaluation, seed: int) -> Residuals | None:
+    space, prediction = plan.layout.space, found.out_of_fold_prediction
+    if space is None:
+        return None
+    rows = diagnostics.residual_rows(sample, np.flatnonzero(~np.isnan(prediction)), seed)
+    residual, pairs = sample.present[rows] - prediction[rows].astype(float), Pairs.of(space[rows])
+    lags = [
+        Lag(
+            distance=float(f"{distance:.3g}"),
+            pairs=count,
+            moran_i=moran and number(moran.i),
+            p=moran and moran.p,
+            semivariance=number(semivariance),
+        )
+        for distance, count, moran, semivariance in zip(
+            pairs.mean(pairs.distance),
+            pairs.counts.tolist(),
+            correlogram(pairs, residual),
+            pairs.semivariance(residual),
+            strict=True,
+        )
+        if count >= 5
+    ]
+    unit = "km" if space.on_earth else "map units"
+    alike = [
+        (lag.moran_i or 0) > NOTABLE_MORAN and (1 if lag.p is None else lag.p) < SIGNIFICANT
+        for lag in lags
+    ]
+    reach = [*alike, False].index(False)
+    remark = "Errors at nearby places are hardly more alike than others."
+    if reach:
+        remark = (
+            f"Errors are alike up to about {lags[reach - 1].distance:,g} {unit} apart (Moran's I "
+            f"is {lags[0].moran_i:.2f} for the nearest). Something spatial is missing from the "
+            "model: a predictor, dispersal, or uneven effort."
+        )
+    return Residuals(unit=unit, rows=len(rows), lags=lags, remark=remark) if lags else None

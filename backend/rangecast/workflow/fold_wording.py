@@ -1,0 +1,62 @@
+"""A validation plan in plain sentences."""
+
+from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.folds.resampling import KIN
+
+_FOLDS_OF = {
+    "clusters": "spatial clusters",
+    "knndm": "kNNDM folds",
+    "environment": "environmental clusters",
+    "time": "stretches of time",
+    "forward": "stretches of time, each predicted from earlier ones",
+    "random": "stratified random folds",
+    "bootstrap": "bootstrap samples",
+}
+# Distances within this factor of each other are alike.
+_ALIKE = 2
+
+
+def validation(plan: Plan) -> str:
+    settings = plan.settings
+    size = f"{settings.block_km:,g} km " if settings.block_km else ""
+    blocks = f"{size}{'spatial blocks' if settings.shape == 'square' else 'hexagons'}"
+    others = {"blocks": f"folds of {blocks}", "group": f"folds by “{settings.group_column}”"}
+    kind = (_FOLDS_OF | others)[KIN.get(settings.scheme, settings.scheme)]
+    buffer = (
+        f" No row within {settings.buffer_km:,g} km of a held-out record trained."
+        if settings.buffer_km
+        else ""
+    )
+    retuned = f"The final model was then tuned on {plan.fold_count} {kind}."
+    if settings.scheme in KIN:
+        sites = sum(len(split.refits) for split in plan.tests)
+        near = " and its near neighbours" * (settings.scheme == "nndm")
+        return (
+            f"Each of {sites:,} sites was predicted by a model fitted without it{near}, with "
+            f"choices made without it.{buffer} {retuned}"
+        )
+    if settings.holdout == "nested":
+        return (
+            f"Each of {len(plan.tests)} outer {kind} was scored by a model that was tuned, fitted "
+            f"and given its threshold without it.{buffer} {retuned}"
+        )
+    how = f"in whole {blocks}" if settings.holdout == "blocks" else "at random"
+    kept = f"{settings.test_share:.0%} of the data was kept aside {how}"
+    if len(plan.tests) > 1:
+        return f"{kept}, {len(plan.tests)} times over, each tuned anew.{buffer} {retuned}"
+    return (
+        f"{kept} and scored once.{buffer} Tuning used {plan.fold_count} {kind}. The final model "
+        "was then refitted on all the data."
+    )
+
+
+def distances(test: float, prediction: float, unit: str) -> str:
+    said = (
+        f"A held-out record is typically {test:,g} {unit} from the nearest training record, and a "
+        f"predicted place {prediction:,g} {unit}."
+    )
+    if prediction > _ALIKE * test:
+        return f"{said} Much of the map lies farther out than was tested, and may be worse there."
+    if test > _ALIKE * prediction:
+        return f"{said} The test is the harder task, so its scores are on the safe side."
+    return f"{said} So the test is about as hard as the prediction."

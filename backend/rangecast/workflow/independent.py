@@ -1,0 +1,123 @@
+"""Scoring a finished model on other records, or in another region."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from rangecast.errors import counted
+from rangecast.intake.combining import gather_records
+from rangecast.intake.names import bind, matches
+from rangecast.intake.periods import variable_of
+from rangecast.sdm.evaluation import judge
+from rangecast.sdm.folds.block_size import chosen_blocks
+from rangecast.sdm.folds.layout import Layout
+from rangecast.sdm.folds.settings import Validation
+from rangecast.sdm.scoring import Part
+from rangecast.sdm.seeds import derive_seed
+from rangecast.workflow.assessment import Judgement, judgement_of
+from rangecast.workflow.folding import surveyed_landscape
+from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.prediction import novelty_notes
+from rangecast.workflow.preparation import prepare_study
+from rangecast.workflow.sites import Sites, gather_sites
+from rangecast.workflow.spec import Spec
+from rangecast.workflow.study import Inputs
+from rangecast.workflow.units import refuse_other_units
+
+
+class IndependentTest(Judgement):
+    presences: int
+    zeros: int = Field(description="The records' own, or drawn background.")
+    left_out: dict[str, int]
+    notes: list[str]
+
+
+def score_independently(
+    portable: PortableModel,
+    inputs: Inputs,
+    spec: Spec,
+    fitted_sites: Path | None,
+    *,
+    trust_units: bool = False,
+    threads: int = 1,
+) -> IndependentTest:
+    """The records are prepared as for a run, and cut at the model's own threshold."""
+    names = list(dict.fromkeys(variable_of(one.name) for one in inputs.layers))
+    available, noun = (names, "layer") if names else (inputs.records.columns, "column")
+    needed = portable.needed
+    bound = bind(
+        [one.name for one in needed],
+        available,
+        noun,
+        f"The model needs a {noun} for each of its predictors.",
+    )
+    classes = [bound[one.name] for one in needed if one.kind == "categorical"]
+    known = {bound[one.name]: one.model_copy(update={"name": bound[one.name]}) for one in needed}
+    spec = spec.changed({"predictors": {"use": list(bound.values()), "categorical": classes}})
+    if not spec.records.species and not spec.records.response and portable.species:
+        # The model's own species, where the file has several.
+        listed = gather_records(inputs.records, spec.records, inputs.find).species
+        if len(listed) > 1 and matches(portable.species, listed):
+            spec = spec.changed({"records": {"species": portable.species}})
+    study = prepare_study(replace(inputs, predictors=known), spec, threads=threads)
+    if study.map_stack and not trust_units:
+        refuse_other_units(list(known.values()), study.map_stack)
+
+    sites = gather_sites(study, threads=threads)
+    columns = {name: sites.sample.columns[found] for name, found in bound.items()}
+    sample = replace(sites.sample, columns=columns)
+    blocks = None
+    if sites.plane:
+        layout = Layout(sample.present, sites.site, space=sites.space)
+        blocks = chosen_blocks(sites.plane, layout, Validation(), spec.seed)[0].of_points()
+    if landscape := surveyed_landscape(study, sites, threads):
+        landscape = replace(
+            landscape, columns={n: landscape.columns[found] for n, found in bound.items()}
+        )
+    model = portable.model
+    part = Part(judge(model, sample, np.arange(len(sample)), blocks, landscape), model.threshold)
+    judgement = judgement_of(
+        [part], [sites.site if blocks is None else blocks], derive_seed(spec.seed, "intervals")
+    )
+
+    novel = {one.name: one.count_novel(columns[one.name]) for one in needed}
+    notes = [*study.notes, *novelty_notes(portable, novel, len(sample), "row")]
+    notes += [
+        f"“{name}” is empty throughout, and was imputed."
+        for name, values in columns.items()
+        if np.isnan(values).all()
+    ]
+    if (portable.output == "relative suitability") != sample.background:
+        notes.append(
+            "The model and these records differ in whether zeros are surveyed absences, so log "
+            "loss, the Brier score and calibration mean little. Scores that rank still hold."
+        )
+    if seen := _already_seen(sites, fitted_sites):
+        notes.append(
+            f"{counted(seen, 'presence')} lie where the model had one too, so they are no "
+            "independent test."
+        )
+    return IndependentTest(
+        **dict(judgement),
+        presences=sample.presences,
+        zeros=len(sample) - sample.presences,
+        left_out=study.records.left_out,
+        notes=notes,
+    )
+
+
+def _already_seen(sites: Sites, fitted_sites: Path | None) -> int:
+    if fitted_sites is None or not fitted_sites.is_file() or sites.crs is None:
+        return 0
+    fitted = pd.read_csv(fitted_sites, usecols=["longitude", "latitude", "presence"]).query(
+        "presence == 1"
+    )
+    longitude, latitude = (axis[sites.sample.present] for axis in sites.in_degrees())
+    tested, seen = (
+        (x + 1j * y).round(4)
+        for x, y in ((longitude.round(6), latitude.round(6)), fitted.to_numpy().T[:2])
+    )
+    return int(np.isin(tested, seen).sum())

@@ -1,0 +1,46 @@
+"""A finished result at another threshold."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from rangecast.errors import InputError, listing
+from rangecast.geo.cog import cog_writer
+from rangecast.geo.stack import Stack
+from rangecast.intake.layers import read_layers
+from rangecast.workflow.assessment import LEVELS, Thresholds
+from rangecast.workflow.mapping import range_classes
+
+
+class Cut(BaseModel):
+    threshold: float = Field(description="To three decimals.")
+    range_km2: float | None
+    scores: dict[str, float | None]
+
+
+def at_threshold(table: Thresholds, asked: str) -> Cut:
+    try:
+        value = table.by_rule[asked] if asked in table.by_rule else float(asked)
+    except ValueError:
+        value = np.nan
+    if not 0 <= value <= 1:
+        raise InputError(
+            f"“{asked[:40]}” is no threshold. Give one from 0 to 1, or "
+            f"{listing(table.by_rule, 12)}."
+        )
+    # A rule's cut is rounded down, so that it still finds the presences that it was chosen for.
+    level = int(np.searchsorted(LEVELS, np.float32(value), "right")) - 1
+    return Cut(
+        threshold=level / (len(LEVELS) - 1),
+        range_km2=table.range_km2[level] if table.range_km2 else None,
+        scores={name: values[level] for name, values in table.scores.items()},
+    )
+
+
+def write_range(suitability: Path, threshold: float, target: Path) -> None:
+    (layer,) = read_layers(suitability)
+    stack = Stack([layer], layer.grid)
+    with cog_writer(target, stack, f"range at {threshold:g}", dtype="uint8") as write:
+        for patch in stack.scan(lambda patch: patch):
+            write(patch.window, range_classes(patch.values[layer.name], threshold))
