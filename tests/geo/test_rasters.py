@@ -7,6 +7,7 @@ from pyproj import Transformer
 
 from rangecast.errors import InputError
 from rangecast.geo.cog import cog_writer
+from rangecast.geo.stack import Stack
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
 from tests.support.files import read_raster, write_raster
@@ -129,3 +130,15 @@ def test_windows_cover_a_large_raster_and_make_a_cog(tmp_path, layout):
         assert file.overviews(1)
     cells = random.integers(0, values.size, 500)
     np.testing.assert_array_equal(stack.values_at(cells)["in"], values.ravel()[cells])
+
+
+@pytest.mark.parametrize("factor", [2, 3, 4, 10])
+def test_coarser_cells_keep_the_area_of_the_land(tmp_path, factor):
+    row, column = np.mgrid[:401, :401]
+    radius = np.hypot(row - 203, column - 197)
+    land = radius < 120 + 40 * np.sin(9 * np.arctan2(row - 203, column - 197))
+    path = write_raster(tmp_path / "heat.tif", np.where(land, 7.5, -9999), cell=0.01, nodata=-9999)
+    (layer,) = open_layers([path])
+    (patch,) = Stack([layer], layer.grid.coarsened(factor)).scan(lambda patch: patch)
+    assert patch.complete().sum() * factor**2 == pytest.approx(land.sum(), rel=0.015)
+    assert set(patch.values["heat"][patch.complete()]) == {7.5}

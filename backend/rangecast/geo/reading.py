@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+from affine import Affine
 from rasterio.enums import MaskFlags, Resampling
 from rasterio.errors import RasterioIOError
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
-from rangecast.arrays import Floats
+from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError
 from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.crs import transform
@@ -35,6 +36,14 @@ class Layer:
     tiled: bool = True
 
 
+@dataclass(frozen=True)
+class _Probe:
+    """A finer layer as seen at `side` × `side` points in each cell."""
+
+    view: WarpedVRT
+    side: int
+
+
 class Reader:
     """One thread's open files."""
 
@@ -43,6 +52,7 @@ class Reader:
         self._open = ExitStack()
         self._files: dict[Path, rasterio.DatasetReader] = {}
         self._views: dict[tuple[Path, int], WarpedVRT | tuple[int, int]] = {}
+        self._probes: dict[tuple[Path, int], _Probe] = {}
 
     def read(self, layer: Layer, window: Window) -> Floats:
         """NaN where the layer has no data. The window may reach beyond the grid."""
@@ -51,7 +61,7 @@ class Reader:
             self._open.callback(self._files[layer.path].close)
         file, key = self._files[layer.path], (layer.path, layer.band)
         if key not in self._views:
-            self._views[key] = self._grid.offset_in(layer.grid) or self._warped(layer, file)
+            self._views[key] = self._grid.offset_in(layer.grid) or self._resampled(layer, file)
         view = self._views[key]
         source, grid, (down, across) = (
             (file, layer.grid, view) if isinstance(view, tuple) else (view, self._grid, (0, 0))
@@ -63,7 +73,10 @@ class Reader:
             rows = max(top, 0), min(top + height, grid.height)
             columns = max(left, 0), min(left + width, grid.width)
             if rows[0] < rows[1] and columns[0] < columns[1]:
-                found = self._cells(layer, file, source, Window.from_slices(rows, columns))
+                part = Window.from_slices(rows, columns)
+                found = self._cells(layer, file, source, part)
+                if key in self._probes and not np.isnan(found).all():
+                    found[~self._mostly_covered(layer, file, self._probes[key], part)] = np.nan
                 if found.shape == values.shape:
                     return found
                 values[rows[0] - top : rows[1] - top, columns[0] - left : columns[1] - left] = found
@@ -93,10 +106,32 @@ class Reader:
             values = (values.astype(float) * scale + offset).astype(np.float32)
         return values
 
-    def _warped(self, layer: Layer, file: rasterio.DatasetReader) -> WarpedVRT:
-        resampling = Resampling.nearest
-        if _cell_area_at(layer.grid, self._grid) < typical_cell_area(self._grid) / 2:
-            resampling = Resampling.mode if layer.categorical else Resampling.average
+    def _mostly_covered(
+        self, layer: Layer, file: rasterio.DatasetReader, probe: _Probe, window: Window
+    ) -> Bools:
+        """GDAL gives a value to a cell with any data at all, which would widen every coast."""
+        fine = Window(*(probe.side * number for number in window.flatten()))
+        known = ~np.isnan(self._cells(layer, file, probe.view, fine))
+        by_row = known.reshape(window.height, probe.side, -1).sum(axis=1, dtype=np.uint8)
+        count = sum(by_row[:, column :: probe.side] for column in range(probe.side))
+        return np.asarray(count > probe.side**2 // 2)
+
+    def _resampled(self, layer: Layer, file: rasterio.DatasetReader) -> WarpedVRT:
+        own, wanted = _cell_area_at(layer.grid, self._grid), typical_cell_area(self._grid)
+        if not own < wanted / 2:
+            return self._warped(layer, file, Resampling.nearest)
+        # An odd number of points cannot tie, so half-covered cells do not all fall one way.
+        side = 3 if wanted < 12 * own else 5
+        view = self._warped(layer, file, Resampling.nearest, side)
+        self._probes[layer.path, layer.band] = _Probe(view, side)
+        return self._warped(
+            layer, file, Resampling.mode if layer.categorical else Resampling.average
+        )
+
+    def _warped(
+        self, layer: Layer, file: rasterio.DatasetReader, resampling: Resampling, split: int = 1
+    ) -> WarpedVRT:
+        """Onto the grid, with each of its cells cut into `split` × `split`."""
         # GDAL warps only between named systems; for two plain grids any one will do.
         source, target = (
             grid.crs.to_wkt() if grid.crs else "EPSG:3857" for grid in (layer.grid, self._grid)
@@ -113,9 +148,9 @@ class Reader:
             src_crs=source,
             src_nodata=corner if corner in markers else markers[0],
             crs=target,
-            transform=self._grid.transform,
-            width=self._grid.width,
-            height=self._grid.height,
+            transform=self._grid.transform @ Affine.scale(1 / split),
+            width=self._grid.width * split,
+            height=self._grid.height * split,
             resampling=resampling,
             dtype="float32",
             nodata=np.nan,

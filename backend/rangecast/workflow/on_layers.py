@@ -122,6 +122,13 @@ def on_layers(records: Records, inputs: Inputs, spec: Spec, threads: int) -> Stu
     columns = values_in_time(unmasked, cells, period, threads)
     missing = np.isnan(list(columns.values()))
     has_data = ~np.logical_and.reduce(missing)
+    if spec.layers.aggregate > 1 and not has_data.any():
+        # Raises if the records miss the layers as they are, too.
+        on_layers(records, inputs, spec.changed({"layers": {"aggregate": 1}}), threads)
+        raise InputError(
+            "No record lies in a coarse cell that has data over most of its area. Use a smaller "
+            "factor (--aggregate)."
+        )
     locating.refuse_if_misplaced(records, crs, unmasked[0], has_data)
     lost = dict(zip(columns, (missing & has_data).sum(axis=1).tolist(), strict=True))
     gappy = listing(sorted((name for name in lost if lost[name]), key=lambda name: -lost[name]), 3)
