@@ -86,6 +86,24 @@ def test_a_preview_is_what_the_run_then_uses(admin, user, example, tmp_path):
     assert viewer.ok("GET", run)["spec"] is None
 
 
+def test_a_map_that_outlines_sensitive_records_is_withheld(admin, user, example):
+    project = user.project(example[0], example[1][:2])
+    spec = QUICK | {"area": {"map": {"kind": "buffer", "km": 15}}, "sampling": {"background": 300}}
+    user.wait(run := user.submit(project, spec))
+    link = "/shared/" + user.ok("POST", f"{run}/shares", json={"name": "all"})["url"].split("/")[-1]
+    viewer = add_member(user, project, invite(admin), "viewer")
+    assert len(viewer.ok("GET", run)["maps"]) == len(viewer.ok("GET", link)["maps"]) == 2
+
+    user.ok("PATCH", project, json={"sensitive": True})
+    seen = viewer.ok("GET", run)
+    assert (seen["maps"], [one for one in seen["files"] if ".tif" in one["name"]]) == ([], [])
+    assert "outline was drawn around the records" in seen["summary"]["warnings"][0]
+    assert viewer.get(link).json()["detail"] == seen["summary"]["warnings"][0]
+    for path in (f"{run}/files/coarse_range.tif", f"{link}/maps/range/tiles/0/0/0.png"):
+        assert viewer.get(path).status_code == 404
+    assert len(user.ok("GET", run)["maps"]) == 2
+
+
 def test_a_spec_cannot_name_a_path_or_another_projects_file(admin, user, example):
     theirs = admin.ok("GET", f"{admin.project(example[0])}/datasets")["items"][0]["id"]
     project = user.project(example[0], example[1][:1])

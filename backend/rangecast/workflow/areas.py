@@ -77,9 +77,17 @@ class Area(Settings):
             name for name in ("km", *_NEEDS.values()) if getattr(self, name) and name not in used
         ]:
             raise ValueError(f"an area of kind {self.kind} has no {idle[0]}")
-        if self.box and (self.box[1] >= self.box[3] or self.box[0] == self.box[2]):
-            raise ValueError("a box runs from west, south to east, north")
+        if self.box and (self.box[1] >= self.box[3] or _width(self.box) < 1e-9):
+            raise ValueError(
+                "a box runs from west, south to east, north; all longitudes are -180 to 180"
+            )
         return self
+
+
+def _width(box: Bounds) -> float:
+    """In degrees, going east."""
+    west, _, east, _ = box
+    return east - west if east > west else (east - west) % 360
 
 
 class Areas(Settings):
@@ -89,6 +97,13 @@ class Areas(Settings):
         Area(), title="Training area", description="Background and records come from within it."
     )
     map: Area = Field(Area(), title="Mapped area", description="The km² are counted within it.")
+
+    @property
+    def map_follows_records(self) -> bool:
+        """Whether the map's outline is drawn around the records, and so shows where they lie."""
+        if self.map.kind == "training":
+            return self.training.kind in ("auto", "buffer", "hull")
+        return self.map.kind in ("buffer", "hull")
 
 
 def area_from_text(text: str) -> dict[str, Any]:
@@ -146,7 +161,7 @@ class Geography:
     def extent(self, area: Area) -> Extent:
         if area.box:
             west, south, east, north = area.box
-            box = west, south, east + 360 * (east < west), north
+            box = west, south, east if east > west else west + _width(area.box), north
             return Extent(Outlined.of_box(box), "the chosen box")
         if area.polygon:
             return Extent(Outlined.of(area.polygon.geometry()), "the drawn area")

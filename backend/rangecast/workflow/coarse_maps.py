@@ -16,9 +16,22 @@ from rangecast.geo.cog import cog_writer
 from rangecast.geo.grid import Grid
 from rangecast.geo.stack import Stack
 from rangecast.workflow.mapping import MappedWindow
+from rangecast.workflow.study import Study
 
 LEAST_KM = 10
 LEAST_FACTOR = 3
+WITHHELD = (
+    "The maps are withheld: the project is sensitive, and their outline was drawn around the "
+    "records. A run with another mapped area can be shown."
+)
+
+
+def may_coarsen(study: Study) -> bool:
+    """No averaging hides an outline: a circle's centre is a record, however coarse its cells."""
+    stack = study.map_stack
+    if stack is None or stack.grid.crs is None:
+        return False
+    return stack.region is None or not study.spec.area.map_follows_records
 
 
 def coarse_factor(grid: Grid) -> int:

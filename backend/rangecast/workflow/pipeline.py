@@ -16,7 +16,7 @@ from rangecast.sdm.evaluation import evaluate
 from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.tuning.search import Procedure
 from rangecast.workflow import outputs
-from rangecast.workflow.coarse_maps import CoarseMaps
+from rangecast.workflow.coarse_maps import CoarseMaps, may_coarsen
 from rangecast.workflow.diagnosis import assess
 from rangecast.workflow.fold_outputs import sites_table, write_blocks
 from rangecast.workflow.folding import plan_folds, surveyed_landscape
@@ -102,7 +102,8 @@ def _model_and_map(
     if stack:
         mapping = progress.part(fit_end, map_end, "Mapping")
         mapping(0)
-        totals = _write_maps(portable, stack, mapper(portable, stack, mapping), draft, threads)
+        windows = mapper(portable, stack, mapping)
+        totals = _write_maps(portable, stack, windows, draft, threads, coarse=may_coarsen(study))
         if region := study.training.region:
             within = range_km2_within(draft / outputs.RANGE.name, region, threads)
             totals.range_km2_in_training_area = min(within, totals.range_km2)
@@ -120,13 +121,15 @@ def _write_maps(
     windows: Generator[MappedWindow, None, None],
     draft: Path,
     threads: int,
+    *,
+    coarse: bool,
 ) -> MapTotals:
     paths = draft / outputs.SUITABILITY.name, draft / outputs.RANGE.name
-    if stack.grid.crs is None:
+    if not coarse:
         return write_maps(portable, stack, windows, *paths, threads=threads)
-    coarse = CoarseMaps(stack.grid, portable.model.threshold)
-    totals = write_maps(portable, stack, coarse.watching(windows), *paths, threads=threads)
-    coarse.write(draft / outputs.COARSE_SUITABILITY.name, draft / outputs.COARSE_RANGE.name)
+    sums = CoarseMaps(stack.grid, portable.model.threshold)
+    totals = write_maps(portable, stack, sums.watching(windows), *paths, threads=threads)
+    sums.write(draft / outputs.COARSE_SUITABILITY.name, draft / outputs.COARSE_RANGE.name)
     return totals
 
 

@@ -16,6 +16,7 @@ from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
 from rangecast.server.tiles.legends import MapRead, result_maps
 from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.coarse_maps import WITHHELD
 from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUMMARY, OutputFile
 from rangecast.workflow.summary import Summary
 
@@ -84,6 +85,8 @@ def detail(site: Site, run: Run, access: Access) -> schemas.RunRead:
         vars(file) | {"url": f"{url}/files/{file.name}"} for file in visible_files(run, access)
     ]
     maps = visible_maps(site, run, access, url) if summary else []
+    if summary and summary.map and summary.map.lonlat_bounds and not maps:
+        summary = summary.model_copy(update={"warnings": [WITHHELD, *summary.warnings]})
     parts = {"layer_ids": layer_ids, "summary": summary, "files": files, "maps": maps}
     return schemas.RunRead.model_validate(_fields(run, access) | parts)
 

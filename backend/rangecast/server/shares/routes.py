@@ -23,13 +23,14 @@ from rangecast.server.http.schemas import (
     Reply,
     example,
 )
-from rangecast.server.problems import not_found
+from rangecast.server.problems import Refusal, not_found
 from rangecast.server.runs import service as runs
 from rangecast.server.runs.tables import Run
 from rangecast.server.shares.service import SharedRun
 from rangecast.server.shares.tables import Share
 from rangecast.server.tiles.legends import MapRead
 from rangecast.server.tiles.routes import MapName
+from rangecast.workflow.coarse_maps import WITHHELD
 from rangecast.workflow.outputs import GEOTIFF
 
 router = APIRouter(tags=["Sharing"])
@@ -116,6 +117,8 @@ def get_shared(site: ThisSite, held: SharedRun, secret: str) -> SharedResult:
     """What a link shows. It needs no account."""
     run, summary = held.row, runs.summary_of(site, held.row, held.access)
     maps = runs.visible_maps(site, run, held.access, f"/api/v1/shared/{secret}")
+    if not maps:
+        raise Refusal(403, WITHHELD)
     return SharedResult(name=run.name, headline=summary.headline, maps=maps)
 
 
