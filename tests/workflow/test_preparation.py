@@ -9,7 +9,7 @@ import rasterio
 import xarray
 from hypothesis import given
 from hypothesis import strategies as st
-from pyproj import Geod
+from pyproj import Geod, Transformer
 
 from rangecast.errors import InputError
 from rangecast.geo.distances import chord, earth_centred
@@ -17,8 +17,10 @@ from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.inspection import table_at
 from rangecast.sdm.collinearity import pearson, spearman, variance_inflation
 from rangecast.sdm.thinning import too_close
-from rangecast.workflow.areas import Geography
+from rangecast.workflow.areas import Area, Geography
+from rangecast.workflow.coarse_maps import may_coarsen
 from rangecast.workflow.deriving import Derivation, derive
+from rangecast.workflow.preview import Rehearsal
 from rangecast.workflow.sites import gather_sites
 from tests.support.files import QUICK, read_raster, sample_raster, write_csv, write_raster
 from tests.workflow.conftest import study_of
@@ -256,10 +258,93 @@ def test_each_kind_of_background_follows_its_weights(study, tmp_path):
     points = str(write_csv(tmp_path / "g.csv", lon=[*(LON[:9] + 0.2), 40], lat=[*LAT[:9], 10]))
     assert len(drawn(method="target_group", source=points)[0]) == 40 + 9
     np.testing.assert_allclose(
-        drawn(method="own", source=points)[3].sample.columns["east"][40:],
+        background(study(sampling={"method": "own", "source": points}))[3].sample.columns["east"][
+            40:
+        ],
         [*(LON[:9] + 0.22), 40.05],
         atol=1e-5,
     )
+
+
+@pytest.mark.parametrize("beyond", [np.nan, 0])
+def test_presences_where_no_background_can_be_drawn_are_left_out(study, tmp_path, east, beyond):
+    def biased(limit):
+        values = np.where(limit > EAST, 1, beyond).astype("float32")
+        effort = write_raster(tmp_path / f"{limit}/effort.tif", values, -20, 70)
+        return study(layers=[east, effort], sampling={"method": "bias", "bias_layer": "effort"})
+
+    assert reasons(biased(10)) == dict.fromkeys(
+        range(26, 42), "where the bias layer is 0 or has no data"
+    )
+    with pytest.raises(InputError, match="no data at every record"):
+        biased(0)
+
+
+@pytest.mark.parametrize("lon", [LON + 100, LON + 30, LON], ids=["no layers", "far", "own cells"])
+def test_a_target_group_without_usable_points_is_refused(study, tmp_path, lon):
+    group = str(write_csv(tmp_path / "g.csv", lon=lon, lat=LAT))
+    with pytest.raises(InputError, match="the target group has 0 cells"):
+        background(study(sampling={"method": "target_group", "source": group}))
+
+
+@pytest.mark.parametrize(
+    ("training", "mapped", "coarsened"),
+    [
+        ({}, "auto", True),
+        ({}, "buffer", False),
+        ({}, "hull", False),
+        ({}, "training", False),
+        ({"kind": "hull"}, "training", False),
+        ({"kind": "box", "box": [8, 49, 12, 52]}, "training", True),
+    ],
+)
+def test_an_outline_around_the_records_has_no_coarse_map(study, training, mapped, coarsened):
+    assert may_coarsen(study(area={"training": training, "map": {"kind": mapped}})) == coarsened
+
+
+@pytest.mark.parametrize(("west", "east"), [(180, -180), (360, 0), (190, -170), (5, 5)])
+def test_a_box_without_width_is_refused(west, east):
+    with pytest.raises(ValueError, match="a box runs from west"):
+        Area(kind="box", box=(west, 0, east, 10))
+
+
+def test_a_mapped_area_without_data_is_refused_before_the_run(study, tmp_path):
+    land = write_raster(tmp_path / "land.tif", np.where(EAST < 20, EAST, np.nan), -20, 70)
+    with pytest.raises(InputError, match="nothing to map"):
+        Rehearsal.of(study(layers=[land], area={"map": {"kind": "box", "box": [30, 9, 35, 12]}}))
+
+
+@pytest.mark.parametrize(
+    ("has_layers", "settings", "cause"),
+    [
+        (False, {"layers": {"mask": "rain > 1"}}, r"--mask\) needs layers"),
+        (False, {"layers": {"aggregate": 2}}, r"--aggregate\) needs layers"),
+        (False, {"area": {"map": {"kind": "hull"}}}, r"--map-area\) needs layers"),
+        (True, {"time": {"mapped": "2015"}}, r"--time\) needs predictors that change"),
+        (True, {"time": {"matching": "climatological"}}, r"--matching\) needs predictors"),
+        (True, {"sampling": {"min_km": 5}}, "zeros of their own.*Least distance"),
+        (True, {"sampling": {"ratio": 2}}, "zeros of their own.*Points per presence"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(tmp_path, east, has_layers, settings, cause):
+    survey = write_csv(tmp_path / "s.csv", lon=LON, lat=LAT, presence=[0, 1] * 20, rain=LON * LAT)
+    with pytest.raises(InputError, match=cause):
+        study_of(survey, [east] * has_layers, **settings)
+
+
+def test_own_background_and_a_mean_of_all_times_refuse_what_they_cannot_honour(
+    study, months, tmp_path
+):
+    with pytest.raises(InputError, match=r"used as they are.*Background points"):
+        study(sampling={"method": "own", "source": str(tmp_path / "r.csv"), "background": 100})
+    with pytest.raises(InputError, match="cannot map 2019-03"):
+        study(None, months, time={"matching": "climatological", "mapped": "2019-03"})
+
+
+def test_cells_too_coarse_for_the_layers_are_named_as_the_cause(tmp_path):
+    small = write_raster(tmp_path / "small.tif", EAST[:40, :40], 8, 53)
+    with pytest.raises(InputError, match="smaller factor"):
+        study_of(write_csv(tmp_path / "r.csv", lon=LON, lat=LAT), [small], layers={"aggregate": 99})
 
 
 def test_a_mask_and_a_map_area_bound_the_records_the_map_and_its_km2(run, tmp_path, east):
@@ -340,6 +425,10 @@ def test_derived_layers(tmp_path, east):
     x, y = np.array([8.05, 11.95]), np.array([49.05, 51.45])
     found = sample_raster(made(operation="distance", layer="east", source=points, area=box), x, y)
     np.testing.assert_allclose(found, nearest_km(x, y), rtol=1e-4)
+    metres = Transformer.from_crs(4326, 32632, always_xy=True).transform(LON, LAT)
+    utm = str(write_csv(tmp_path / "utm.csv", x=metres[0], y=metres[1]))
+    distance = made(operation="distance", layer="east", source=utm, area=box, crs="EPSG:32632")
+    np.testing.assert_allclose(sample_raster(distance, x, y), nearest_km(x, y), rtol=1e-4)
     line = tmp_path / "river.geojson"
     line.write_text('{"type": "LineString", "coordinates": [[10, 40], [10, 60]]}')
     found = sample_raster(
@@ -352,6 +441,9 @@ def test_derived_layers(tmp_path, east):
     scattered = write_csv(tmp_path / "s.csv", x=[0.1, 0.3, 2.2], y=[5.1, 5.2, 5.0], ph=[4, 6, 9])
     with pytest.raises(InputError, match="not on a regular grid"):
         made(operation="rasterise", source=str(scattered))
+    for idle in ({"aggregate": 2}, {"area": box}, {"mask": "ph > 5"}):
+        with pytest.raises(ValueError, match="rasterise takes no"):
+            made(operation="rasterise", source=str(scattered), **idle)
     np.testing.assert_array_equal(
         read_raster(made(operation="rasterise", source=str(scattered), cell_size=1)),
         [[5, np.nan, 9]],

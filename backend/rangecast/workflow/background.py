@@ -40,6 +40,20 @@ class Drawn:
     notes: list[str]
 
 
+def within_effort(study: Study) -> Study:
+    """Presences where no background can be drawn would make those places look ideal."""
+    if study.bias is None or not len(study.records):
+        return study
+    effort = Stack([study.bias], study.stacks[0].grid).values_at(study.sites)[study.bias.name]
+    unsearched = np.nan_to_num(effort) == 0
+    if unsearched.all():
+        raise InputError(
+            f"The bias layer “{study.bias.name}” is 0 or has no data at every record. Give one "
+            "that covers them (--bias)."
+        )
+    return study.without(unsearched, "where the bias layer is 0 or has no data")
+
+
 def background_of(study: Study, threads: int, progress: Progress) -> Drawn:
     own = study.spec.sampling.method == "own"
     drawn = _own(study, threads) if own else _drawn(study, threads, progress)
@@ -122,7 +136,7 @@ def _own(study: Study, threads: int) -> Drawn:
 def _drawn(study: Study, threads: int, progress: Progress) -> Drawn:
     sampling, grid = study.spec.sampling, study.stacks[0].grid
     wanted = sampling.wanted(len(study.records))
-    group = _target_group(study, grid) if sampling.method == "target_group" else None
+    group = _target_group(study, grid, threads) if sampling.method == "target_group" else None
     periods, presences = np.unique(study.period, return_counts=True)
     shares = np.diff(np.round(np.cumsum(presences) / presences.sum() * wanted), prepend=0)
     cells, weights, values, km2 = [], [], [], 0.0
@@ -172,7 +186,7 @@ def _renumbered(cells: Ints, grid: Grid, other: Grid) -> Ints:
     return other.cell_at(*grid.centres(cells))
 
 
-def _target_group(study: Study, grid: Grid) -> Ints:
+def _target_group(study: Study, grid: Grid, threads: int) -> Ints:
     if source := study.spec.sampling.source:
         others = [_file_points(study, source)]
     else:
@@ -183,7 +197,25 @@ def _target_group(study: Study, grid: Grid) -> Ints:
             "records (--target-group)."
         )
     cells = np.concatenate([locating.cells_of(one.x, one.y, study.crs, grid) for one in others])
-    return np.union1d(cells[cells != OUTSIDE], study.sites)
+    cells = np.setdiff1d(cells[cells != OUTSIDE], study.sites)
+    if (usable := _usable_cells(study, cells, threads)) < MIN_PER_CLASS:
+        raise InputError(
+            f"Besides the species' own cells, the target group has {counted(usable, 'cell')} with "
+            f"data in {study.training.name}, and at least {MIN_PER_CLASS} are needed. Check its "
+            "coordinates (--target-group), or use a wider area (--area)."
+        )
+    return np.union1d(cells, study.sites)
+
+
+def _usable_cells(study: Study, cells: Ints, threads: int) -> int:
+    """How many lie in the training area and have data, in any period, counting until enough do."""
+    usable = np.zeros(len(cells), dtype=bool)
+    for whole in study.stacks:
+        stack = whole.within(study.training.region, study.training.bounds)
+        if stack and usable.sum() < MIN_PER_CLASS:
+            values = stack.values_at(_renumbered(cells, whole.grid, stack.grid), threads=threads)
+            usable |= ~np.isnan(list(values.values())).any(axis=0)
+    return int(usable.sum())
 
 
 def _preference(study: Study, stack: Stack, own: Ints, group: Ints | None) -> Preference | None:

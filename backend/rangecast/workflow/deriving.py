@@ -16,7 +16,7 @@ from rangecast.errors import InputError
 from rangecast.geo import formulas, terrain
 from rangecast.geo.areas import nominal_cell_km
 from rangecast.geo.cog import cog_writer
-from rangecast.geo.crs import WGS84, transform
+from rangecast.geo.crs import WGS84, crs_label, parse_crs, transform
 from rangecast.geo.distances import Places, cells_in_space, in_space
 from rangecast.geo.grid import Grid
 from rangecast.geo.reading import Layer
@@ -66,7 +66,7 @@ class Derivation(Settings):
     cell_size: float | None = Field(
         None, ge=1e-9, le=1e7, description="For points off a grid, in their coordinates' units."
     )
-    crs: Name | None = Field(None, description="Of points that are not in degrees.")
+    crs: Name | None = Field(None, description="Of the file's points or shapes.")
     grid: Name | None = Field(None, description="A layer whose grid the result takes.")
     aggregate: int = Field(1, ge=1, le=1000, description="Cells along the side of a new one.")
     area: Area = Field(Area(kind="layers"), description="To crop and mask to.")
@@ -80,6 +80,21 @@ class Derivation(Settings):
                 raise ValueError(f"{self.operation} needs its {needed}")
         if self.formula and self.operation != "formula":
             raise ValueError("only the operation formula takes a formula")
+        if self.crs and self.operation not in ("distance", "rasterise"):
+            raise ValueError("only distance and rasterise take the CRS of a file (--crs)")
+        if self.source and self.operation not in ("distance", "rasterise"):
+            raise ValueError("only distance and rasterise read a file (--source)")
+        if self.cell_size and self.operation != "rasterise":
+            raise ValueError("only rasterise takes a cell size (--cell-size)")
+        reshaping = {
+            "grid (--grid)": self.grid,
+            "aggregation (--aggregate)": self.aggregate > 1,
+            "area (--area)": self.area.kind != "layers",
+            "mask (--mask)": self.mask,
+        }
+        idle = [setting for setting, value in reshaping.items() if value]
+        if idle and self.operation == "rasterise":
+            raise ValueError(f"rasterise takes no {idle[0]}: apply that to its layers with copy")
         return self
 
     @property
@@ -157,15 +172,17 @@ def _computation(how: Derivation, stack: Stack, geography: Geography) -> Callabl
         measure: Callable[[Floats, Floats], Floats] = getattr(terrain, how.operation)
         return lambda patch: measure(*terrain.gradient(patch.values[name], grid, patch.window))
     if how.operation == "distance" and grid.crs:
-        return _distance(geography.find(how.source or ""), grid, grid.crs)
+        return _distance(geography.find(how.source or ""), how.crs, grid, grid.crs)
     return lambda patch: patch.values[name]
 
 
-def _distance(table: Table, grid: Grid, grid_crs: CRS) -> Callable[[Patch], Floats]:
+def _distance(
+    table: Table, stated: str | None, grid: Grid, grid_crs: CRS
+) -> Callable[[Patch], Floats]:
     interior = None
     if table.about.has_shapes:
         shapes = geometries(table)
-        crs = crs_of_shapes(table, shapes, grid_crs)
+        crs = parse_crs(stated) if stated else crs_of_shapes(table, shapes, grid_crs)
         unit_km = (
             KM_PER_DEGREE if crs.is_geographic else crs.axis_info[0].unit_conversion_factor / 1000
         )
@@ -173,13 +190,19 @@ def _distance(table: Table, grid: Grid, grid_crs: CRS) -> Callable[[Patch], Floa
         step = nominal_cell_km(grid, grid_crs) / unit_km / 4
         step = max(step, float(np.nansum(shapely.length(shapes))) / _MOST_VERTICES)
         x, y = shapely.get_coordinates(shapely.segmentize(shapes, step)).T
-        if not (polygons := in_degrees(shapely.geometrycollections(shapes), crs)).is_empty:
+        try:
+            polygons = in_degrees(shapely.geometrycollections(shapes), crs)
+        except ValueError:
+            raise InputError(
+                f"The coordinates of “{table.label}” are impossible in {crs_label(crs)} (--crs)."
+            ) from None
+        if not polygons.is_empty:
             interior = Outlined.of(polygons)
     else:
-        points = read_records(table, RecordOptions(response=NONE, species_column=NONE))
+        points = read_records(table, RecordOptions(response=NONE, species_column=NONE, crs=stated))
         if points.axes is None:
             raise InputError(f"“{table.label}” has neither shapes nor coordinates to measure from.")
-        crs = locating.place(points, None, grid).crs or grid_crs
+        crs = locating.place(points, stated, grid).crs or grid_crs
         points = locating.without_impossible(points, crs)
         x, y = points.x, points.y
     placed = np.isfinite(transform(x, y, crs, WGS84)[0])

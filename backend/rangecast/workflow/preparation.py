@@ -13,6 +13,8 @@ from rangecast.intake.names import matches
 from rangecast.intake.options import NONE
 from rangecast.intake.records import OTHER_SPECIES
 from rangecast.workflow.areas import Extent, Geography
+from rangecast.workflow.background import within_effort
+from rangecast.workflow.idle_settings import refuse_idle_settings
 from rangecast.workflow.on_layers import cell_km, on_layers
 from rangecast.workflow.on_table import on_table
 from rangecast.workflow.screening import SAME_CELL, THINNED, action_of, thin
@@ -39,7 +41,7 @@ def screened_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
         if inputs.layers
         else on_table(records, inputs, spec)
     )
-    study = _with_areas(_settle_zeros(study))
+    study = _with_areas(within_effort(_settle_zeros(study)))
     study = thin(study)
 
     axes, names = records.axes, [predictor.name for predictor in study.predictors]
@@ -171,6 +173,12 @@ def _notes(study: Study) -> list[str]:
 
 
 def require_enough(study: Study) -> None:
+    """Enough to fit a model, and to honour every setting."""
+    _require_records(study)
+    refuse_idle_settings(study)
+
+
+def _require_records(study: Study) -> None:
     records = study.records
     label, zeros = records.table.label, int((~records.present).sum())
     presences = len(np.unique(study.sites[records.present]))
