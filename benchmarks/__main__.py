@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = ("tuning", "accuracy", "trees", "scale", "intake", "browsers")
+NAMES = ("tuning", "accuracy", "trees", "scale", "intake", "browsers", "folds", "honesty")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")

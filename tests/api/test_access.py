@@ -30,18 +30,19 @@ _LISTED = {
         finish_reset""",
     "link": "get_shared download_shared get_shared_tile get_shared_tilejson get_shared_value",
     "user": """get_session list_tokens revoke_token list_usernames list_projects create_project
-        create_example_project list_library get_spec_schema list_collections list_operations""",
+        create_example_project list_library get_spec_schema list_collections list_operations
+        get_simulation_schema""",
     "session": "sign_out change_password create_token",
     "viewer": """get_project list_members list_datasets get_dataset list_layers get_layer list_runs
         get_run watch_run list_charts get_result_tile get_result_tilejson get_result_value
-        download_result""",
+        download_result get_assessment get_cut compare_runs""",
     "viewer unless sensitive": """get_dataset_points download_dataset download_layer get_layer_tile
         get_layer_tilejson get_layer_value get_run_sites predict predict_for_table
-        get_dataset_tile list_values list_imports get_import""",
+        get_dataset_tile list_values list_imports get_import download_cut""",
     "editor": """upload_dataset update_dataset delete_dataset upload_layers update_layer
         delete_layer check_run create_run cancel_run delete_run upload_any_file preview_run
         download_excluded_rows explore_predictors match_species fetch_records offer fetch_layers
-        derive_layers delete_import""",
+        derive_layers delete_import simulate_species evaluate_run""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
         list_project_events list_shares create_share revoke_share""",
     "admin": """upload_to_library list_events list_users update_user reset_password transfer
@@ -49,7 +50,7 @@ _LISTED = {
 }
 LEAST_ROLE = {name: role for role, names in _LISTED.items() for name in names.split()}
 READING_POSTS = {"predict", "predict_for_table"}
-SAFE_FILES = {"coarse_suitability.tif", "coarse_range.tif", "summary.json"}
+SAFE_FILES = {"coarse_suitability.tif", "coarse_range.tif", "summary.json", "assessment.json"}
 PROJECT_ROLES = ("viewer", "viewer unless sensitive", "editor", "owner")
 
 
@@ -99,6 +100,8 @@ def call(world, client, name, **overrides):
     )
     options = {"params": {"lon": 47.5, "lat": -19}} if path.endswith("/value") else {}
     options |= {"params": {"column": "longitude"}} if path.endswith("/values") else {}
+    options |= {"params": {"threshold": 0.4}} if "/cut" in path else {}
+    options |= {"params": {"run_id": values["run_id"]}} if path.endswith("/comparison") else {}
     content = operation.get("requestBody", {}).get("content", {})
     if "multipart/form-data" in content:
         table = b"elevation,land_cover,rainfall,soil_ph,temperature\n900,1,2000,6,20\n"

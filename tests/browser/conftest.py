@@ -65,8 +65,8 @@ class App:
     def fill(self, label, text):
         self.page.get_by_label(label).first.fill(text)
 
-    def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
+    def choose(self, label, option, exact=False):
+        self.page.get_by_role("combobox", name=label, exact=exact).click()
         self.page.get_by_role("option", name=option).click()
 
     def sees(self, text):

@@ -88,6 +88,28 @@ def test_anguilla_predicts_its_independent_survey(shared, tmp_path, zeros):
         table.drop(columns="prediction"), pd.read_csv(folder / "test.csv")
     )
     assert roc_auc_score(table["Angaus_obs"], table["prediction"]) >= 0.84
+    if zeros:
+        done = rangecast(
+            "evaluate", tmp_path, folder / "test.csv", "--response", "Angaus_obs", *zeros
+        )
+        known = roc_auc_score(table["Angaus_obs"], table["prediction"])
+        assert json.loads(done.stdout)["scores"][0]["test"] == pytest.approx(known, abs=1e-4)
+
+
+def test_simulate_run_compare_and_cut_anew(example, quick, tmp_path):
+    layers = example[1][0].parent
+    done = rangecast(
+        "simulate", "--layers", layers, "--response", "rainfall:rising", "--out", tmp_path
+    )
+    command, first, second = done.stdout.split()[1:], tmp_path / "result", tmp_path / "second"
+    assert "Its true AUC is" in rangecast(*command, "--spec", quick).stdout
+    other = ("--spec", quick, "--predictors", "soil_ph", "--folds-of", first, "--out", second)
+    rangecast(*command[:-2], *other, "--threshold", "fixed:0.25")
+    _, compared = json.loads(rangecast("compare", first, second, "--json").stdout)
+    assert compared["scores"]["auc"]["difference"] < 0
+    cut = json.loads(rangecast("threshold", second, "0.25", "--out", tmp_path / "cut.tif").stdout)
+    assert cut["range_km2"] == pytest.approx(compared["range_km2"])
+    assert (read_raster(tmp_path / "cut.tif") == read_raster(second / "range.tif")).all()
 
 
 def test_layers_bind_by_name_in_any_order_and_spelling(example, result, tmp_path):

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from rangecast.sdm.evaluation import evaluate
-from rangecast.sdm.folds.plan import Validation, plan_validation
+from rangecast.sdm.folds.layout import Layout
+from rangecast.sdm.folds.plan import plan_validation
+from rangecast.sdm.folds.resampling import Resample
+from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.learners.brt import BoostedTrees
 from rangecast.sdm.recipes import DEFAULT_RECIPE, fit_recipe
 from rangecast.sdm.sample import Sample
@@ -61,7 +64,7 @@ def test_the_simplest_candidate_within_one_standard_error_wins():
     def standing(depth, mean, explained=0.3, flat=False):
         # Two folds 0.04 apart have a standard error of 0.02.
         return Standing(
-            depth, {"depth": depth}, 0.5, mean + np.array([-0.02, 0.02]), explained, flat
+            depth, {"depth": depth}, [], mean + np.array([-0.02, 0.02]), explained, flat
         )
 
     field = [standing(8, 0.80), standing(5, 0.785), standing(4, 0.77)]
@@ -82,8 +85,12 @@ def procedure(sample, **tuning):
     return Procedure(DEFAULT_RECIPE, BoostedTrees(), Tuning(**tuning).resolved(sample), seed=1)
 
 
+def in_turn(rows, folds):
+    return [Resample(np.arange(first, rows, folds)) for first in range(folds)]
+
+
 def test_the_race_narrows_30_to_10_to_4_and_the_grid_does_not():
-    sample, folds = signal(300), np.arange(300) % 10
+    sample, folds = signal(300), in_turn(300, 10)
     raced = procedure(sample).tune(sample, folds)
     assert sorted(len(one.merits) for one in raced.standings) == [3] * 20 + [6] * 6 + [10] * 4
     assert len(raced.winner.merits) == 10
@@ -93,14 +100,17 @@ def test_the_race_narrows_30_to_10_to_4_and_the_grid_does_not():
 
 def test_a_rare_species_is_not_judged_at_one_half():
     sample = signal(3000, slope=1.5, intercept=-5.5)
-    winner = procedure(sample, candidates=6).tune(sample, np.arange(3000) % 5).winner
-    assert winner.threshold < 0.1
+    how = procedure(sample, candidates=6)
+    winner = how.tune(sample, in_turn(3000, 5)).winner
+    assert how.fit(sample, winner).threshold < 0.1
     assert winner.mean > 0.4
 
 
 def test_held_out_rows_reach_no_choice():
     sample = signal(400)
-    plan = plan_validation(sample.present, np.arange(400), None, Validation(holdout="random"), 1)
+    plan = plan_validation(
+        Layout(sample.present, np.arange(400)), None, Validation(holdout="random"), 1
+    )
     test = plan.final.test
     flipped = sample.present.copy()
     flipped[test] = ~flipped[test]

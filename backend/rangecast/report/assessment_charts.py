@@ -202,9 +202,9 @@ def distance_charts(folds: dict[str, Any]) -> list[Chart]:
     if not (distances := folds["distances"]):
         return []
     names = {
-        "test": "Held-out records",
-        "prediction": "Predicted places",
-        "between_records": "Other records",
+        "test": "Held out",
+        "prediction": "Predicted",
+        "between_records": "Any record",
     }
     apart = f"To the nearest training record ({distances['unit']})"
     colours = {"domain": list(names.values()), "range": [CHOSEN, MAIN, MUTED]}

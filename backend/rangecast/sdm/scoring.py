@@ -97,7 +97,12 @@ def replicates(parts: Sequence[Part], units: Sequence[Ints], seed: int) -> dict[
             for part, at in zip(parts, places, strict=True)
         ]
         rows.append(scores(drawn, WITH_INTERVALS))
-    return {name: np.array([row[name] for row in rows]) for name in WITH_INTERVALS}
+    found = {name: np.array([row[name] for row in rows]) for name in WITH_INTERVALS}
+    # Resampling roughens the Boyce curve, which pulls every replicate towards 0.
+    if len(known := found["boyce"][~np.isnan(found["boyce"])]):
+        shift = scores(parts, ["boyce"])["boyce"] - np.median(known)
+        found["boyce"] = (found["boyce"] + shift).clip(-1, 1)
+    return found
 
 
 def interval(values: Floats, units: int) -> tuple[float, float] | None:

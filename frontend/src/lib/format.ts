@@ -2,6 +2,7 @@ const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 })
 
 export const count = (value: number) => value.toLocaleString("en");
 export const rounded = (value: number) => significant.format(value);
+export const score = (value: number | null | undefined) => value?.toFixed(3) ?? "–";
 export const counted = (value: number, noun: string) =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 

@@ -5,7 +5,7 @@ import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
 import { Fallback } from "../components/Fallback";
 import { count } from "../lib/format";
 import { useCountries } from "./basemap";
-import { FoldLegend, OutlineLegend, PointLegend, RasterLegend } from "./legends";
+import { FoldLegend, OutlineLegend, PointLegend, RasterLegend, ResidualLegend } from "./legends";
 import { PointValue } from "./PointValue";
 import type { Picked, Scene } from "./scene";
 import { styleOf } from "./style";
@@ -24,7 +24,7 @@ interface Props {
 
 /** The map with its legend. */
 export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
-  const { raster, points, folds, presencesOnly, allPoints, statuses, outlines } = scene;
+  const { raster, points, folds, residuals, presencesOnly, allPoints, statuses, outlines } = scene;
   const [opacity, setOpacity] = useState(0.9);
   const [showPoints, setShowPoints] = useState(true);
   const [place, setPlace] = useState<LngLat | null>(null);
@@ -34,11 +34,12 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
   const countries = useCountries();
   const style = useMemo(() => {
     const records = showPoints ? { points, allPoints } : {};
-    const shown = { raster, folds, presencesOnly, statuses, outlines, ...records };
+    const shown = { raster, folds, residuals, presencesOnly, statuses, outlines, ...records };
     return styleOf(shown, countries, opacity, sketch);
   }, [
     raster,
     folds,
+    residuals,
     presencesOnly,
     points,
     allPoints,
@@ -136,6 +137,7 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
               </>
             )}
             {folds && <FoldLegend folds={folds} />}
+            {residuals && <ResidualLegend />}
             {points && (
               <Checkbox
                 size="xs"
@@ -144,7 +146,9 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
                 onChange={(event) => setShowPoints(event.target.checked)}
               />
             )}
-            {points && showPoints && (!folds || folds.blocks) && <PointLegend scene={scene} />}
+            {points && showPoints && !residuals && (!folds || folds.blocks) && (
+              <PointLegend scene={scene} />
+            )}
             {outlines && <OutlineLegend outlines={outlines} />}
             {points && !allPoints && points.total > points.features.length && (
               <Text size="xs" c="dimmed">

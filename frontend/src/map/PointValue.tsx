@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { LngLat } from "maplibre-gl";
 import { fetchJson, type Schemas } from "../api/client";
 import { explain } from "../api/problems";
+import { recutQuery } from "./scene";
 
 interface Props {
   map: Schemas["MapRead"];
@@ -22,7 +23,7 @@ function describe(value: number | null, { map }: Props): string {
 
 export function PointValue(props: Props) {
   const { lng, lat } = props.place.wrap();
-  const url = `${props.map.url}/value?lon=${lng}&lat=${lat}`;
+  const url = `${props.map.url}/value?lon=${lng}&lat=${lat}${recutQuery(props.map)}`;
   const { data, error } = useQuery({
     queryKey: [url],
     queryFn: () => fetchJson<Schemas["PointValue"]>(url),

@@ -4,6 +4,7 @@ import {
   foldColour,
   NO_FOLD_COLOUR,
   OUTLINES,
+  RESIDUAL_COLOURS,
   STATUSES,
   UNSAMPLED_COLOUR,
   PRESENCE_COLOUR,
@@ -75,10 +76,26 @@ export function FoldLegend({ folds }: { folds: NonNullable<Scene["folds"]> }) {
   );
 }
 
+export function ResidualLegend() {
+  return (
+    <div>
+      <Text size="sm" fw={600} mb={4}>
+        Observed minus predicted
+      </Text>
+      <Box h={12} bg={`linear-gradient(to right, ${RESIDUAL_COLOURS.join()})`} bdrs={2} />
+      <Group justify="space-between" fz="xs" mt={2}>
+        <span>−1, too high</span>
+        <span>1, too low</span>
+      </Group>
+    </div>
+  );
+}
+
 export function PointLegend({ scene }: { scene: Scene }) {
-  const facts = scene.points?.features.map(({ properties }) => properties) ?? [];
+  const all = scene.points?.features.map(({ properties }) => properties) ?? [];
+  const facts = all.filter(({ presence }) => presence || !scene.presencesOnly);
   const items = [{ colour: PRESENCE_COLOUR, label: "Presence" }];
-  if (!scene.presencesOnly && facts.some(({ presence, status }) => !presence && !status)) {
+  if (facts.some(({ presence, status }) => !presence && !status)) {
     items.push({ colour: ZERO_COLOUR, label: "Zero" });
   }
   items.push(...STATUSES.filter((_, code) => code && facts.some(({ status }) => status === code)));

@@ -11,6 +11,8 @@ export interface Scene {
   /** Leaves out zeros, which would hide a result. */
   presencesOnly?: boolean;
   folds?: { by: "fold" | "held_out_part"; count: number; blocks?: FeatureCollection };
+  /** Colours `points` by their residual. */
+  residuals?: boolean;
   bounds?: Bounds | null;
   /** The address of tiles with every record, where `points` is only a sample. */
   allPoints?: string;
@@ -38,6 +40,8 @@ export const STATUSES = [
   { label: "Background", colour: "#4dabf7" },
 ] as const;
 
+export const LEFT_OUT = 2;
+
 /** A record that was clicked. */
 export interface Picked {
   row: number;
@@ -52,6 +56,13 @@ export const NO_FOLD_COLOUR = "#aab0b6";
 export const PRESENCE_COLOUR = "#e8590c";
 export const UNSAMPLED_COLOUR = "#f4a878";
 export const ZERO_COLOUR = "#ffffff";
+
+/** For residuals of −1, 0 and 1. */
+export const RESIDUAL_COLOURS = ["#2166ac", "#f7f7f7", "#b2182b"] as const;
+
+/** A range map whose legend has a threshold is cut anew from the suitability. */
+export const recutQuery = ({ legend }: Schemas["MapRead"]) =>
+  legend.kind === "classes" && legend.threshold != null ? `&threshold=${legend.threshold}` : "";
 
 export function foldColour(fold: number): string {
   return FOLD_COLOURS[(fold - 1) % FOLD_COLOURS.length] ?? NO_FOLD_COLOUR;

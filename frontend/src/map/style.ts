@@ -4,6 +4,8 @@ import {
   foldColour,
   NO_FOLD_COLOUR,
   OUTLINES,
+  recutQuery,
+  RESIDUAL_COLOURS,
   STATUSES,
   PRESENCE_COLOUR,
   UNSAMPLED_COLOUR,
@@ -90,6 +92,23 @@ function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecificati
   };
 }
 
+function residualLayer(): LayerSpecification {
+  const [over, right, under] = RESIDUAL_COLOURS;
+  const residual: ExpressionSpecification = ["get", "residual"];
+  return {
+    id: "points",
+    type: "circle",
+    source: "points",
+    layout: { "circle-sort-key": ["+", ["abs", residual], ["*", 100, ["get", "presence"]]] },
+    paint: {
+      "circle-radius": ["interpolate", ["linear"], ["zoom"], 3, radius(4), 10, radius(7)],
+      "circle-color": ["interpolate", ["linear"], residual, -100, over, 0, right, 100, under],
+      "circle-stroke-color": "#374151",
+      "circle-stroke-width": ["case", IS_PRESENCE, 0.7, 0],
+    },
+  };
+}
+
 function allPointLayers(source: string): LayerSpecification[] {
   return (["zeros", "presences"] as const).map((name) => ({
     id: `all ${name}`,
@@ -157,7 +176,7 @@ export function styleOf(
   ];
   if (raster) {
     // A layer's colours change with its kind, and a result's detail with the project's sensitivity.
-    const id = `${raster.url}/tiles/{z}/{x}/{y}.png?${raster.file ?? raster.legend.kind}`;
+    const id = `${raster.url}/tiles/{z}/{x}/{y}.png?${raster.file ?? raster.legend.kind}${recutQuery(raster)}`;
     const [west = -180, south = -90, east = 180, north = 90] = raster.bounds;
     sources[id] = {
       type: "raster",
@@ -180,5 +199,6 @@ export function styleOf(
     sources[allPoints] = { type: "vector", tiles: [location.origin + allPoints], maxzoom: 16 };
     layers.push(...allPointLayers(allPoints));
   }
-  return { version: 8, sources, layers: [...layers, pointLayer(scene), ...OUTLINE_LAYERS] };
+  const records = scene.residuals ? residualLayer() : pointLayer(scene);
+  return { version: 8, sources, layers: [...layers, records, ...OUTLINE_LAYERS] };
 }

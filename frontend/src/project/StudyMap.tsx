@@ -5,24 +5,25 @@ import { api, fetchJson } from "../api/client";
 import { useSearchParam } from "../lib/useSearchParam";
 import { MapChoice } from "../map/MapChoice";
 import { MapView } from "../map/MapView";
-import type { Outline, Scene } from "../map/scene";
+import { LEFT_OUT, type Outline } from "../map/scene";
+import { useCut } from "./result/useCut";
+import { useFoldScene } from "./useFoldScene";
+import { usePreview } from "./usePreview";
 import { useInputScene } from "./useInputScene";
 import type { Study } from "./useStudy";
 
-const FOLD_VIEWS = [
-  { value: "fold", label: "Tuning folds" },
-  { value: "held_out_part", label: "Held-out data" },
-];
+type Shows = "inputs" | "plan" | "folds" | "result";
 
 /** Decides what the map shows at each step. */
-export function StudyMap({ study, shows }: { study: Study; shows: "inputs" | "folds" | "result" }) {
+export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
   const { run, project } = study;
-  const summary = shows === "inputs" ? undefined : run?.summary;
+  const summary = shows === "inputs" || shows === "plan" ? undefined : run?.summary;
   const showsFolds = shows === "folds" && project.can_see_locations;
   const [chosenMap, chooseMap] = useSearchParam("map");
-  const [chosenFolds, chooseFolds] = useSearchParam("folds");
+  const [cut] = useCut(run);
 
   const inputs = useInputScene(study, !summary);
+  const { preview } = usePreview(study, shows === "plan");
   const sites = api.useQuery(
     "get",
     "/api/v1/runs/{run_id}/sites",
@@ -47,26 +48,42 @@ export function StudyMap({ study, shows }: { study: Study; shows: "inputs" | "fo
     staleTime: "static",
   }).data;
 
-  const by = chosenFolds === "held_out_part" ? chosenFolds : "fold";
-  const folds = useMemo((): Scene["folds"] => {
-    if (!summary) return undefined;
-    const parts = by === "fold" ? summary.validation.folds : summary.performance.auc_by_part;
-    // A random hold-out does not follow the blocks.
-    const followsBlocks = by === "fold" || summary.validation.holdout !== "random";
-    return { by, count: parts.length, blocks: followsBlocks ? blocks : undefined };
-  }, [summary, by, blocks]);
+  const folded = useFoldScene(
+    summary?.validation ?? preview?.validation,
+    summary ? blocks : ((preview?.blocks ?? undefined) as FeatureCollection | undefined),
+    !!summary,
+  );
+  const planned = useMemo(() => {
+    const points = preview?.validation && preview.points;
+    const features = points?.features.filter(({ properties }) => properties.status !== LEFT_OUT);
+    return (
+      points &&
+      features && {
+        ...points,
+        features,
+        total: points.total - points.features.length + features.length,
+      }
+    );
+  }, [preview]);
+  const maps = run?.maps;
+  const raster = useMemo(() => {
+    const wanted = chosenMap ?? (cut === undefined ? undefined : "range");
+    const own = maps?.find(({ name }) => name === wanted) ?? maps?.[0];
+    return own && cut !== undefined && project.can_see_locations
+      ? { ...own, legend: { ...own.legend, threshold: cut } }
+      : own;
+  }, [maps, chosenMap, cut, project.can_see_locations]);
 
+  if (shows === "plan" && planned) {
+    const scene = { ...folded.scene, points: planned, bounds: inputs.scene.bounds };
+    return <MapView scene={scene}>{folded.control}</MapView>;
+  }
   if (!summary || !run) return <MapView {...inputs} />;
   const points = sites?.total ? sites : undefined;
   const bounds = summary.map?.lonlat_bounds ?? points?.bounds;
   if (showsFolds && points) {
-    return (
-      <MapView scene={{ points, folds, bounds, presencesOnly: !!folds?.blocks }}>
-        <MapChoice options={FOLD_VIEWS} value={by} onChange={chooseFolds} />
-      </MapView>
-    );
+    return <MapView scene={{ ...folded.scene, points, bounds }}>{folded.control}</MapView>;
   }
-  const raster = run.maps.find(({ name }) => name === chosenMap) ?? run.maps[0];
   const options = run.maps.map(({ name, title }) => ({ value: name, label: title }));
   return (
     <MapView scene={{ raster, points, bounds, outlines, presencesOnly: true }}>

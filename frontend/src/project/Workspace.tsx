@@ -30,7 +30,7 @@ const STEPS = [
     shows: "inputs",
   },
   { path: "data", label: "Data", Icon: IconDatabase, Step: DataStep, shows: "inputs" },
-  { path: "model", label: "Model", Icon: IconAdjustments, Step: ModelStep, shows: "inputs" },
+  { path: "model", label: "Model", Icon: IconAdjustments, Step: ModelStep, shows: "plan" },
   { path: "assess", label: "Assess", Icon: IconChartBar, Step: AssessStep, shows: "folds" },
   {
     path: "predict",

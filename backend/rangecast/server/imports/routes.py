@@ -152,6 +152,12 @@ def derive_layers(
     return _queue(site, access, response, title, tasks.DERIVED, body, long=cells > _QUICK_CELLS)
 
 
+@router.get("/simulation-schema")
+def get_simulation_schema(_: SignedIn) -> dict[str, Any]:
+    """A simulation's JSON Schema, with the labels and help that the app's form is made from."""
+    return Simulation.model_json_schema()
+
+
 @router.post("/projects/{project_id}/simulations", **_ACCEPTED)
 def simulate_species(
     site: ThisSite, access: ProjectEditor, body: Simulation, response: Response

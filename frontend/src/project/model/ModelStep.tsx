@@ -3,6 +3,8 @@ import { useState } from "react";
 import { Panel, Waiting } from "../../components/blocks";
 import { RunBar } from "../RunBar";
 import type { Settings, Study } from "../useStudy";
+import { applicable, withoutInapplicable } from "./applicable";
+import { FoldPreview } from "./FoldPreview";
 import { RecipeFields, SpecFields } from "./SpecFields";
 import { differs, useSpecSchema } from "./specSchema";
 
@@ -73,8 +75,9 @@ export function ModelStep({ study }: { study: Study }) {
                   ) : (
                     <SpecFields
                       field={field}
+                      only={applicable(name, field, (spec[name] ?? {}) as Settings)}
                       value={(spec[name] ?? {}) as Settings}
-                      onChange={(changed) => set(name, changed)}
+                      onChange={(changed) => set(name, withoutInapplicable(name, field, changed))}
                     />
                   )}
                 </Stack>
@@ -88,6 +91,7 @@ export function ModelStep({ study }: { study: Study }) {
           Back to the defaults
         </Button>
       )}
+      <FoldPreview study={study} />
     </Panel>
   );
 }

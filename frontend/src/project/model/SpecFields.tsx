@@ -1,4 +1,4 @@
-import { Group, Input, NumberInput, Select, Stack, Text } from "@mantine/core";
+import { Group, Input, NumberInput, Select, Stack, Switch, Text } from "@mantine/core";
 import { TextSetting } from "../../components/TextSetting";
 import type { Settings } from "../useStudy";
 import type { Field } from "./specSchema";
@@ -57,6 +57,15 @@ function Setting({ field, value, onChange }: Props<unknown>) {
           ))}
         </Group>
       </Input.Wrapper>
+    );
+  }
+  if (field.type === "boolean") {
+    return (
+      <Switch
+        {...labels}
+        checked={!!current}
+        onChange={({ target }) => onChange(target.checked || undefined)}
+      />
     );
   }
   if (field.type === "string") {

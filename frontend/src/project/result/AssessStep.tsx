@@ -1,41 +1,28 @@
-import { Button, Text } from "@mantine/core";
+import { Button, Stack, Tabs, Text } from "@mantine/core";
 import { Link } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
 import { count } from "../../lib/format";
-import { useSpecSchema } from "../model/specSchema";
+import { useSearchParam } from "../../lib/useSearchParam";
+import { FoldCounts } from "../FoldCounts";
 import type { Study } from "../useStudy";
 import { ChartView } from "./ChartView";
+import { Comparison } from "./Comparison";
+import { IndependentTest } from "./IndependentTest";
+import { Recovery } from "./Recovery";
 import { RunPanel } from "./RunPanel";
+import { ScoreTables } from "./ScoreTables";
+import { useAssessment } from "./useCut";
 
-function Scores({ summary }: { summary: Schemas["Summary"] }) {
-  const scores: Record<string, unknown> = summary.performance;
-  const metrics = useSpecSchema()?.properties?.tuning?.properties?.metric?.["x-options"] ?? [];
-  const body = metrics
-    .filter(({ value }) => value in scores)
-    .map(({ value, label, help }) => [
-      <Text size="sm" style={{ whiteSpace: "nowrap" }}>
-        {label}
-      </Text>,
-      <b>{(scores[value] as number | null)?.toFixed(3) ?? "undefined"}</b>,
-      <Text size="xs" c="dimmed">
-        {help}
-      </Text>,
-    ]);
-  return (
-    <Section title="Scores on held-out records" hint={summary.validation.description}>
-      <Rows head={["Score", "Value", "Meaning"]} body={body} />
-      {summary.output === "relative suitability" && (
-        <Text size="xs" c="dimmed">
-          The zeros are background, some of it suitable, so even a perfect model scores below 1. PR
-          AUC and MCC also fall as more is drawn.
-        </Text>
-      )}
-    </Section>
-  );
+interface Result {
+  run: Schemas["RunRead"];
+  summary: Schemas["Summary"];
 }
 
-function Charts({ run }: { run: Schemas["RunRead"] }) {
+const CURVES = ["roc", "precision", "calibration", "boyce", "confusion"];
+const CHECKS = ["distances", "correlogram", "variogram", "null"];
+
+function Charts({ run, wanted }: { run: Result["run"]; wanted: (id: string) => boolean }) {
   const params = { path: { run_id: run.id } };
   const { data, error } = api.useQuery(
     "get",
@@ -43,13 +30,47 @@ function Charts({ run }: { run: Schemas["RunRead"] }) {
     { params },
     { staleTime: "static" },
   );
+  const charts = data?.filter(({ id }) => wanted(id));
   return (
-    data?.map((chart) => <ChartView key={chart.id} chart={chart} />) ?? <Trouble error={error} />
+    charts?.map((chart) => <ChartView key={chart.id} chart={chart} />) ?? <Trouble error={error} />
+  );
+}
+
+function Scores({ run, summary }: Result) {
+  const { data, error } = useAssessment(run);
+  return (
+    <>
+      {summary.recovery && <Recovery found={summary.recovery} auc={summary.performance.auc} />}
+      <Section title="Scores on held-out records" hint={summary.validation.description}>
+        {data ? <ScoreTables scores={data.scores} /> : <Trouble error={error} />}
+        <Text size="xs" c="dimmed">
+          Report the test score, with its 95% interval. Validation made the choices and training
+          made the fit, so both flatter.
+          {summary.output === "relative suitability" &&
+            " The zeros are background, some of it suitable, so even a perfect model scores below 1. PR AUC and MCC also fall as more is drawn."}
+        </Text>
+      </Section>
+      <Charts run={run} wanted={(id) => CURVES.includes(id)} />
+    </>
+  );
+}
+
+function Checks({ run, summary: { validation } }: Result) {
+  const gap = useAssessment(run).data?.fold_gap;
+  return (
+    <>
+      {gap && <Section title="Would random folds flatter?" hint={gap.remark} />}
+      <Charts run={run} wanted={(id) => CHECKS.includes(id)} />
+      <Section title="Folds" hint={validation.block_reason}>
+        <FoldCounts noun="Held-out part" folds={validation.tests} />
+        <FoldCounts noun="Tuning fold" folds={validation.folds} />
+      </Section>
+    </>
   );
 }
 
 function Accounts({ summary }: { summary: Schemas["Summary"] }) {
-  const { records, validation, predictors } = summary;
+  const { records, predictors } = summary;
   const funnel: [string, number][] = [
     ["Read", records.read],
     ...Object.entries(records.left_out).map(([reason, rows]): [string, number] => [
@@ -82,17 +103,48 @@ function Accounts({ summary }: { summary: Schemas["Summary"] }) {
           />
         </Section>
       )}
-      <Section title="Tuning folds">
-        <Rows
-          head={["Fold", "Presences", "Zeros"]}
-          body={validation.folds.map(({ fold, presences, zeros }) => [
-            fold,
-            count(presences),
-            count(zeros),
-          ])}
-        />
-      </Section>
     </>
+  );
+}
+
+function Views({ study, run, summary }: Result & { study: Study }) {
+  const [chosen, choose] = useSearchParam("assess");
+  const views = {
+    Scores: <Scores run={run} summary={summary} />,
+    Checks: <Checks run={run} summary={summary} />,
+    Model: (
+      <>
+        <Charts run={run} wanted={(id) => ![...CURVES, ...CHECKS].includes(id)} />
+        <Accounts summary={summary} />
+      </>
+    ),
+    Compare: (
+      <>
+        <Comparison study={study} run={run} />
+        {study.project.can_edit && <IndependentTest study={study} run={run} />}
+      </>
+    ),
+  };
+  const names = Object.keys(views);
+  return (
+    <Tabs
+      value={names.find((name) => name === chosen) ?? "Scores"}
+      keepMounted={false}
+      onChange={(name) => name && choose(name)}
+    >
+      <Tabs.List grow mb="md">
+        {names.map((name) => (
+          <Tabs.Tab key={name} value={name}>
+            {name}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
+      {Object.entries(views).map(([name, view]) => (
+        <Tabs.Panel key={name} value={name}>
+          <Stack gap="lg">{view}</Stack>
+        </Tabs.Panel>
+      ))}
+    </Tabs>
   );
 }
 
@@ -101,9 +153,7 @@ export function AssessStep({ study }: { study: Study }) {
     <RunPanel title="Assess" study={study}>
       {(run, summary) => (
         <>
-          <Scores summary={summary} />
-          <Charts run={run} />
-          <Accounts summary={summary} />
+          <Views key={run.id} study={study} run={run} summary={summary} />
           {study.project.can_edit && (
             <Button
               component={Link}

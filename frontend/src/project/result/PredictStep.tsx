@@ -9,6 +9,7 @@ import { count, rounded } from "../../lib/format";
 import type { Study } from "../useStudy";
 import { RunPanel } from "./RunPanel";
 import { Sharing } from "./Sharing";
+import { ThresholdSlider } from "./ThresholdSlider";
 
 function Figure({ value, label }: { value: string; label: string }) {
   return (
@@ -52,6 +53,9 @@ export function PredictStep({ study }: { study: Study }) {
               label={`on ${count(performance.test_presences)} held-out presences`}
             />
           </SimpleGrid>
+          {(project.can_see_locations || !run.maps.length) && (
+            <ThresholdSlider key={run.id} run={run} />
+          )}
           {warnings.length > 0 && (
             <Alert
               color="yellow"
@@ -98,7 +102,7 @@ export function PredictStep({ study }: { study: Study }) {
             />
           )}
           {project.can_manage && run.maps.length > 0 && (
-            <Sharing key={run.id} run={run} sensitive={project.sensitive} />
+            <Sharing key={`sharing ${run.id}`} run={run} sensitive={project.sensitive} />
           )}
         </>
       )}

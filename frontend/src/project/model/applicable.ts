@@ -1,0 +1,36 @@
+import type { Settings } from "../useStudy";
+import type { Field } from "./specSchema";
+
+type Condition = (chosen: (name: string) => string) => boolean;
+
+const tiled: Condition = (chosen) =>
+  chosen("scheme") === "blocks" || chosen("holdout") === "blocks";
+const byBlocks: Condition = (chosen) => chosen("scheme") === "blocks";
+const severalSites: Condition = (chosen) => !["leave_one_out", "nndm"].includes(chosen("scheme"));
+
+/** Settings that only some choices have a use for. */
+const CONDITIONS: Record<string, Record<string, Condition>> = {
+  validation: {
+    holdout: severalSites,
+    repeats: severalSites,
+    test_share: (chosen) => severalSites(chosen) && chosen("holdout") !== "nested",
+    test_folds: (chosen) => ["auto", "nested"].includes(chosen("holdout")),
+    block_km: tiled,
+    shape: tiled,
+    assignment: byBlocks,
+    balance: byBlocks,
+    group_column: (chosen) => chosen("scheme") === "group",
+  },
+  threshold: { value: (chosen) => ["sensitivity", "cost", "fixed"].includes(chosen("rule")) },
+};
+
+export function applicable(section: string, { properties = {} }: Field, value: Settings) {
+  const chosen = (name: string) => String(value[name] ?? properties[name]?.default);
+  return Object.keys(properties).filter((name) => CONDITIONS[section]?.[name]?.(chosen) ?? true);
+}
+
+/** A setting that is hidden must not go on acting. */
+export function withoutInapplicable(section: string, field: Field, value: Settings): Settings {
+  const names = applicable(section, field, value);
+  return Object.fromEntries(Object.entries(value).filter(([name]) => names.includes(name)));
+}
