@@ -10,11 +10,14 @@ from pydantic.fields import FieldInfo
 from rangecast.intake.cleaning.settings import CHECKS
 from rangecast.intake.services.catalogue import COLLECTIONS
 from rangecast.sdm.learners import LEARNERS
+from rangecast.sdm.metrics import METRICS
 from rangecast.sdm.recipes import STEPS
+from rangecast.sdm.virtual import Response
 from rangecast.server.settings import ServerSettings
 from rangecast.workflow.areas import Area
 from rangecast.workflow.deriving import Derivation
 from rangecast.workflow.outputs import OUTPUTS
+from rangecast.workflow.simulation import Simulation
 from rangecast.workflow.spec import Spec
 
 PATH = Path(__file__).parents[1] / "docs/reference.md"
@@ -106,6 +109,12 @@ def reference() -> str:
         ),
         "## Deriving a layer\n\nThe flags of `rangecast derive`, and the body of `derived-layers`.",
         _table("Field,Default,Meaning", _rows(Derivation)),
+        "## Simulating a species\n\nThe flags of `rangecast simulate`, and the body of `simulations`.",
+        _table("Field,Default,Meaning", _rows(Simulation)),
+        "Each of the responses has:",
+        _table("Field,Default,Meaning", _rows(Response)),
+        "## Scores",
+        _table("Name,Score,Meaning", [[f"`{n}`", m.label, m.help] for n, m in METRICS.items()]),
         "## Published layers",
         _table("Collection,Content,Resolutions,Futures,Licence", collections),
         "## A result's files",
