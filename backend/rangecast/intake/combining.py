@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError, counted, listing
 from rangecast.geo.crs import crs_text, parse_crs, transform
 from rangecast.intake import ebird
+from rangecast.intake.dates import Dates, read_dates, written_dates
 from rangecast.intake.locating import place
 from rangecast.intake.names import matches, name_key
 from rangecast.intake.options import NONE, RecordOptions
@@ -134,6 +136,7 @@ def _merge(parts: Sequence[Records], options: RecordOptions) -> Records:
         species_column=species,
         species_columns=[],
         date_column=_first(parts, "date_column"),
+        dates_of_rows=partial(_dates_of_rows, parts, offsets),
         dropped=tuple(
             (reason, replace(lost, table=replace(lost.table, rows=lost.rows + offset)))
             for part, offset in zip(aligned, offsets, strict=False)
@@ -141,7 +144,7 @@ def _merge(parts: Sequence[Records], options: RecordOptions) -> Records:
         ),
     )
     file = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    return merged.without(_in_an_earlier_file(merged, file), "also in an earlier file")
+    return merged.without(_in_an_earlier_file(merged, parts, file), "also in an earlier file")
 
 
 def _first(parts: Sequence[Records], role: str) -> str | None:
@@ -170,7 +173,6 @@ def _aligned(
     uncertainty = next(filter(None, (column_named(p.table, *UNCERTAINTY) for p in parts)), None)
     pairs = [
         (part.species_column, species),
-        (part.date_column, _first(parts, "date_column")),
         (column_named(part.table, *UNCERTAINTY), uncertainty),
     ]
     if part.axes and first.axes:
@@ -189,12 +191,33 @@ def _aligned(
     return replace(moved(part), table=table, dropped=dropped)
 
 
-def _in_an_earlier_file(records: Records, file: Ints) -> Bools:
+def _dates_of_rows(parts: Sequence[Records], offsets: Ints, rows: Ints) -> Dates:
+    start, end = np.full((2, len(rows)), np.nan)
+    for part, offset, last in zip(parts, offsets, offsets[1:], strict=False):
+        if part.date_column and (own := (rows > offset) & (rows <= last)).any():
+            dates = read_dates(part.table, part.date_column)
+            at = np.searchsorted(part.rows, rows[own] - offset)
+            start[own], end[own] = dates.start[at], dates.end[at]
+    return Dates(start, end)
+
+
+def _days(part: Records) -> Floats:
+    """A number that records of the same date share."""
+    if not part.date_column:
+        return np.full(len(part), np.nan)
+    try:
+        return read_dates(part.table, part.date_column).middle
+    except InputError:
+        # Dates that nothing else needs must not stop a run, so they are compared as written.
+        written = np.array(written_dates(part.table, part.date_column).to_pylist(), dtype=object)
+        return pd.util.hash_array(written).astype(float)
+
+
+def _in_an_earlier_file(records: Records, parts: Sequence[Records], file: Ints) -> Bools:
     if not records.axes:
         return np.zeros(len(records), dtype=bool)
     facts = {"x": records.x.round(5), "y": records.y.round(5), "present": records.present}
     frame = pd.DataFrame(facts | {"species": records.names[0], "file": file})
-    if records.date_column:
-        frame["day"] = records.table.text(records.date_column).str[:10].to_numpy()
+    frame["day"] = np.concatenate([_days(part) for part in parts])
     same = frame.groupby([name for name in frame.columns if name != "file"], dropna=False)["file"]
     return np.asarray(same.transform("min") < file)

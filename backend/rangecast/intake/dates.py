@@ -19,6 +19,9 @@ from rangecast.intake.tables import Table
 PRESENT = 1950
 DAYS_PER_YEAR = 365.25
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+_AGE = re.compile(r"(?i:(?<![a-z])(ages?|bp|ka|kyr|kya|ma|mya|c14|14c)(?![a-z]))|[a-z](Age|BP)")
+_YEARS_SINCE_PRESENT = 100
 _CLOCK = r"[T, ] *\d{1,2}:\d\d[^/]*"
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -80,7 +83,10 @@ def read_period(text: str) -> Span | None:
 
 def _readings(text: str) -> tuple[Span | None, Span | None]:
     """What the text means if days come first, and if months do."""
-    text = text.casefold().strip(" '.")
+    text = re.sub(r"^(\d{4}) ?- ?([12]\d{3})$", r"\1/\2", text.casefold().strip(" '."))
+    text = re.sub(r"^((?:1[89]|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", text)
+    # Collectors' labels give the month in Roman numerals.
+    text = re.sub("[a-z]+", lambda w: _MONTHS[_ROMAN.index(w[0])] if w[0] in _ROMAN else w[0], text)
     if found := re.fullmatch(r"(\d{4}(?:-\d\d){0,2}) ?[/–] ?(\d\d(?:\d\d)?(?:-\d\d){0,2})", text):
         # The end of an interval may leave out what it shares with the start.
         start, end = found.groups()
@@ -109,20 +115,36 @@ def _readings(text: str) -> tuple[Span | None, Span | None]:
 
 def read_dates(table: Table, column: str) -> Dates:
     if re.fullmatch(BEFORE_PRESENT, name_key(column)):
-        ages = table.numbers(column)[0]
-        # Some count back with negative numbers, others with positive ones.
-        years = PRESENT + (ages if (ages < 0).any() else -ages)
-        return Dates(years, years + 1)
-    dates = _read(table, column, _cells(table, column))
+        return _before_present(table, column)
+    if _AGE.search(column) and (bare := ~np.isnan(table.numbers(column)[0])).any():
+        raise InputError(
+            f"{table.cite(column, bare)} is an age in an unknown unit. If ages are years before "
+            "1950, call the column age_bp."
+        )
+    dates = _read(table, column, written_dates(table, column))
     if (year := column_named(table, "year")) and year != column and np.isnan(dates.start).any():
-        coarse = _read(table, year, _cells(table, year))
+        coarse = _read(table, year, written_dates(table, year))
         return Dates(
             *np.where(np.isnan(dates.start), [coarse.start, coarse.end], [dates.start, dates.end])
         )
     return dates
 
 
-def _cells(table: Table, column: str) -> pa.Array:
+def _before_present(table: Table, column: str) -> Dates:
+    """Some count back with negative numbers. Either way, years since 1950 have the other sign."""
+    ages = table.numbers(column)[0]
+    back, forth = ages < -_YEARS_SINCE_PRESENT, ages > _YEARS_SINCE_PRESENT
+    if back.any() and forth.any():
+        raise InputError(
+            f"{table.cite(column, back if back.sum() <= forth.sum() else forth)} has another sign "
+            "than the other ages. Write them all as years before 1950, or leave it empty."
+        )
+    negative = back.any() or not (forth.any() or (ages > 0).sum() >= (ages < 0).sum())
+    years = PRESENT + (ages if negative else -ages)
+    return Dates(years, years + 1)
+
+
+def written_dates(table: Table, column: str) -> pa.Array:
     """Without times of day, and with the month and day that a column of years has beside it."""
     if name_key(column) != "year":
         return pc.replace_substring_regex(table.cells(column), _CLOCK, "")

@@ -1,7 +1,7 @@
 """Species records, with an account of every row that is left out."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,13 +10,14 @@ import numpy as np
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError, listing
 from rangecast.intake import ebird, responses, roles
-from rangecast.intake.coordinates import read_coordinates
+from rangecast.intake.coordinates import read_coordinates, with_written_points
 from rangecast.intake.dates import Dates, read_dates
-from rangecast.intake.names import bind, binomial, matches
+from rangecast.intake.names import bind, binomial, matches, species_keys
 from rangecast.intake.options import NONE, RecordOptions
 from rangecast.intake.predictors import candidate_columns
 from rangecast.intake.responses import ResponseType
 from rangecast.intake.roles import Axes
+from rangecast.intake.species import unlabelled_column, with_genus
 from rangecast.intake.tables import Table
 
 OTHER_SPECIES = "another species"
@@ -38,6 +39,8 @@ class Records:
     species_column: str | None = None
     species_columns: list[str] = field(default_factory=list)
     date_column: str | None = None
+    dates_of_rows: Callable[[Ints], Dates] | None = None
+    """Of merged files, which each write dates in their own way: the dates of these row numbers."""
     effort_column: str | None = None
     dropped: tuple[tuple[str, "Records"], ...] = ()
     """Each reason for leaving rows out, with those rows."""
@@ -106,6 +109,8 @@ class Records:
                 f"{purpose} needs dates, and “{self.table.label}” has no date column. Name it "
                 "(--date-column)."
             )
+        if self.dates_of_rows:
+            return self.dates_of_rows(self.rows)
         return read_dates(self.table, self.date_column)
 
     @cached_property
@@ -119,16 +124,13 @@ class Records:
         """Each row's place among the species, whatever the case, author or subspecies."""
         codes, words = self._written
         groups: dict[str, list[int]] = {}
-        # A name with an author shows its binomial, which then claims the sloppier spellings.
-        proven = {short.casefold(): short for word in words if (short := binomial(word)) != word}
-        for index, word in enumerate(words):
-            start = " ".join(word.casefold().split()[:2])
-            groups.setdefault(start if start in proven else word.casefold(), []).append(index)
+        for index, key in enumerate(species_keys(words)):
+            groups.setdefault(key, []).append(index)
         species, names = np.zeros(len(words), dtype=int), []
         for number, (key, members) in enumerate(groups.items()):
             species[members] = number
             varied = len({words[index].casefold() for index in members}) > 1
-            names.append(proven[key] if varied else words[members[0]])
+            names.append(key.capitalize() if varied else words[members[0]])
         return species[codes], names
 
     @cached_property
@@ -194,20 +196,25 @@ def read_records(table: Table, options: RecordOptions, *, as_it_stands: bool = F
             "(--area), or export its points."
         )
     table, reasons = (table, {}) if as_it_stands else ebird.with_non_detections(table)
+    table = with_written_points(table)
     axes = roles.find_axes(table, options)
     wide = responses.species_columns(table, options, axes)
+    if not (wide or options.species_column or roles.find_species_column(table, options, None)):
+        found = unlabelled_column(table, responses.other_columns(table, axes), options.species)
+        options = options.model_copy(update={"species_column": found})
     column = responses.find_response(table, options, axes, wide)
     response = responses.read_response(table, column, options.presence_class)
     present = response.values > 0
     species_column = None if wide else roles.find_species_column(table, options, column)
+    if species_column:
+        table = with_genus(table, species_column)
     if species_column and column is None and options.response != NONE:
         # As Maxent's files say it.
         present &= ~table.where(species_column, "background".__eq__)
     reasons["no value for the response"] = np.isnan(response.values)
 
-    counts = roles.column_named(table, roles.COUNT)
-    if counts and counts != column and not wide:
-        reasons["a presence with a count of 0"] = (table.numbers(counts)[0] == 0) & present
+    if not (wide or as_it_stands):
+        reasons["a presence with a count of 0"] = responses.counted_as_none(table, column) & present
 
     x = y = np.full(len(table), np.nan)
     if axes:

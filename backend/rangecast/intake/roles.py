@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from rangecast.errors import InputError, listing
 from rangecast.geo.crs import parse_crs
@@ -11,22 +13,42 @@ from rangecast.intake.options import NONE, RecordOptions
 from rangecast.intake.tables import Table
 
 # Patterns for `name_key`s, the most telling first.
-_UNIT = r"(dd|deg|degrees|decimal|decimaldegrees|wgs\.84|[ewns])?"
+LONGITUDE, LATITUDE = "(?:longitude?|long?|lng)", "(?:latitude?|lat)"
+DEGREES = "(?:d|degs?|degrees?)"
+MINUTES = "(?:dec|decimal)?(?:m|mins?|minutes?|minutos)(?:dec|decimal)?"
+SECONDS = "(?:dec|decimal)?(?:s|secs?|seconds?|seg|segundos)(?:dec|decimal)?"
+SIDE = "(?:h|hem|hemi|hemisphere|dir|direction|ref|ns|ew)"
+# Possessive, so that the s of `degrees` is never taken for south.
+UNIT = r"(?:decimaldegrees|decimal|degrees|degree|degs|deg|dd|d|wgs\.84)?+"
+_SUFFIX = f"{UNIT}([ewnso]|east|west|north|south)?"
+_PREFIX = "(dd|dec|location)?"
+ANGLE_PART = f"({LONGITUDE}|{LATITUDE}){DEGREES}?({MINUTES}|{SECONDS}|{SIDE})|ns|ew"
 _DEGREE_AXES = (
     ("decimallongitude", "decimallatitude"),
-    (f"(dd|dec)?(longitude?|long?|lng){_UNIT}", f"(dd|dec)?(latitude?|lat){_UNIT}"),
+    (_PREFIX + LONGITUDE + _SUFFIX, _PREFIX + LATITUDE + _SUFFIX),
     (r"xwgs\.84", r"ywgs\.84"),
 )
 _OTHER_AXES = (
     ("(utm)?east(ing)?m?|utm[ex]", "(utm)?north(ing)?m?|utm[ny]"),
     ("(point|coord)?x(coord|coordinate|m)?", "(point|coord)?y(coord|coordinate|m)?"),
+    ("geometryx", "geometryy"),
 )
-_SPECIES = ("species", "speciesname", "scientificname", "taxon(name)?", "spid|spp?")
+_SPECIES = (
+    "species",
+    "speciesname",
+    "scientificname",
+    "taxon(name)?",
+    "spid|spp?",
+    # A shapefile cuts names to ten letters.
+    "scientific|scientifi|speciesnam?|sciname|latinname|individualtaxoncanonicalname",
+    "(specific)?epithet",
+    "commonname?|vernacular(name)?",
+)
 RESPONSE = (
     "presence|(is)?present|pres|presenceabsence|presabs|pa|pb|prab|occ|npres",
     "occurrence(status)?|occupied|occupancy|detected|detection|speciesobserved|response",
 )
-COUNT = "individualcount|observationcount|counts?|abundance|individuals"
+COUNT = "individualcount|observationcount|counts?|abundance|individuals|organismquantity"
 ABSENCE = "absence|absent"
 SITE = "(site|plot|station|transect|reach)(id|no|nr|number|code|name)?"
 BEFORE_PRESENT = "(time|age|years?|yrs?|cal|date)(cal)?bp"
@@ -57,12 +79,16 @@ class Axes:
 def column_named(table: Table, *patterns: str, role: str | None = None) -> str | None:
     """The first column with such a name. With `role`, two equally good ones are an error."""
     for pattern in patterns:
-        found = [name for name in table.columns if re.fullmatch(pattern, name_key(name))]
+        found = columns_named(table, pattern)
         if role and len(found) > 1:
             raise InputError(f"Columns {listing(found)} could each be the {role}.")
         if found:
             return found[0]
     return None
+
+
+def columns_named(table: Table, pattern: str) -> list[str]:
+    return [name for name in table.columns if re.fullmatch(pattern, name_key(name))]
 
 
 def names_coordinates(header: Iterable[str]) -> bool:
@@ -84,6 +110,7 @@ def find_axes(table: Table, options: RecordOptions) -> Axes | None:
         return Axes(*table.about.axes, named_as_degrees=False)
     # A file may hold both kinds; a projected CRS describes the metres.
     metres_first = options.crs is not None and not parse_crs(options.crs).is_geographic
+    table = replace(table, columns=[c for c in table.columns if not _mimics_an_axis(table, c)])
     for patterns in _OTHER_AXES + _DEGREE_AXES if metres_first else _DEGREE_AXES + _OTHER_AXES:
         east, north = (
             column_named(table, one, role=f"coordinate. {remedy[:-1]}") for one in patterns
@@ -91,6 +118,16 @@ def find_axes(table: Table, options: RecordOptions) -> Axes | None:
         if east and north:
             return Axes(east, north, patterns in _DEGREE_AXES)
     return None
+
+
+def _mimics_an_axis(table: Table, column: str) -> bool:
+    """The seconds in `lat_s`, or the row numbers that R calls `X`."""
+    if found := re.fullmatch(f"({LONGITUDE}|{LATITUDE})s", name_key(column)):
+        return bool(column_named(table, found[1] + MINUTES))
+    if column != "X" or "x" not in table.columns:
+        return False
+    numbers = table.numbers(column)[0]
+    return bool((numbers % 1 == 0).all() and (np.diff(numbers) > 0).all())
 
 
 def _find(table: Table, asked: str | None, patterns: tuple[str, ...], role: str) -> str | None:
@@ -119,7 +156,7 @@ def is_bookkeeping(column: str) -> bool:
     patterns = (
         r"(site|plot|station|record|sample|survey|row|obs|object|point|gbif|[fo])?(id|no|nr|number)?",
         r"unnamed.*|index|fold|group|weights?|.*date|time|year|notes?|comments?|remarks?",
-        *_SPECIES, *RESPONSE, COUNT, ABSENCE, *_DATE, *UNCERTAINTY, "geometry[xy]",
+        *_SPECIES, *RESPONSE, COUNT, ABSENCE, *_DATE, *UNCERTAINTY, ANGLE_PART,
         *(pattern for pair in _DEGREE_AXES + _OTHER_AXES for pattern in pair),
     )  # fmt: skip
     named_id = re.search(r"[_ .](id|ID)$|[a-z]I[Dd]$", column)

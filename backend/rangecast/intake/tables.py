@@ -18,6 +18,7 @@ from rangecast.intake.numbers import MISSING, parse_numbers
 TEXT = pa.large_string()
 # No header can spell it: `tidy` leaves no line break in a name.
 GEOMETRY = "\ngeometry"
+POINT_COLUMNS = ("geometry x", "geometry y")
 
 # A column's cells at these positions of the whole file.
 Reader = Callable[[str, Ints], pa.Array]

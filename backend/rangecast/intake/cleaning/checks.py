@@ -17,6 +17,8 @@ from rangecast.intake.roles import UNCERTAINTY, column_named
 
 _FEWEST_PLACES = 12
 _LEAST_FAR_KM = 50
+# Near longitude 0 or the equator, a real outpost often mirrors the range by chance.
+_LEAST_SIGN_KM = 2_000
 _BORDER_DEGREES = 0.1
 _CAPTIVE = {
     "basisofrecord": ("livingspecimen", "living", "germplasm"),
@@ -46,8 +48,13 @@ def flag_records(
     zero = origin | (far & ~stated & ((records.x == 0) | (records.y == 0)))
     suspects = np.flatnonzero(far & ~stated & ~zero)
     swapped, x, y = np.zeros(len(records), dtype=bool), records.x[suspects], records.y[suspects]
-    for slip in ((y, x), (-x, y), (x, -y), (-x, -y)) if len(suspects) else ():
-        swapped[suspects] |= scatter.among_the_rest(in_space(*slip, crs))
+    if len(suspects):
+        swapped[suspects] = scatter.among_the_rest(in_space(y, x, crs))
+        # Minus signs get lost, not gained, and northern species do settle at mirrored latitudes.
+        for slip, likely in (((-x, y), True), ((x, -y), y > 0), ((-x, -y), True)):
+            moved = in_space(*slip, crs)
+            km = np.linalg.norm(moved - scatter.points[suspects], axis=1)
+            swapped[suspects] |= scatter.among_the_rest(moved) & likely & (km > _LEAST_SIGN_KM)
     return {
         "zero": zero,
         "swapped": swapped,

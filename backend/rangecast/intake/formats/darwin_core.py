@@ -4,17 +4,18 @@ import posixpath
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rangecast.errors import InputError
 from rangecast.intake.formats.delimited import Dialect, batches
 from rangecast.intake.formats.store import Batch, Sheet, refuse_width, sheet_of
-from rangecast.intake.tables import About, Table, looked_up, with_columns_of
+from rangecast.intake.tables import About, Table
 
 FORMAT = "Darwin Core Archive"
 _KEY = "core id"
@@ -44,16 +45,42 @@ def read_archive(
         raise InputError(
             f"The meta.xml of “{label}” does not describe its files. Download the archive again."
         ) from None
-    # An occurrence's own column wins, unless it is empty throughout.
-    inherited = [
-        name
-        for name in events.columns
-        if name not in occurrences.columns or not occurrences.where(name, bool).any()
-    ]
-    joined = with_columns_of(
-        occurrences, events, inherited, looked_up(occurrences, _KEY, events, _KEY)
-    )
+    events = _with_ancestors(events)
+    owner = _row_of(occurrences.cells(_KEY), events.cells(_KEY))
+
+    def inherited(name: str) -> pa.Array:
+        theirs = events.cells(name).take(owner)
+        if name not in occurrences.columns:
+            return theirs
+        return pc.if_else(occurrences.where(name, bool), occurrences.cells(name), theirs)
+
+    joined = occurrences.extended({name: partial(inherited, name) for name in events.columns})
     return sheet_of(replace(joined, about=About(format=FORMAT)))
+
+
+def _row_of(keys: pa.Array, among: pa.Array) -> pa.Array:
+    """Identifiers are exact: 1a and 1A, or 1 and 01, are different events."""
+    keys, among = pc.utf8_trim_whitespace(keys), pc.utf8_trim_whitespace(among)
+    return pc.index_in(pc.if_else(pc.equal(keys, ""), None, keys), among, skip_nulls=True)
+
+
+def _with_ancestors(events: Table) -> Table:
+    """An empty cell takes that of the nearest event above it that has one."""
+    if "parentEventID" not in events.columns:
+        return events
+    keys = [name for name in ("eventID", _KEY) if name in events.columns]
+    found = [_row_of(events.cells("parentEventID"), events.cells(name)) for name in keys]
+    own, parent = np.arange(len(events)), np.asarray(pc.coalesce(*found).fill_null(-1))
+
+    @cache
+    def filled(name: str) -> pa.Array:
+        source = np.where(events.where(name, bool) | (parent < 0), own, parent)
+        # Each round doubles the reach, and a circle of parents cannot hold it up.
+        for _ in range(5):
+            source = source[source]
+        return events.cells(name).take(source)
+
+    return events.extended({n: partial(filled, n) for n in events.columns if n not in keys})
 
 
 def _term(uri: str) -> str:

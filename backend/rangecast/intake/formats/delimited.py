@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rangecast.errors import InputError
-from rangecast.intake.formats.headers import PROBED_ROWS, header_row
+from rangecast.intake.formats.headers import PROBED_ROWS, find_header, header_row
 from rangecast.intake.formats.store import Batch, Sheet, refuse_width, too_many_cells
 from rangecast.intake.numbers import is_number
 from rangecast.intake.tables import About
@@ -58,13 +58,22 @@ def read_delimited(opener: Opener, label: str, *, quoted: bool = False) -> Sheet
     refuse_width(width := max(map(len, rows), default=0), label)
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"“{label}” is empty. It needs a header row and a row per record.")
-    at = header_row(rows)
-    header = [cell if quote else _unquote(cell) for cell in rows[at]]
+    at, names = find_header(rows)
+    header = [cell if quote else _unquote(cell) for cell in names]
+    if len(header) == width - 1 and _has_row_names(probe, separator):
+        header.insert(0, "")
     return Sheet(
         [*header, *[None] * (width - len(header))],
         batches(opener, Dialect(encoding, separator, quote, width), at + 1, label),
         About(format="delimited text", decimal_marks=frozenset()),
     )
+
+
+def _has_row_names(probe: str, separator: str) -> bool:
+    """R's write.table starts each row with its number in quotes, and gives that no header."""
+    lines = probe.strip().split("\n")[1:]
+    start = re.compile(rf'"\d+"(.*{re.escape(separator)}-?\d)')
+    return bool(lines) and all(map(start.match, lines))
 
 
 def _encoding(opener: Opener) -> str:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from rangecast.errors import InputError
 from rangecast.geo.reading import Layer
-from rangecast.intake.formats import archives
+from rangecast.intake.formats import archives, ascii_grids
 from rangecast.intake.formats.point_grids import rasterise
 from rangecast.intake.formats.table_files import read_table, refusing_damage
 from rangecast.intake.layers import read_layers, with_suggested_kinds
@@ -77,6 +77,8 @@ def layers_in(path: Path, label: str | None = None, scratch: Path | None = None)
         return as_layers(netcdf_layers(path, label, folder()))
     if not holds_layers(path, label):
         return as_layers(rasterise(read_table(path, label), folder()))
+    if ascii_grids.SIGNATURE.match(start):
+        return read_layers(ascii_grids.sound_grid(path, label, folder), label)
     if not start.startswith(b"PK\3\4"):
         return read_layers(path, label)
     layers = []

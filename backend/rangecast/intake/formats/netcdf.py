@@ -24,15 +24,15 @@ from rangecast.geo.files import MAX_BLOCK_VALUES, refuse_size
 from rangecast.geo.grid import Grid
 from rangecast.geo.stack import Stack
 from rangecast.intake.dates import PRESENT
+from rangecast.intake.formats.netcdf_values import cell_values, unpacked
 from rangecast.intake.names import tidy
 
 _AXES = {
     "X": r"x|lon|long|longitude|easting|projection_x_coordinate|degrees?_?e(ast)?",
     "Y": r"y|lat|latitude|northing|projection_y_coordinate|degrees?_?n(orth)?",
-    "T": r"t|time|\w+ since .*",
+    "T": r"t|time|years?|\w+ since .*",
 }
-# What the library writes in cells that nobody filled, if the file names no such value.
-_UNFILLED = 9.9e36
+_KILOMETRES = "kms?|kilomet(er|re)s?"
 
 
 def netcdf_layers(path: Path, label: str, folder: Path) -> list[tuple[str, Path]]:
@@ -44,6 +44,7 @@ def netcdf_layers(path: Path, label: str, folder: Path) -> list[tuple[str, Path]
         with xarray.open_dataset(
             path,
             engine="h5netcdf" if hdf else "scipy",
+            mask_and_scale=False,
             decode_times=False,
             decode_timedelta=False,
             decode_coords=False,
@@ -121,9 +122,12 @@ def _slices(data: xarray.Dataset, label: str, size: int) -> Iterator[tuple[str, 
             "it onto a regular grid."
         )
     for variable, x, y in gridded:
+        _refuse_rotation(data, variable, data[x], label)
         (columns, west, across), (rows, north, down) = _regular(data[x], 1), _regular(data[y], -1)
-        crs = _crs(data, variable, data[x])
-        scale = 1000 if str(data[x].attrs.get("units")) == "km" and crs and crs.is_projected else 1
+        crs, scale = _crs(data, variable, data[x]), 1.0
+        units = str(data[x].attrs.get("units")).strip().lower()
+        if re.fullmatch(_KILOMETRES, units) and crs and crs.is_projected:
+            scale = 1000 / crs.axis_info[0].unit_conversion_factor
         corner = Affine.scale(scale) @ Affine(across, 0, west, 0, down, north)
         grid = Grid(crs, corner, len(columns), len(rows))
         others = [d for d in variable.dims if d not in (x, y)]
@@ -135,9 +139,23 @@ def _slices(data: xarray.Dataset, label: str, size: int) -> Iterator[tuple[str, 
             yield name, _Slice(values.transpose(y, x), grid, rows, columns)
 
 
+def _refuse_rotation(
+    data: xarray.Dataset, variable: xarray.DataArray, x: xarray.DataArray, label: str
+) -> None:
+    mapping = variable.attrs.get("grid_mapping")
+    kind = data[mapping].attrs.get("grid_mapping_name") if mapping in data.variables else ""
+    if re.search(
+        r"rotated|grid_longitude|\brlon", f"{kind} {x.attrs.get('standard_name')} {x.name}"
+    ):
+        raise InputError(
+            f"“{label}” is on a grid with a rotated pole, so its axes are not longitude and "
+            "latitude. Regrid it onto a regular grid."
+        )
+
+
 def _regular(axis: xarray.DataArray, direction: int) -> tuple[Ints, float, float]:
     """The nearest of the file's lines to each of a regular grid's, its edge, and its step."""
-    centres: Floats = axis.to_numpy().astype(float)
+    centres = unpacked(axis.to_numpy(), axis.attrs)
     if direction == 1 and np.abs(centres).max() <= 360 and (np.abs(np.diff(centres)) > 300).any():
         centres = np.unwrap(centres, period=360)
     order = np.argsort(direction * centres, kind="stable")
@@ -166,12 +184,14 @@ def _crs(data: xarray.Dataset, variable: xarray.DataArray, x: xarray.DataArray) 
 def _suffixes(data: xarray.Dataset, dimension: Any) -> list[str]:
     if data.sizes[dimension] == 1:
         return [""]
-    values = data[dimension].to_numpy()
-    if _axis(data, dimension) == "T" and (times := _times(values, data[dimension].attrs)):
+    values, said = data[dimension].to_numpy(), data[dimension].attrs
+    if numeric := values.dtype.kind in "fiu":
+        values = unpacked(values, said)
+        if re.fullmatch("years?", str(dimension), re.I) and values.min() >= 1000:
+            said = said if " since " in str(said.get("units")) else {"units": "year"}
+    if numeric and _axis(data, dimension) == "T" and (times := _times(values, said)):
         return [f"@{time}" for time in times]
-    return [
-        f"_{dimension}_{value:g}" if values.dtype.kind in "fiu" else f"_{value}" for value in values
-    ]
+    return [f"_{dimension}_{value:g}" if numeric else f"_{value}" for value in values]
 
 
 def _times(values: Floats, said: dict[str, Any]) -> list[str] | None:
@@ -187,7 +207,11 @@ def _times(values: Floats, said: dict[str, Any]) -> list[str] | None:
         times = [f"{y:04}-{m + 1:02}" for y, m in zip(years, month, strict=True)]
         days = step * (365 if found[1] == "year" else 30)
     elif " since " in units:
-        dates = cftime.num2date(values, units, str(said.get("calendar", "standard")).lower())
+        calendar = str(said.get("calendar", "standard")).lower()
+        # Climatologies count from a year 0, which the standard calendar lacks.
+        if re.search(" since 0+-", units) and calendar in ("standard", "gregorian"):
+            calendar = "proleptic_gregorian"
+        dates = cftime.num2date(values, units, calendar)
         # A model's calendar may have a 30th of February.
         times = [
             f"{d.year:04}-{d.month:02}-{min(d.day, 28) if d.month == 2 else d.day:02}"
@@ -213,5 +237,5 @@ def _write(one: _Slice, path: Path) -> Path:
             )
             block = one.values[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
             values = block.to_numpy()[np.ix_(rows - rows.min(), columns - columns.min())]
-            write(window, np.where(np.abs(values) < _UNFILLED, values, np.nan).astype(np.float32))
+            write(window, cell_values(values, one.values.attrs))
     return path

@@ -14,7 +14,8 @@ from rangecast.geo.stack import Stack
 from rangecast.intake.locating import place, without_impossible
 from rangecast.intake.options import NONE, RecordOptions
 from rangecast.intake.predictors import candidate_columns, describe_column, read_columns
-from rangecast.intake.records import read_records
+from rangecast.intake.records import Records, read_records
+from rangecast.intake.roles import columns_named
 from rangecast.intake.tables import Table
 
 MAX_CELLS = 200_000_000
@@ -26,7 +27,8 @@ def rasterise(
     table: Table, folder: Path, cell_size: float | None = None, crs: str | None = None
 ) -> list[tuple[str, Path]]:
     """Write a GeoTIFF for each column. A cell takes its points' mean, or their commonest class."""
-    points = read_records(table, RecordOptions(response=NONE, species_column=NONE, crs=crs))
+    options = RecordOptions(response=NONE, species_column=NONE, crs=crs)
+    points = read_records(table, options, as_it_stands=True)
     if points.axes is None or not len(points):
         raise InputError(
             f"“{table.label}” is neither a raster nor a table of points with coordinates. Layers "
@@ -35,6 +37,7 @@ def rasterise(
     found = place(points, crs, None).crs
     points = without_impossible(points, found)
     x, y = points.x, points.y
+    _refuse_several_times(points)
     across, down = (cell_size, cell_size) if cell_size else (_step(x), _step(y))
     if not (across and down):
         raise InputError(
@@ -68,6 +71,23 @@ def rasterise(
     if not written:
         raise InputError(f"“{table.label}” has no column of numbers to make a layer of.")
     return written
+
+
+def _refuse_several_times(points: Records) -> None:
+    """A grid that is repeated for each time. Scattered samples may well have dates."""
+    places = pd.DataFrame({"x": points.x, "y": points.y})
+    lines = places.drop_duplicates()
+    repeats = len(places) - len(lines)
+    if not (repeats and _step(lines["x"].to_numpy()) and _step(lines["y"].to_numpy())):
+        return
+    named = columns_named(points.table, "t|time|year|month|day|season|period")
+    for column in filter(None, (points.date_column, *named)):
+        if places.assign(time=points.table.coded(column)[0]).duplicated().sum() < repeats:
+            raise InputError(
+                f"“{points.table.label}” repeats its points for several values of “{column}”. Give "
+                "each time a column, named as in sst@2015-06, or remove "
+                f"“{column}” to take their mean."
+            )
 
 
 def _step(coordinates: Floats) -> float | None:

@@ -15,7 +15,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from rangecast.errors import InputError
-from rangecast.intake.formats import archives, darwin_core, vectors, workbooks
+from rangecast.intake.formats import archives, darwin_core, shapefiles, vectors, workbooks
 from rangecast.intake.formats.choosing import choose_table
 from rangecast.intake.formats.delimited import Opener, QuotesMatter, read_delimited
 from rangecast.intake.formats.store import Sheet, open_table, sheet_of, store
@@ -81,6 +81,7 @@ class _Import:
         with archives.open_zip(path, self.label) as archive:
             if any(n.startswith("xl/workbook.") or n == "mimetype" for n in archive.namelist()):
                 workbooks.refuse_huge_sheets(archive, self.label)
+                workbooks.refuse_unknown_merges(archive, self.label)
                 yield workbooks.read_workbook(path, self.label, self.wanted)
                 return
             with self._in_zip(archive) as sheet:
@@ -100,6 +101,7 @@ class _Import:
             copy = shutil.copyfile(path, self._new_path(".gpkg"))
             return vectors.read_gis_file(copy, label, self.wanted, "GeoPackage")
         if start.startswith(vectors.SHAPEFILE_SIGNATURE):
+            shapefiles.require_whole(path.resolve(), label)
             return vectors.read_gis_file(path.resolve(), label, None, "shapefile")
         if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
             return vectors.read_geojson(path, label)

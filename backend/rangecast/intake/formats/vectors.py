@@ -19,12 +19,11 @@ from rangecast.geo.crs import crs_text, parse_crs
 from rangecast.intake.formats.archives import refuse_expansion
 from rangecast.intake.formats.choosing import choose_table
 from rangecast.intake.formats.store import BATCH_CELLS, Batch, Sheet, refuse_length, refuse_width
-from rangecast.intake.tables import GEOMETRY, About
+from rangecast.intake.tables import GEOMETRY, POINT_COLUMNS, About
 
 MAX_GEOJSON_BYTES = 500 * 10**6
 SHAPEFILE_SIGNATURE = b"\0\0'\n"
 SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg")
-_POINT_COLUMNS = ("geometry x", "geometry y")
 _NONE, _POINT, _MULTIPOINT = -1, 0, 4
 
 # Attributes, and each row's geometry if there is any.
@@ -116,7 +115,7 @@ def _sheet(
     first = next(parts, None)
     shapes = first[1] if first else None
     points = shapes is not None and _are_points(shapes)
-    added = () if shapes is None else _POINT_COLUMNS if points else (GEOMETRY,)
+    added = () if shapes is None else POINT_COLUMNS if points else (GEOMETRY,)
 
     def batches() -> Iterator[Batch]:
         done = 0
@@ -139,7 +138,7 @@ def _sheet(
     about = About(
         format=form,
         crs=stated,
-        axes=_POINT_COLUMNS if points else None,
+        axes=POINT_COLUMNS if points else None,
         has_shapes=GEOMETRY in added,
     )
     return Sheet([*names, *added], batches(), about)

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from rangecast.errors import InputError
 from rangecast.intake.formats.archives import members
 from rangecast.intake.formats.choosing import choose_table
-from rangecast.intake.formats.headers import PROBED_ROWS, header_row
+from rangecast.intake.formats.headers import PROBED_ROWS, find_header
 from rangecast.intake.formats.store import BATCH_CELLS, Batch, Sheet, refuse_width
 from rangecast.intake.tables import About
 
@@ -40,6 +40,19 @@ def refuse_huge_sheets(archive: zipfile.ZipFile, label: str) -> None:
                 )
 
 
+def refuse_unknown_merges(archive: zipfile.ZipFile, label: str) -> None:
+    """The library cannot say which cells of an OpenDocument sheet are merged."""
+    if "content.xml" in archive.namelist():
+        with archive.open("content.xml") as file:
+            block = b""
+            while more := file.read(2**22):
+                if re.search(rb"rows-spanned=.(?:[2-9]|1\d)", block := block[-32:] + more):
+                    raise InputError(
+                        f"“{label}” has cells that are merged over several rows, which would "
+                        "leave those rows empty. Save it as .xlsx."
+                    )
+
+
 def _text(cell: Any) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
@@ -53,14 +66,14 @@ def read_workbook(path: Path, label: str, wanted: str | None) -> Sheet:
         headers = {}
         for name in book.sheet_names:
             if (probe := list(islice(_rows(book, name), PROBED_ROWS)))[1:]:
-                headers[name] = probe[header_row(probe)]
+                headers[name] = find_header(probe)[1]
         rows = _rows(book, choose_table(headers, wanted, "sheet", label))
         probe = list(islice(rows, PROBED_ROWS))
     except CalamineError:
         raise InputError(
             f"“{label}” is not a workbook that can be read. Remove any password, or save it as CSV."
         ) from None
-    at = header_row(probe)
+    at, header = find_header(probe)
     refuse_width(len(probe[at]), label)
     body = chain(probe[at + 1 :], rows)
 
@@ -71,9 +84,29 @@ def read_workbook(path: Path, label: str, wanted: str | None) -> Sheet:
             yield np.arange(len(part)) + done + 1, columns
             done += len(part)
 
-    return Sheet(probe[at], batches(), About(format="workbook", decimal_marks=frozenset()))
+    return Sheet(header, batches(), About(format="workbook", decimal_marks=frozenset()))
 
 
 def _rows(book: CalamineWorkbook, name: str) -> Iterator[list[str]]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    return ([_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet.height else ()))
+    """A cell that is merged downwards stands in each of its rows."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merges = sorted(sheet.merged_cell_ranges, reverse=True)
+    except MergedCellsNotSupported:
+        sheet, merges = book.get_sheet_by_name(name, load_merged_cells=False), []
+    if not sheet.start:
+        return
+    # By column: the last row of the merged cell, and its text.
+    held: dict[int, tuple[int, str]] = {}
+    for number, cells in enumerate(sheet.iter_rows()):
+        row = [_text(cell) for cell in cells]
+        # The rows may start at the first column that is used.
+        skipped = (sheet.end or sheet.start)[1] + 1 - len(row)
+        while merges and merges[-1][0][0] <= number:
+            (_, left), (bottom, _) = merges.pop()
+            if 0 <= left - skipped < len(row):
+                held[left - skipped] = bottom, row[left - skipped]
+        for column, (bottom, text) in held.items():
+            if number <= bottom:
+                row[column] = text
+        yield row
