@@ -1,8 +1,11 @@
+import json
 import re
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+
+from tests.support.files import write_csv
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -54,7 +57,7 @@ def test_from_a_name_to_a_prepared_study(owner, shared):
     app.shoot("question")
 
 
-def test_cleaning_by_check_by_click_and_by_polygon(owner, shared):
+def test_cleaning_by_check_by_click_and_by_polygon(owner, shared, tmp_path):
     app, page, data = owner, owner.page, shared / "data"
     app.start_project("Potato", [data / "acaule/acaule.csv", *(data / "files/grd").glob("bi*")])
     app.sees("and 2 predictors")
@@ -83,3 +86,22 @@ def test_cleaning_by_check_by_click_and_by_polygon(owner, shared):
     with page.expect_download() as started:
         app.press("The rows left out, with their reasons")
     assert pd.read_csv(started.value.path(), index_col="row").reason[row] == "excluded by hand"
+
+    ring = [[-80, -30], [-60, -30], [-60, 0], [-80, 0], [-80, -30]]
+    (andes := tmp_path / "andes.geojson").write_text(
+        json.dumps({"type": "Polygon", "coordinates": [ring]})
+    )
+    group = write_csv(tmp_path / "group.csv", lon=[-70.1, -69.2], lat=[-15.1, -16.2])
+    page.get_by_role("tab", name="Files").click()
+    page.get_by_label("Add records and layers").set_input_files([group, andes])
+    app.press("Use as the area")
+    expect(page.get_by_role("combobox", name="File of records")).to_have_value("acaule.csv")
+    app.choose("File of records", "group.csv")
+    app.choose("File of records", "acaule.csv")
+    app.sees("and 2 predictors")
+    app.press("Delete andes.geojson")
+    app.press("Delete")
+    page.get_by_role("tab", name="Area & sampling").click()
+    app.sees(re.compile("Now the area within .* of a presence"))
+    page.get_by_role("tab", name="Cleaning").click()
+    app.sees("Left out: excluded by hand")

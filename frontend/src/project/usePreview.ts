@@ -1,16 +1,28 @@
 import { useDebouncedValue } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { http, unwrap, type Schemas } from "../api/client";
+import { variableOf } from "../lib/layers";
 import type { Study } from "./useStudy";
 
-export function requestOf({ dataset, usedLayers, spec }: Study): Schemas["RunCreate"] {
+export const changesWithTime = ({ usedLayers }: Study) =>
+  usedLayers.some(({ name }) => variableOf(name) !== name);
+
+export const mayThinByTime = ({ dataset, section }: Study) =>
+  !!dataset?.info?.date_column && section("sampling").thin !== "none";
+
+/** Settings that the app hides are not sent: nobody could clear one that stopped the run. */
+export function requestOf(study: Study): Schemas["RunCreate"] {
+  const { dataset, usedLayers } = study;
   const located = !dataset || !!dataset.info?.x_column;
+  const spec = { ...study.spec };
   // Columns chosen for a table mean nothing once there are layers.
-  const withLayers = located && usedLayers.length > 0;
+  if (located && usedLayers.length > 0) delete spec.predictors;
+  if (!located || !changesWithTime(study)) delete spec.time;
+  if (!mayThinByTime(study)) spec.sampling = { ...study.section("sampling"), thin_days: undefined };
   return {
     dataset_id: dataset?.id,
     layer_ids: located ? usedLayers.map(({ id }) => id) : [],
-    spec: withLayers ? { ...spec, predictors: undefined } : spec,
+    spec,
   };
 }
 

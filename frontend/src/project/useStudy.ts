@@ -2,29 +2,21 @@ import { useLocalStorage } from "@mantine/hooks";
 import { useEffect, useState } from "react";
 import { queries, ALL, api, retryDelay, type Schemas } from "../api/client";
 import { useSearchParam } from "../lib/useSearchParam";
+import {
+  forDataset,
+  predictorsAmong,
+  withoutDeletedFiles,
+  type Draft,
+  type Settings,
+} from "./data/draft";
 
-export type Settings = Record<string, unknown>;
-
-/** The choices for the next run. They survive a reload. */
-interface Draft {
-  datasetId?: string;
-  /** Departures from the default: a project's own layers are used, the library's are not. */
-  layers: Record<string, boolean>;
-  spec: Settings;
-}
+export type { Settings };
 
 /** What a polygon is being drawn for. */
 export type Drawing = "training" | "map" | "inside" | "outside";
 export type RecordsFile = Schemas["DatasetRead"] & { info: Schemas["RecordsInfo"] | null };
 type Sections = Required<Schemas["Spec"]>;
 type Section = "question" | "cleaning" | "area" | "layers" | "time" | "sampling" | "predictors";
-
-/** The settings that name rows or columns mean nothing for other records. */
-const withoutChoicesOfRecords = (spec: Settings): Settings => ({
-  ...spec,
-  predictors: undefined,
-  cleaning: undefined,
-});
 
 export const isActive = (run?: Pick<Schemas["RunBrief"], "status">) =>
   run?.status === "queued" || run?.status === "running";
@@ -82,18 +74,23 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     datasets?.find(({ id }) => id === draft.datasetId) ??
     datasets?.find(({ id }) => !parts?.includes(id)) ??
     datasets?.[0];
-  // Row numbers and filters belong to the file that they were chosen for.
-  const spec = dataset?.id === draft.datasetId ? draft.spec : withoutChoicesOfRecords(draft.spec);
+  const chosen = forDataset(draft, dataset?.id).spec;
+  const spec = files ? withoutDeletedFiles(chosen, files) : chosen;
   const section = <Name extends Section>(name: Name) => (spec[name] ?? {}) as Sections[Name];
-  const setSpec = (changed: Settings) => change({ datasetId: dataset?.id, spec: changed });
+  const setSpec = (changed: Settings) =>
+    setDraft((before) => ({ ...forDataset(before, dataset?.id), spec: changed }));
   return {
     project,
     loaded: !!(datasets && ownLayers && library && runs),
     error: datasetList.error ?? layerList.error ?? libraryList.error ?? runList.error,
     datasets: datasets ?? [],
     dataset,
-    chooseDataset: (datasetId: string) =>
-      change({ datasetId, spec: withoutChoicesOfRecords(spec) }),
+    chooseDataset: (datasetId: string) => setDraft((before) => forDataset(before, datasetId)),
+    /** Of several files that are dropped together, the first to be offered is taken. */
+    offerDataset: (datasetId: string) =>
+      setDraft((before) =>
+        before.datasetId === draft.datasetId ? forDataset(before, datasetId) : before,
+      ),
     shapes: files?.filter(({ kind }) => kind === "zones") ?? [],
     imports: imports ?? [],
     presentLayers: layers.filter(({ scenario }) => !scenario),
@@ -117,9 +114,12 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     change,
     /** Makes a run's data and settings the starting point for the next one. */
     adopt({ dataset_id, layer_ids, spec }: Schemas["RunRead"]) {
-      const used = Object.fromEntries(layers.map(({ id }) => [id, layer_ids.includes(id)]));
-      // How the records are read stays with them, where the Data step can change it.
-      change({ datasetId: dataset_id, layers: used, spec: { ...spec, records: undefined } });
+      setDraft((before) => ({
+        ...forDataset(before, dataset_id),
+        layers: predictorsAmong(layers, layer_ids, spec?.predictors?.use),
+        // How the records are read stays with them, where the Data step can change it.
+        spec: { ...spec, records: undefined },
+      }));
     },
   };
 }

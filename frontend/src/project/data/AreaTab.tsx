@@ -3,10 +3,10 @@ import type { Schemas } from "../../api/client";
 import { Section, Waiting } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
 import { counted, rounded } from "../../lib/format";
-import { variableOf, variablesIn } from "../../lib/layers";
+import { variablesIn } from "../../lib/layers";
 import { SpecFields } from "../model/SpecFields";
 import { useSpecSchema, type Field } from "../model/specSchema";
-import { usePreview } from "../usePreview";
+import { changesWithTime, mayThinByTime, usePreview } from "../usePreview";
 import type { Study } from "../useStudy";
 import { AreaChoice } from "./AreaChoice";
 
@@ -30,7 +30,11 @@ function SamplingChoices({ study, field }: { study: Study; field: Field }) {
     .filter(({ id }) => id !== study.dataset?.id)
     .map(({ id, name }) => ({ value: id, label: name }));
   const layers = variablesIn(study.presentLayers);
-  const dated = study.dataset?.info?.date_column && thin !== "none";
+  // A setting that is in force stays in view, so that it can be cleared.
+  const inForce = [...DISTANCES, "halving_km", ...AMOUNT].filter((name) => {
+    const value = sampling[name as keyof Sampling];
+    return value && value !== field.properties?.[name]?.default;
+  });
 
   /** A new choice starts from settings that suit it, and forgets the last one's. */
   function change(next: Sampling) {
@@ -47,6 +51,7 @@ function SamplingChoices({ study, field }: { study: Study; field: Field }) {
             ? (layers.find((name) => /bias|effort/i.test(name)) ?? null)
             : null,
         source: next.method === "own" ? files[0]?.value : null,
+        ...(next.method === "own" && { background: undefined, ratio: null }),
       };
     }
     set(next);
@@ -63,10 +68,10 @@ function SamplingChoices({ study, field }: { study: Study; field: Field }) {
         {fields([
           "thin",
           ...(thin === "distance" ? ["thin_km"] : []),
-          ...(dated ? ["thin_days"] : []),
+          ...(mayThinByTime(study) ? ["thin_days"] : []),
         ])}
       </Section>
-      {(!preview?.zeros || method !== "random") && (
+      {(!preview?.zeros || method !== "random" || inForce.length > 0) && (
         <Section title="Background" hint={drawn}>
           {fields(["method"])}
           {method === "bias" && (
@@ -89,7 +94,9 @@ function SamplingChoices({ study, field }: { study: Study; field: Field }) {
               onChange={(source) => set({ source })}
             />
           )}
-          <div key={method}>{fields(OF_METHOD[method] ?? AMOUNT)}</div>
+          <div key={method}>
+            {fields([...new Set([...(OF_METHOD[method] ?? AMOUNT), ...inForce])])}
+          </div>
         </Section>
       )}
     </>
@@ -101,7 +108,6 @@ export function AreaTab({ study }: { study: Study }) {
   const { preview } = usePreview(study);
   if (!fields?.sampling || !fields.layers || !fields.time) return <Waiting error={null} />;
   const size = preview?.training_km2 ? `: ${rounded(preview.training_km2)} km² with data` : "";
-  const timed = study.usedLayers.some(({ name }) => variableOf(name) !== name);
   const layers = study.section("layers");
   return (
     <>
@@ -138,7 +144,7 @@ export function AreaTab({ study }: { study: Study }) {
           }}
         />
       </Section>
-      {timed && (
+      {changesWithTime(study) && (
         <Section
           title="Time"
           hint={preview?.mapped_time && `The map is of ${preview.mapped_time}.`}

@@ -87,20 +87,20 @@ function DeriveForm({ study, onDone }: { study: Study; onDone: () => void }) {
             <TextInput label="Keep cells where" placeholder="open_water < 50" {...text("mask")} />
           </>
         )}
+        {(operation === "distance" || operation === "rasterise") && (
+          <TextInput
+            label="CRS of the file"
+            placeholder="Only if not degrees, such as EPSG:27700"
+            {...text("crs")}
+          />
+        )}
         {operation === "rasterise" ? (
-          <>
-            <NumberInput
-              label="Cell size"
-              description="Only for points that are not on a grid, in their coordinates' units."
-              min={0}
-              onChange={(size) => set({ cell_size: Number(size) || undefined })}
-            />
-            <TextInput
-              label="CRS"
-              placeholder="Only if not degrees, such as EPSG:27700"
-              {...text("crs")}
-            />
-          </>
+          <NumberInput
+            label="Cell size"
+            description="Only for points that are not on a grid, in their coordinates' units."
+            min={0}
+            onChange={(size) => set({ cell_size: Number(size) || undefined })}
+          />
         ) : (
           <TextInput
             label="Name of the new layer"

@@ -1,5 +1,6 @@
 import { Alert, Button, Group, Stack, Text } from "@mantine/core";
 import { modals } from "@mantine/modals";
+import { notifications } from "@mantine/notifications";
 import { api, fileBody, http, unwrap, type Schemas } from "../../api/client";
 import { isProblem } from "../../api/problems";
 import { DeleteButton, Section } from "../../components/blocks";
@@ -11,6 +12,7 @@ import { Imports } from "./Imports";
 import { LayerList } from "./LayerList";
 import { LayerOffer, PublishedLayers } from "./PublishedLayers";
 import { RecordsCard } from "./RecordsCard";
+import { SimulateSpecies } from "./SimulateSpecies";
 import { SpeciesSearch } from "./SpeciesSearch";
 
 function askForSheet(file: File, choices: string[]) {
@@ -40,6 +42,7 @@ function askForSheet(file: File, choices: string[]) {
 
 function Shapes({ study }: { study: Study }) {
   const remove = api.useMutation("delete", "/api/v1/datasets/{dataset_id}");
+  const fromTable = !study.usedLayers.length && !!study.dataset?.info?.predictor_columns.length;
   return (
     <Section title="Shapes" hint="For the study's area, or to measure distances from.">
       {study.shapes.map(({ id, name, rows }) => (
@@ -58,7 +61,7 @@ function Shapes({ study }: { study: Study }) {
                 onClick={() =>
                   study.set("area", {
                     training: { kind: "file", source: id },
-                    map: { kind: "training" },
+                    map: { kind: fromTable ? "auto" : "training" },
                   })
                 }
               >
@@ -86,10 +89,15 @@ export function FilesTab({ study }: { study: Study }) {
       const added = await unwrap(
         http.POST("/api/v1/projects/{project_id}/files", { params, ...fileBody(file) }),
       );
-      // A table without coordinates, beside records that have them, is most likely to be joined.
       const info = added.dataset?.info;
-      const main = info?.kind === "records" && (info.x_column || !dataset?.info?.x_column);
-      if (added.dataset && main) study.chooseDataset(added.dataset.id);
+      if (!added.dataset || info?.kind !== "records") return;
+      if (dataset) {
+        // It may be background, a target group or a table to join, so the study stays as it is.
+        study.offerDataset(dataset.id);
+        notifications.show({
+          message: `Added “${file.name}”. The records are still “${dataset.name}”.`,
+        });
+      } else if (info.x_column) study.offerDataset(added.dataset.id);
     } catch (error) {
       const chosen = isProblem(error) && error.choices && (await askForSheet(file, error.choices));
       if (!chosen) throw error;
@@ -122,6 +130,7 @@ export function FilesTab({ study }: { study: Study }) {
       <Section title="Records" hint={!dataset && noRecords}>
         {dataset && <RecordsCard key={dataset.id} study={study} dataset={dataset} />}
         {editable && <SpeciesSearch study={study} />}
+        {editable && study.presentLayers.length > 0 && <SimulateSpecies study={study} />}
       </Section>
       <Section
         title="Layers"
