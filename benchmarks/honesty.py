@@ -1,9 +1,12 @@
 """Headline AUCs against the true one, for simulated species that were sampled in clusters."""
 
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import rasterio
+from scipy.ndimage import gaussian_filter
 
 from benchmarks.common import DATA, heading, row
 from rangecast.cli.options import without_records
@@ -23,11 +26,22 @@ LAYERS = DATA / "bradypus/layers"
 RESPONSES = [{"layer": "bio1"}, {"layer": "bio12", "shape": "rising"}]
 
 
-def _errors(design: str, seed: int, folder: Path) -> list[tuple[float, bool]]:
+def _unmeasured(seed: int, path: Path) -> Path:
+    """A smooth random field on the layers' grid, such as soil or history might be."""
+    with rasterio.open(LAYERS / "bio1.tif") as source:
+        noise, grid = np.random.default_rng(seed).normal(size=source.shape), source.meta
+    with rasterio.open(path, "w", **grid | {"dtype": "float32", "nodata": None}) as target:
+        target.write(gaussian_filter(noise, 4).astype("float32"), 1)
+    return path
+
+
+def _errors(design: str, hidden: bool, seed: int, folder: Path) -> list[tuple[float, bool]]:
     """For each scheme, the estimate minus the truth, and whether the interval holds the truth."""
     how = {"design": design, "records": 500, "clusters": 15, "cluster_km": 150, "seed": seed}
-    species = Simulation.model_validate({"responses": RESPONSES, "prevalence": 0.3, **how})
-    made = simulate(species, open_layers([LAYERS]), without_records(), folder)
+    responses = RESPONSES + [{"layer": "unmeasured", "shape": "rising"}] * hidden
+    species = Simulation.model_validate({"responses": responses, "prevalence": 0.3, **how})
+    causes = open_layers([LAYERS, _unmeasured(seed, folder / "unmeasured.tif")])
+    made = simulate(species, causes, without_records(), folder)
     inputs = Inputs(read_table(made.records), open_layers([LAYERS, made.truth]), table_at)
     zeros = {"zeros": "absence"} if design == "survey" else {}
     found = []
@@ -59,19 +73,19 @@ def main() -> None:
         "Closer than random",
         "Interval holds the truth",
     )
-    for design in ("survey", "sightings"):
+    for hidden, design in product((True, False), ("survey", "sightings")):
         results = []
         for seed in SEEDS:
             with TemporaryDirectory() as scratch:
                 try:
-                    results.append(_errors(design, seed, Path(scratch)))
+                    results.append(_errors(design, hidden, seed, Path(scratch)))
                 except InputError as refusal:
                     print(f"Seed {seed} is left out: {refusal}")
         errors, covered = np.array(results).T
         for name, own, held in zip(SCHEMES, errors, covered, strict=True):
             closer = f"{(abs(own) < abs(errors[1])).sum()} of {len(own)}"
             row(
-                design,
+                f"{design.capitalize()}, {'a cause missing' if hidden else 'no cause missing'}",
                 name,
                 f"{own.mean():+.3f}",
                 f"{abs(own).mean():.3f}",

@@ -31,7 +31,7 @@ def _table(header: str, rows: Iterable[Iterable[str]]) -> str:
 
 
 def _default(field: FieldInfo) -> str:
-    unstated = field.default is None or field.default_factory
+    unstated = field.default is None or field.default_factory or field.is_required()
     return "" if unstated else f"`{json.dumps(field.default, default=str)}`"
 
 
@@ -109,7 +109,7 @@ def reference() -> str:
         ),
         "## Deriving a layer\n\nThe flags of `rangecast derive`, and the body of `derived-layers`.",
         _table("Field,Default,Meaning", _rows(Derivation)),
-        "## Simulating a species\n\nThe flags of `rangecast simulate`, and the body of `simulations`.",
+        "## Simulating a species\n\nThe flags of `rangecast simulate`, and the REST body.",
         _table("Field,Default,Meaning", _rows(Simulation)),
         "Each of the responses has:",
         _table("Field,Default,Meaning", _rows(Response)),

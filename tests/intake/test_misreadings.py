@@ -322,3 +322,13 @@ def test_occurrences_inherit_each_empty_cell_from_their_events(tmp_path):
     records = read_records(read_table(path), RecordOptions())
     assert (records.x.tolist(), records.left_out) == ([9, 1, 3, 3], {"no coordinates": 1})
     assert records.present.tolist() == [True, True, False, True]
+
+
+def test_a_closing_row_of_totals_is_no_record():
+    cells = {"site": ["A", "B", "Total"], "lon": ["1", "2", "3"], "lat": ["4", "5", "9"]}
+    records = read_records(Table.of_columns("t", cells), RecordOptions())
+    assert (records.x.tolist(), records.left_out) == ([1, 2], {"a row of totals": 1})
+
+
+def test_an_underscore_makes_no_second_species():
+    assert len(located({"species": ["Quercus_robur", "Quercus robur"]}).species) == 1

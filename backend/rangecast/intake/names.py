@@ -56,6 +56,7 @@ def binomial(name: str) -> str:
 def species_keys(names: Sequence[str]) -> list[str]:
     """What the names of one species share. A name with an author shows its binomial, which then
     claims the spellings that differ only in case, or that repeat the epithet."""
+    names = [name.replace("_", " ") for name in names]
     short = {name: one.casefold() for name in names if (one := binomial(name)) != name}
     known = {tuple(name.casefold().split()[:3]) for name in short}
     proven = set(short.values())

@@ -189,6 +189,18 @@ class Records:
         return replace(chosen, notes=(*chosen.notes, note))
 
 
+def _summary_rows(table: Table) -> Bools:
+    """A spreadsheet's closing sums and means, which could pass for a place."""
+    found = np.zeros(len(table), dtype=bool)
+    foot = table.take(slice(max(0, len(table) - 3), None))
+    for column in table.columns[:2]:
+        cells = foot.text(column).str.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?")
+        # A column that says so higher up too means something else by it.
+        if cells.any() and table.text(column).isin(foot.text(column)[cells]).sum() == cells.sum():
+            found[len(table) - len(foot) :] |= cells.to_numpy(bool)
+    return found
+
+
 def read_records(table: Table, options: RecordOptions, *, as_it_stands: bool = False) -> Records:
     if table.about.has_shapes:
         raise InputError(
@@ -216,6 +228,7 @@ def read_records(table: Table, options: RecordOptions, *, as_it_stands: bool = F
     if not (wide or as_it_stands):
         reasons["a presence with a count of 0"] = responses.counted_as_none(table, column) & present
 
+    reasons = {"a row of totals": _summary_rows(table), **reasons}
     x = y = np.full(len(table), np.nan)
     if axes:
         x, y, unreadable = read_coordinates(table, axes)

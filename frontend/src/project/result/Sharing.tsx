@@ -24,7 +24,7 @@ export function Sharing({ run, sensitive }: { run: Schemas["RunRead"]; sensitive
   return (
     <Section
       title="Share the maps"
-      hint={`Anyone with the link sees the maps, in a browser or in QGIS, but not the records. ${sensitive ? "They are coarsened, as this project is sensitive." : "A detailed map can hint at them: for a threatened species, mark the project sensitive under People."}`}
+      hint={`Anyone with the link sees the maps, in a browser or in QGIS, but not the records. ${sensitive ? "They are coarsened or withheld, as this project is sensitive." : "A detailed map can hint at them: for a threatened species, mark the project sensitive under People."}`}
     >
       <Form
         onSubmit={(field) =>
