@@ -80,7 +80,7 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     wait_for_colour(app, (189, 182, 209), 2000)
     app.shoot("assess")
     page.get_by_text("Beside chance").click()
-    app.press("Show all 22 scores")
+    app.press("Show all 23 scores")
     app.sees("Block log-likelihood")
     app.shoot("assess-chance")
     page.get_by_text("Boyce curve").evaluate("node => node.scrollIntoView({block: 'center'})")

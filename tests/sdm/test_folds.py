@@ -138,6 +138,12 @@ def test_folds_partition_the_rows(scheme, seed):
         assert not set(unit[fold.test]) & set(unit[fold.training(280)])
 
 
+@pytest.mark.parametrize("asked", [{"holdout": "blocks"}, {"repeats": 2}])
+def test_a_setting_that_would_undo_folds_by_time_is_refused(asked):
+    with pytest.raises(ValueError, match="scheme forward"):
+        Validation(scheme="forward", **asked)
+
+
 def test_forward_folds_train_on_the_past_alone():
     layout = everything_known(0)
     folds = resamples(layout, Validation(scheme="forward"), 4, 0)
@@ -176,7 +182,7 @@ def test_a_buffer_excludes_exactly_the_rows_within_its_distance(centre, seed, km
     metres = Geod(ellps="WGS84").inv(lon[a], lat[a], lon[b], lat[b])[2]
     for split in plan.tests:
         sides = [(one.test, one.training(120)) for one in split.refits]
-        for test, training in sides or [(split.test, split.training)]:
+        for test, training in [*sides, (split.test, split.training)]:
             nearest = metres[test].min(axis=0)
             assert nearest[training].min() >= 1000 * km - 1
             assert set(np.flatnonzero(nearest > 1000 * km + 1)) <= set(training)

@@ -26,7 +26,7 @@ def test_scores_equal_the_r_packages(shared, case):
     expected = json.loads((folder / "expected.json").read_text())[case]
     table = pd.read_csv(folder / f"{case}.csv")
     rows = scored(table["observed"], table["score"])
-    for name in ("roc_auc", "pr_auc", "log_loss", "brier"):
+    for name in ("roc_auc", "pr_auc", "average_precision", "log_loss", "brier"):
         assert getattr(metrics, name)(rows) == pytest.approx(expected[name], abs=1e-9)
     for at in expected["at_threshold"]:
         counts = rows.confusion(at["threshold"])

@@ -7,10 +7,17 @@ import rasterio
 from pyproj import Geod
 
 from rangecast.cli.options import without_records
+from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
+from rangecast.intake.formats.table_files import read_table
+from rangecast.intake.inspection import table_at
 from rangecast.workflow.comparison import compare, read_result
+from rangecast.workflow.independent import score_independently
+from rangecast.workflow.model_file import load_model
 from rangecast.workflow.recutting import at_threshold
 from rangecast.workflow.simulation import Simulation, simulate
+from rangecast.workflow.spec import Spec
+from rangecast.workflow.study import Inputs
 from tests.support.files import QUICK, sample_raster, write_csv
 
 SMALL = {"tuning": {"candidates": 2}}
@@ -84,9 +91,34 @@ def test_a_group_or_a_year_is_held_out_whole(run, tmp_path, column, asked):
     assert parts.groupby(pd.read_csv(table)[column]).nunique().max() == 1
 
 
+def test_records_without_a_group_are_left_out(run, tmp_path):
+    table = pd.read_csv(path := survey(tmp_path))
+    table.assign(river=table["river"].mask(table.index < 40)).to_csv(path, index=False)
+    summary = read_result(judged(run, path, scheme="group", group_column="river"))[0]
+    assert summary.records.left_out == {"no group": 40}
+
+
+@pytest.mark.parametrize("located", [True, False])
+def test_a_test_on_the_training_records_is_called_out(run, tmp_path, located):
+    table = pd.read_csv(path := survey(tmp_path))
+    (table if located else table[["presence", "depth"]]).to_csv(path, index=False)
+    out, spec = judged(run, path), Spec(records={"zeros": "absence"})
+    found = score_independently(load_model(out), Inputs(read_table(path), [], table_at), spec, out)
+    assert f"{table['presence'].sum()} presences repeat" in " ".join(found.notes)
+
+
+def test_a_rule_keeps_the_value_that_the_run_gave_it(run, example):
+    summary, out = run(*example, **QUICK, threshold={"rule": "sensitivity", "value": 0.99})
+    table = read_result(out)[1].thresholds
+    assert at_threshold(table, "sensitivity").threshold == pytest.approx(table.chosen, abs=0.001)
+    assert at_threshold(table, "presence_10").range_km2 < summary.range_km2
+    with pytest.raises(InputError, match="no threshold"):
+        at_threshold(table, "cost")
+
+
 def test_only_runs_on_the_same_folds_get_a_difference(run, tmp_path):
     table = survey(tmp_path)
-    first, other = (read_result(judged(run, table, scheme=one)) for one in ("blocks", "clusters"))
+    first, other = (read_result(judged(run, table, buffer_km=km)) for km in (None, 20))
     _, same, unlike = compare([("a", *first), ("b", *first), ("c", *other)])
     assert (same.scores["auc"].difference, same.scores["auc"].difference_interval) == (0, (0, 0))
     assert (unlike.shares_folds, unlike.scores["auc"].difference) == (False, None)

@@ -35,7 +35,6 @@ def evaluate(
     from rangecast.intake.inspection import table_at
     from rangecast.workflow.independent import score_independently
     from rangecast.workflow.model_file import load_model
-    from rangecast.workflow.outputs import SITES
     from rangecast.workflow.spec import Spec, read_spec
     from rangecast.workflow.study import Inputs
 
@@ -48,7 +47,7 @@ def evaluate(
         portable,
         Inputs(table, open_layers(layers or []), cache(table_at), options.provinces),
         settings,
-        (model if model.is_dir() else model.parent) / SITES.name,
+        model if model.is_dir() else model.parent,
         trust_units=trust_units,
         threads=threads or usable_cores(),
     )
@@ -84,7 +83,7 @@ def compare(
                 shown(score.value, score.interval),
                 shown(score.difference, score.difference_interval, "+"),
             )
-            print(f"  {METRICS[name].label:<13}{own or 'undefined':<28}{change}".rstrip())
+            print(f"  {METRICS[name].label:<19}{own or 'undefined':<28}{change}".rstrip())
 
 
 def threshold(

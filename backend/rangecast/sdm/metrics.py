@@ -25,6 +25,12 @@ def pr_auc(scored: Scored) -> float:
     return float(ratio(np.trapezoid(np.append(1, precision), np.append(0, tp)), tp[-1]))
 
 
+def average_precision(scored: Scored) -> float:
+    """The mean precision at the presences. Unlike the trapezoid, it gains nothing from ties."""
+    _, tp, fp = scored.curve
+    return float(ratio(np.diff(tp, prepend=0) @ np.nan_to_num(ratio(tp, tp + fp)), tp[-1]))
+
+
 def _log_likelihoods(scored: Scored) -> Floats:
     score = scored.score.astype(float)
     return np.asarray(np.log(np.where(scored.present, score, 1 - score).clip(1e-15)))
@@ -160,8 +166,10 @@ METRICS: dict[str, Metric] = {
     "auc": ScoreMetric(
         "AUC", "How often a presence outranks a zero: 0.5 is chance, 1 is perfect.", roc_auc
     ),
-    "pr_auc": ScoreMetric(
-        "PR AUC", "Area under the precision–recall curve. Chance is the share of presences.", pr_auc
+    "average_precision": ScoreMetric(
+        "Average precision",
+        "Area under the precision–recall steps. Chance is the share of presences.",
+        average_precision,
     ),
     "boyce": ScoreMetric(
         "Boyce index",
@@ -184,6 +192,11 @@ METRICS: dict[str, Metric] = {
         sedi,
         undefined="None or all of the presences, or of the zeros, were called suitable.",
         ranking=tempered_sedi,
+    ),
+    "pr_auc": ScoreMetric(
+        "PR AUC",
+        "Precision–recall area by trapezoids. Ties inflate it, so prefer average precision.",
+        pr_auc,
     ),
     "kappa": ThresholdMetric("Kappa", "Agreement beyond chance. It falls with prevalence.", kappa),
     "f1": ThresholdMetric(
@@ -260,6 +273,7 @@ METRICS: dict[str, Metric] = {
 # The others can be won by calling everything suitable, or nothing, or need more than a fold has.
 FOR_TUNING = (
     "auc",
+    "average_precision",
     "pr_auc",
     "boyce",
     "tss",

@@ -11,7 +11,8 @@ from rangecast.sdm.scored import Confusion, Scored
 
 REPLICATES = 200
 WITH_INTERVALS = (
-    "auc", "pr_auc", "boyce", *(n for n, one in METRICS.items() if isinstance(one, ThresholdMetric))
+    "auc", "average_precision", "pr_auc", "boyce",
+    *(n for n, one in METRICS.items() if isinstance(one, ThresholdMetric))
 )  # fmt: skip
 BASELINES = {
     "coin_flip": "Coin flip",

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from rangecast.arrays import Floats
-from rangecast.errors import InputError
+from rangecast.errors import InputError, listing
 from rangecast.sdm.collinearity import pearson, spearman
 from rangecast.sdm.metrics import roc_auc
 from rangecast.sdm.options import OneOf, Option, Settings
@@ -38,6 +38,8 @@ class Response(Settings):
 
     def resolved(self, values: Floats) -> "Response":
         if self.classes:
+            if absent := [str(code) for code in self.classes if code not in values]:
+                raise InputError(f"“{self.layer}” has next to no cells of class {listing(absent)}.")
             return self
         centre = float(np.median(values)) if self.centre is None else self.centre
         return self.model_copy(

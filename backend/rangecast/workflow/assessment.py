@@ -15,7 +15,7 @@ from rangecast.sdm.scoring import Part
 # The thresholds that the slider stops at.
 LEVELS = (np.arange(1001) / 1000).astype(np.float32)
 AT_EACH_LEVEL = ("sensitivity", "specificity", "tss", "mcc", "sedi", "kappa", "ppv")
-COMPARED = ("auc", "pr_auc", "boyce", "tss", "mcc", "sedi")
+COMPARED = ("auc", "average_precision", "boyce", "tss", "mcc", "sedi")
 _CURVE_POINTS, _CALIBRATION_BINS, _MOST_BLOCKS = 101, 10, 500
 Numbers = list[float | None]
 

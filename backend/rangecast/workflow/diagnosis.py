@@ -47,7 +47,10 @@ def assess(
         found.training,
     )
     out_of_fold = pooled(found.tuned.winner.folds)
-    by_rule = {rule: Threshold(rule=rule).choose(out_of_fold) for rule in RULES if rule != "fixed"}
+    # A rule that takes a value has a threshold only where the run gave it one.
+    plain = (name for name, rule in RULES.items() if rule.default is None)
+    by_rule = {name: Threshold(rule=name).choose(out_of_fold) for name in plain}
+    by_rule[procedure.threshold.rule] = found.model.threshold
     null = None
     if plan.settings.null_models:
         null = _null_models(
@@ -79,12 +82,14 @@ def _gap(random: float, spatial: float) -> FoldGap:
 def _null_models(test: diagnostics.NullTest) -> NullModels:
     count, beaten = len(test.null_aucs), int((test.null_aucs < test.auc).sum())
     verdict = "better than" if test.p <= SIGNIFICANT else "not clearly better than"
+    said = f"The model is {verdict} models of random presences: it beats {beaten} of {count}"
+    if beaten == count and test.p > SIGNIFICANT:
+        said = f"The model beats all {count} null models, but it takes 19 to rule out luck"
     return NullModels(
         auc=test.auc,
         null_aucs=test.null_aucs.round(5).tolist(),
         p=test.p,
-        remark=f"The model is {verdict} models of random presences: it beats {beaten} of {count} "
-        f"(p = {test.p:.2g}).",
+        remark=f"{said} (p = {test.p:.2g}).",
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from rangecast.sdm.folds.plan import resolve_holdout
-from rangecast.sdm.folds.resampling import KIN
+from rangecast.sdm.folds.resampling import SITE_BY_SITE
 from rangecast.workflow.study import Study
 
 # Seconds on one core. A value is one predictor in one row or cell.
@@ -48,7 +48,7 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     nested = resolve_holdout(validation, with_background, located=True) == "nested"
     tests = validation.repeats * (validation.test_folds if nested else 1)
     modelling = (tests + 1) * (tuning + full_fit) if tests > 1 else tuning + 2 * full_fit
-    left_out = (len(present) if surveyed else present.sum()) * (validation.scheme in KIN)
+    left_out = (len(present) if surveyed else present.sum()) * (validation.scheme in SITE_BY_SITE)
     modelling += left_out * full_fit + (_CHECKS + tests * validation.null_models) * quick_fit
     rasters = cells * (_PER_CELL + _PER_CELL_VALUE * predictors * (3 if drawing else 1)) / threads
 

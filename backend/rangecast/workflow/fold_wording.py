@@ -1,14 +1,14 @@
 """A validation plan in plain sentences."""
 
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.folds.resampling import KIN
+from rangecast.sdm.folds.resampling import SITE_BY_SITE, in_folds
 
 _FOLDS_OF = {
     "clusters": "spatial clusters",
     "knndm": "kNNDM folds",
     "environment": "environmental clusters",
     "time": "stretches of time",
-    "forward": "stretches of time, each predicted from earlier ones",
+    "forward": "stretches of time",
     "random": "stratified random folds",
     "bootstrap": "bootstrap samples",
 }
@@ -21,14 +21,14 @@ def validation(plan: Plan) -> str:
     size = f"{settings.block_km:,g} km " if settings.block_km else ""
     blocks = f"{size}{'spatial blocks' if settings.shape == 'square' else 'hexagons'}"
     others = {"blocks": f"folds of {blocks}", "group": f"folds by “{settings.group_column}”"}
-    kind = (_FOLDS_OF | others)[KIN.get(settings.scheme, settings.scheme)]
+    kind = (_FOLDS_OF | others)[in_folds(settings)]
     buffer = (
         f" No row within {settings.buffer_km:,g} km of a held-out record trained."
         if settings.buffer_km
         else ""
     )
     retuned = f"The final model was then tuned on {plan.fold_count} {kind}."
-    if settings.scheme in KIN:
+    if settings.scheme in SITE_BY_SITE:
         sites = sum(len(split.refits) for split in plan.tests)
         near = " and its near neighbours" * (settings.scheme == "nndm")
         return (
@@ -36,12 +36,15 @@ def validation(plan: Plan) -> str:
             f"choices made without it.{buffer} {retuned}"
         )
     if settings.holdout == "nested":
+        unseen = "on earlier ones alone" if settings.scheme == "forward" else "without it"
         return (
             f"Each of {len(plan.tests)} outer {kind} was scored by a model that was tuned, fitted "
-            f"and given its threshold without it.{buffer} {retuned}"
+            f"and given its threshold {unseen}.{buffer} {retuned}"
         )
     how = f"in whole {blocks}" if settings.holdout == "blocks" else "at random"
-    kept = f"{settings.test_share:.0%} of the data was kept aside {how}"
+    present = plan.layout.present
+    share = sum(present[split.test].sum() for split in plan.tests) / present.sum() / len(plan.tests)
+    kept = f"A part with {share:.0%} of the presences was kept aside {how}"
     if len(plan.tests) > 1:
         return f"{kept}, {len(plan.tests)} times over, each tuned anew.{buffer} {retuned}"
     return (

@@ -139,7 +139,9 @@ class FoldsView(BaseModel):
     folds: list[FoldCounts] = Field(description="The folds that tune the mapped model.")
     distances: Distances | None
     distance_remark: str | None
-    fingerprint: str = Field(description="Equal for runs that were tested on the same rows.")
+    fingerprint: str = Field(
+        description="Equal for runs that were trained and tested on the same rows."
+    )
 
 
 def view_of(plan: Plan, sites: Sites) -> FoldsView:
@@ -151,7 +153,9 @@ def view_of(plan: Plan, sites: Sites) -> FoldsView:
         return FoldCounts(fold=number, presences=found, zeros=len(test) - found, excluded=idle)
 
     rows, digest = plan.final.training, hashlib.sha256()
+    digest.update(repr(settings.buffer_km).encode())
     for split in plan.tests:
+        digest.update(split.training.tobytes())
         for values in (
             sites.x,
             sites.y,

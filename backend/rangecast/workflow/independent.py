@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from rangecast.arrays import Floats, Ints
 from rangecast.errors import counted
+from rangecast.geo.crs import WGS84
 from rangecast.intake.combining import gather_records
 from rangecast.intake.names import bind, matches
 from rangecast.intake.periods import variable_of
@@ -17,13 +19,15 @@ from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.scoring import Part
 from rangecast.sdm.seeds import derive_seed
+from rangecast.sdm.space import Space
 from rangecast.workflow.assessment import Judgement, judgement_of
 from rangecast.workflow.folding import surveyed_landscape
 from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.outputs import SITES, SPEC
 from rangecast.workflow.prediction import novelty_notes
 from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.sites import Sites, gather_sites
-from rangecast.workflow.spec import Spec
+from rangecast.workflow.spec import LayerSettings, Spec, read_spec
 from rangecast.workflow.study import Inputs
 from rangecast.workflow.units import refuse_other_units
 
@@ -39,12 +43,18 @@ def score_independently(
     portable: PortableModel,
     inputs: Inputs,
     spec: Spec,
-    fitted_sites: Path | None,
+    result: Path,
     *,
     trust_units: bool = False,
     threads: int = 1,
 ) -> IndependentTest:
-    """The records are prepared as for a run, and cut at the model's own threshold."""
+    """The records are prepared as for a run, and cut at the model's own threshold.
+
+    `result` is the folder that the model lies in, with whatever is left of its run.
+    """
+    if inputs.layers and spec.layers == LayerSettings() and (result / SPEC.name).is_file():
+        cells = read_spec(result / SPEC.name).layers
+        spec = spec.changed({"layers": cells.model_dump(include={"aggregate", "mask"})})
     names = list(dict.fromkeys(variable_of(one.name) for one in inputs.layers))
     available, noun = (names, "layer") if names else (inputs.records.columns, "column")
     needed = portable.needed
@@ -95,10 +105,10 @@ def score_independently(
             "The model and these records differ in whether zeros are surveyed absences, so log "
             "loss, the Brier score and calibration mean little. Scores that rank still hold."
         )
-    if seen := _already_seen(sites, fitted_sites):
+    if seen := _already_seen(sites, study.records.rows, part.scored.score, result / SITES.name):
         notes.append(
-            f"{counted(seen, 'presence')} lie where the model had one too, so they are no "
-            "independent test."
+            f"{counted(seen, 'presence')} repeat a row or a cell that the model was fitted to, "
+            "which is no independent test."
         )
     return IndependentTest(
         **dict(judgement),
@@ -109,15 +119,18 @@ def score_independently(
     )
 
 
-def _already_seen(sites: Sites, fitted_sites: Path | None) -> int:
-    if fitted_sites is None or not fitted_sites.is_file() or sites.crs is None:
+def _already_seen(sites: Sites, rows: Ints, prediction: Floats, fitted_sites: Path) -> int:
+    """Presences with the very prediction of a fitted one, in its cell or else its row."""
+    if not fitted_sites.is_file():
         return 0
-    fitted = pd.read_csv(fitted_sites, usecols=["longitude", "latitude", "presence"]).query(
-        "presence == 1"
-    )
-    longitude, latitude = (axis[sites.sample.present] for axis in sites.in_degrees())
-    tested, seen = (
-        (x + 1j * y).round(4)
-        for x, y in ((longitude.round(6), latitude.round(6)), fitted.to_numpy().T[:2])
-    )
-    return int(np.isin(tested, seen).sum())
+    fitted = pd.read_csv(fitted_sites).query("presence == 1")
+    known, present = fitted["prediction"].to_numpy(np.float32), sites.sample.present
+    places = fitted[["longitude", "latitude"]].to_numpy(float)
+    if not (sites.crs and sites.space and sites.plane) or np.isnan(places).any():
+        own = zip(rows[present[: len(rows)]], prediction[present], strict=True)
+        return len(set(own) & set(zip(fitted["row"], known, strict=True)))
+    earlier = Space.of(places[:, 0], places[:, 1], WGS84)
+    neighbours = [sites.space[present].nearest(earlier, rank) for rank in (1, 2, 3)]
+    cell_km = max(1.5 * sites.plane.cell_size, 10) / 1000
+    same = [(km <= cell_km) & (known[index] == prediction[present]) for km, index in neighbours]
+    return int(np.any(same, axis=0).sum())

@@ -196,7 +196,7 @@ def _require_records(study: Study) -> None:
     if presences < MIN_PER_CLASS:
         raise InputError(
             f"“{label}” has {counted(presences, 'usable presence')} in separate places, and at "
-            f"least {MIN_PER_CLASS} are needed to fit and test a model.{losses} Add records from "
+            f"least {MIN_PER_CLASS} are needed.{losses} Add records from "
             "more places."
         )
     can_draw = study.stacks or study.spec.sampling.method == "own"

@@ -51,6 +51,10 @@ def screen_records(
 def thin(study: Study) -> Study:
     if study.spec.validation.scheme in ("time", "forward"):
         study = study.without(np.isnan(study.records.dates("Folds by time").start), "no date")
+    if asked := study.spec.validation.group_column:
+        table = study.records.table
+        column = table.find(asked, "Name the column of groups (--group-column).")
+        study = study.without(table.where(column, lambda cell: not cell), "no group")
     records, sampling = study.records, study.spec.sampling
     if records.axes:
         place: Columns = {"x": records.x, "y": records.y, "period": study.period.astype(float)}

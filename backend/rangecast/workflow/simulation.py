@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from rangecast.arrays import Columns, Floats, Ints
 from rangecast.errors import InputError
@@ -32,6 +32,7 @@ from rangecast.workflow.on_layers import named_layer
 from rangecast.workflow.study import Study
 
 _SAMPLED_CELLS, _CANDIDATES = 20_000, 200_000
+_CLUSTER_KM = 50
 _TRUTH = "\ntruth"
 DESIGNS = {
     "sightings": Option("Sightings", "Presences only, as many as asked for."),
@@ -76,7 +77,7 @@ class Simulation(Settings):
         description="Effort gathers around so many random places.",
     )
     cluster_km: float = Field(
-        50,
+        _CLUSTER_KM,
         ge=0.001,
         le=20_000,
         title="Cluster size (km)",
@@ -86,6 +87,12 @@ class Simulation(Settings):
         Area(kind="layers"), title="Area", description="Where it lives and is sampled."
     )
     seed: int = Field(1, ge=0, lt=2**32, title="Seed")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.clusters and self.cluster_km != _CLUSTER_KM:
+            raise ValueError("cluster_km needs a number of clusters")
+        return self
 
     @property
     def truth_name(self) -> str:

@@ -11,8 +11,9 @@ from rangecast.sdm.folds.block_size import block_caution, chosen_blocks
 from rangecast.sdm.folds.blocks import Blocks, Plane
 from rangecast.sdm.folds.dealing import deal
 from rangecast.sdm.folds.layout import Layout
+from rangecast.sdm.folds.matching import knndm_folds
 from rangecast.sdm.folds.resampling import (
-    KIN,
+    SITE_BY_SITE,
     Resample,
     buffered,
     each_site,
@@ -118,7 +119,7 @@ def plan_validation(layout: Layout, plane: Plane | None, asked: Validation, seed
             raise _too_few_places(settings)
         return Split(rows, folds, outer.test)
 
-    if settings.scheme in KIN:
+    if settings.scheme in SITE_BY_SITE:
         tests = [
             replace(split(outer, i), refits=own)
             for i, (outer, own) in enumerate(_left_out(layout, settings, seed))
@@ -200,7 +201,7 @@ def _left_out(
     part_of = part[layout.anchors]
     return [
         (
-            Resample(np.flatnonzero(part_of[owner] == index)),
+            buffered(layout, Resample(np.flatnonzero(part_of[owner] == index)), settings.buffer_km),
             [folds[site] for site in np.flatnonzero(part_of == index)],
         )
         for index in np.unique(part_of)
@@ -216,7 +217,7 @@ def _contrast(
         resamples(layout, one, _CONTRAST_FOLDS, derive_seed(seed, "holdout"))
         for one in (
             Validation(scheme="random"),
-            settings if settings.scheme in SPATIAL else Validation(),
+            settings if settings.scheme in ("blocks", "clusters") else Validation(),
         )
     )
     return (random, spatial) if random and spatial else None
@@ -239,6 +240,10 @@ def _cautions(plan: Plan) -> list[str]:
     for noun, count in (("presences", tested.sum()), ("zeros", (~tested).sum())):
         if count < ENOUGH_TEST_ROWS / 2:
             notes.append(f"The scores rest on only {count} held-out {noun}, so they are uncertain.")
+    if settings.scheme == "knndm" and (targets := plan.layout.targets):
+        sites = plan.layout.located[plan.layout.anchors]
+        if knndm_folds(sites, targets, settings.test_folds) is None:
+            notes.append("kNNDM found no clusters that resemble the map, so its folds are random.")
     by_blocks = settings.scheme == "blocks" or settings.holdout == "blocks"
     if by_blocks and plan.blocks and (caution := block_caution(plan.blocks, present)):
         notes.append(caution)

@@ -15,8 +15,15 @@ from rangecast.sdm.space import some_rows
 
 MOST_LEFT_OUT = 2_000
 _MOST_CLUSTERED, _STARTS = 5_000, 10
-# Leaving out one site at a time is for testing. Tuning uses the scheme's k-fold kin.
-KIN = {"leave_one_out": "random", "nndm": "knndm"}
+SITE_BY_SITE = ("leave_one_out", "nndm")
+
+
+def in_folds(settings: Validation) -> str:
+    """Leaving out one site at a time is for testing. Tuning uses the scheme's k-fold kin."""
+    if settings.scheme == "leave_one_out":
+        # A buffer around a random fifth of the sites would leave nothing.
+        return "clusters" if settings.buffer_km else "random"
+    return "knndm" if settings.scheme == "nndm" else settings.scheme
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ def buffered(layout: Layout, fold: Resample, km: float | None) -> Resample:
 
 
 def fold_labels(layout: Layout, settings: Validation, folds: int, seed: int) -> Ints:
-    scheme, present = KIN.get(settings.scheme, settings.scheme), layout.present
+    scheme, present = in_folds(settings), layout.present
     fold = None
     if scheme == "blocks" and layout.tiles is not None:
         fold = tile_folds(layout.tiles, present, folds, settings.assignment, seed)

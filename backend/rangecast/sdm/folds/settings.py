@@ -48,6 +48,7 @@ ASSIGNMENTS = {
         "Alternating columns", "Columns of tiles go to the folds in turn."
     ),
 }
+_ONLY_NESTED = ("group", "time", "forward", "leave_one_out", "nndm")
 
 
 class Validation(Settings):
@@ -112,8 +113,8 @@ class Validation(Settings):
             raise ValueError("group_column goes with the scheme group, and it with group_column")
         if self.scheme != "blocks" and (self.balance or self.assignment != "even"):
             raise ValueError("assignment and balance are for the scheme blocks")
-        if self.scheme in ("leave_one_out", "nndm") and self.holdout not in ("auto", "nested"):
-            raise ValueError(
-                f"{self.scheme} leaves out every site in turn, so its holdout is nested"
-            )
+        if self.scheme in _ONLY_NESTED and self.holdout not in ("auto", "nested"):
+            raise ValueError(f"another holdout than nested would ignore the scheme {self.scheme}")
+        if self.scheme in _ONLY_NESTED and self.scheme != "group" and self.repeats > 1:
+            raise ValueError(f"the scheme {self.scheme} draws nothing, so it has no repeats")
         return self

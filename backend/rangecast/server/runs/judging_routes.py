@@ -65,15 +65,14 @@ def evaluate_run(
 ) -> IndependentTestRead:
     """Score the model on other records of the project, which are prepared as for a run."""
     run, access = held.row, held.access
-    portable = load_model(output_path(site, run, access, outputs.MODEL))
+    model = output_path(site, run, access, outputs.MODEL)
     if body.layer_ids is None:
         with site.transaction() as db:
             used = [one.layer_id for one in db.get_one(Run, run.id).layers]
         body = body.model_copy(update={"layer_ids": used})
     asked = submission.resolve(site, access, body)
-    sites = output_path(site, run, access, outputs.SITES)
     found = score_independently(
-        portable, asked.inputs, asked.spec, sites, threads=site.settings.threads
+        load_model(model), asked.inputs, asked.spec, model.parent, threads=site.settings.threads
     )
     return IndependentTestRead(**dict(found), charts=curve_charts(found.model_dump()))
 

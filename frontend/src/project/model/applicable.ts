@@ -6,14 +6,16 @@ type Condition = (chosen: (name: string) => string) => boolean;
 const tiled: Condition = (chosen) =>
   chosen("scheme") === "blocks" || chosen("holdout") === "blocks";
 const byBlocks: Condition = (chosen) => chosen("scheme") === "blocks";
-const severalSites: Condition = (chosen) => !["leave_one_out", "nndm"].includes(chosen("scheme"));
+const drawn: Condition = (chosen) =>
+  !["time", "forward", "leave_one_out", "nndm"].includes(chosen("scheme"));
+const anyHoldout: Condition = (chosen) => drawn(chosen) && chosen("scheme") !== "group";
 
 /** Settings that only some choices have a use for. */
 const CONDITIONS: Record<string, Record<string, Condition>> = {
   validation: {
-    holdout: severalSites,
-    repeats: severalSites,
-    test_share: (chosen) => severalSites(chosen) && chosen("holdout") !== "nested",
+    holdout: anyHoldout,
+    repeats: drawn,
+    test_share: (chosen) => anyHoldout(chosen) && chosen("holdout") !== "nested",
     test_folds: (chosen) => ["auto", "nested"].includes(chosen("holdout")),
     block_km: tiled,
     shape: tiled,

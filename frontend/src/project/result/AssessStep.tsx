@@ -47,7 +47,7 @@ function Scores({ run, summary }: Result) {
           Report the test score, with its 95% interval. Validation made the choices and training
           made the fit, so both flatter.
           {summary.output === "relative suitability" &&
-            " The zeros are background, some of it suitable, so even a perfect model scores below 1. PR AUC and MCC also fall as more is drawn."}
+            " The zeros are background, some of it suitable, so even a perfect model scores below 1. Precision and MCC also fall as more is drawn."}
         </Text>
       </Section>
       <Charts run={run} wanted={(id) => CURVES.includes(id)} />
