@@ -14,6 +14,7 @@ run: .venv/installed $(APP)
 test: lint $(APP)
 	sh devtools/install-test-programs.sh
 	cd frontend && npm test
+	$(BIN)/python -m compileall -q backend
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/dev-installed $(CLIENT)

@@ -11,8 +11,9 @@ from devtools.client import Client
 from devtools.deployment import Deployment
 
 SEEDS = (1, 2, 3)
-# The script searches neither of these, and holds out a random fifth.
+# The script searches neither of these, draws from all the layers, and holds out a random fifth.
 SAME = {
+    "area": {"training": {"kind": "layers"}},
     "learner": {"row_share": [1, 1], "loss_reduction": [0, 0]},
     "validation": {"holdout": "random"},
 }

@@ -4,10 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from devtools.deployment import Deployment
 from tests.support.files import QUICK
 from tests.support.people import invite, owner_of
 
+# The large groups start first, and this test is too long to come last.
+pytestmark = pytest.mark.xdist_group("lab")
 # These would remove what the other requests need, or keep the worker busy for minutes.
 REAL_IDS_EXCEPT = (
     "delete_project",
@@ -19,11 +23,9 @@ REAL_IDS_EXCEPT = (
 )
 
 
-def test_no_request_causes_a_server_error(deployment, example, tmp_path, request):
-    settings = {"quota_gb": 0.012}
-    if "database_url" in deployment.settings:
-        settings["database_url"] = request.getfixturevalue("postgis").new_database()
-    own = Deployment(tmp_path, **settings)
+def test_no_request_causes_a_server_error(postgis, example, tmp_path):
+    # PostGIS refuses more values than SQLite does, such as a NUL in text.
+    own = Deployment(tmp_path, quota_gb=0.012, database_url=postgis.new_database())
     try:
         admin = owner_of(own.start())
         run = admin.wait(admin.submit(admin.project(example[0], example[1][:2]), QUICK))

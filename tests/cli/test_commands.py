@@ -73,7 +73,8 @@ def test_australia_with_a_stated_crs(shared, quick, tmp_path):
 @pytest.mark.parametrize("zeros", [(), ("--zeros", "absence")])
 def test_anguilla_predicts_its_independent_survey(shared, tmp_path, zeros):
     folder = shared / "data/anguilla"
-    done = rangecast("run", folder / "train.csv", "--response", "Angaus", *zeros, "--out", tmp_path)
+    options = ("--response", "Angaus", "--holdout", "random", *zeros)
+    done = rangecast("run", folder / "train.csv", *options, "--out", tmp_path)
     assert "folds are random" in done.stderr
     rangecast(
         "predict",

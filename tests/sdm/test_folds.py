@@ -177,7 +177,7 @@ def test_repeats_draw_other_folds_and_test_every_row_each_time():
 @given(places, st.integers(0, 999), st.floats(2, 15), st.sampled_from(["blocks", "leave_one_out"]))
 def test_a_buffer_excludes_exactly_the_rows_within_its_distance(centre, seed, km, scheme):
     present, lon, lat = survey(40, seed, centre, zeros=80)
-    plan = plan_for(present, lon, lat, seed, scheme=scheme, buffer_km=km)
+    plan = plan_for(present, lon, lat, seed, scheme=scheme, buffer_km=km, folds=2)
     a, b = np.indices((120, 120))
     metres = Geod(ellps="WGS84").inv(lon[a], lat[a], lon[b], lat[b])[2]
     for split in plan.tests:

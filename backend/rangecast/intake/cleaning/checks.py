@@ -42,7 +42,7 @@ def flag_records(
 
     longitude, latitude = transform(records.x, records.y, crs, WGS84)
     origin = (records.x == 0) & (records.y == 0)
-    stated, astray = _in_stated_country(records, wrap_longitude(longitude), latitude)
+    claimed, stated, astray = _in_stated_country(records, wrap_longitude(longitude), latitude)
     scatter = _Scatter(earth_centred(longitude, latitude), ~origin)
     far = scatter.far if one_species else np.zeros(len(records), dtype=bool)
     zero = origin | (far & ~stated & ((records.x == 0) | (records.y == 0)))
@@ -54,7 +54,8 @@ def flag_records(
         for slip, likely in (((-x, y), True), ((x, -y), y > 0), ((-x, -y), True)):
             moved = in_space(*slip, crs)
             km = np.linalg.norm(moved - scatter.points[suspects], axis=1)
-            swapped[suspects] |= scatter.among_the_rest(moved) & likely & (km > _LEAST_SIGN_KM)
+            telling = claimed[suspects] | (likely & (km > _LEAST_SIGN_KM))
+            swapped[suspects] |= scatter.among_the_rest(moved) & telling
     return {
         "zero": zero,
         "swapped": swapped,
@@ -113,11 +114,11 @@ class _Scatter:
 
 def _in_stated_country(
     records: Records, longitude: Floats, latitude: Floats
-) -> tuple[Bools, Bools]:
-    """The rows that lie in the country that they name, and those on another's land."""
+) -> tuple[Bools, Bools, Bools]:
+    """The rows that name a country, those that lie in it, and those on another's land."""
     home, abroad = np.zeros((2, len(records)), dtype=bool)
     if not (column := column_named(records.table, "countrycode|iso\\.[23]", "country")):
-        return home, abroad
+        return home, home, abroad
     known = countries()
     codes, words = records.table.coded(column)
     named = np.array([known.named(word) for word in words[:1000]] + [NOWHERE])[
@@ -135,7 +136,7 @@ def _in_stated_country(
         abroad[own] = ~shapely.dwithin(
             outline, shapely.points(longitude[own], latitude[own]), _BORDER_DEGREES
         )
-    return home, abroad
+    return named != NOWHERE, home, abroad
 
 
 def _at_a_centre(longitude: Floats, latitude: Floats) -> Bools:

@@ -104,6 +104,8 @@ def plan_validation(layout: Layout, plane: Plane | None, asked: Validation, seed
     def split(outer: Resample, index: int) -> Split:
         rows = outer.training(len(layout))
         inner = layout.take(rows)
+        if not 0 < inner.present.sum() < len(inner):
+            raise _too_few_places(settings)
         wanted = int(np.clip(inner.present.sum() // PRESENCES_PER_FOLD, 2, settings.folds))
         folds = resamples(inner, settings, wanted, derive_seed(seed, "folds", index))
         if len(folds) < 2 and settings.scheme != "random":

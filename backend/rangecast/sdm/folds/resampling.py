@@ -81,7 +81,9 @@ def fold_labels(layout: Layout, settings: Validation, folds: int, seed: int) -> 
     elif scheme in ("time", "forward") and layout.times is not None:
         fold = _stretches(layout.times, present, folds)
     elif scheme == "clusters":
-        fold = _clusters(layout.located.points, layout, folds, seed)
+        # Standing in for single sites, clusters follow the presences, so that each has some.
+        around = replace(layout, background=True) if settings.scheme != scheme else layout
+        fold = _clusters(layout.located.points, around, folds, seed)
     elif scheme == "environment" and layout.environment is not None:
         values = layout.environment
         scaled = np.nan_to_num((values - np.nanmean(values, 0)) / (np.nanstd(values, 0) + 1e-30))
