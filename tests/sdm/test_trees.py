@@ -7,20 +7,16 @@ import pytest
 import xgboost
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import expit
-from sklearn.base import clone
 
-from rangecast.sdm.learners import LEARNERS
-from rangecast.sdm.learners.brt_estimator import BoostedTreesClassifier
+from rangecast.sdm.learners.brt import BoostedTrees
 from rangecast.sdm.learners.xgboost_export import export_booster
 from rangecast.sdm.trees import LEAF
+from tests.support.learning import simulate, training_of
 
 
-def simulate(rows, seed=0, intercept=0.0):
-    random = np.random.default_rng(seed)
-    x = random.normal(size=(rows, 4)).astype("float32")
-    truth = expit(intercept + 1.5 * x[:, 0] - x[:, 1] ** 2)
-    return x, random.random(rows) < truth, truth
+def boosting(trees, **settings):
+    usual = {"depth": 4, "learning_rate": 0.01, "row_share": 0.75, "loss_reduction": 0}
+    return BoostedTrees().at(usual | settings | {"trees": trees}).midway()
 
 
 def train(x, y, trees=30, **parameters):
@@ -81,44 +77,31 @@ def rows_per_leaf(trees, x):
 @pytest.mark.parametrize("intercept", [0, -5])
 def test_node_size_counts_rows_for_common_and_rare_species(intercept):
     x, y, _ = simulate(2000, intercept=intercept)
-    model = BoostedTreesClassifier(60, depth=8, min_node_size=17, row_share=1, learning_rate=0.1)
-    assert rows_per_leaf(model.fit(x, y).fitted_, x).min() == 17
+    model = boosting(60, depth=8, min_node_size=17, row_share=1, learning_rate=0.1)
+    assert rows_per_leaf(model.fit(training_of(x, y)).fitted, x).min() == 17
 
 
 def test_a_rare_species_is_not_flat_where_min_child_weight_would_be():
     x, y, _ = simulate(1500, intercept=-5)
     assert 8 < y.sum() < 25
     assert np.ptp(train(x, y, min_child_weight=30, base_score=y.mean()).inplace_predict(x)) == 0
-    predicted = BoostedTreesClassifier(300, min_node_size=30).fit(x, y).predict_proba(x)[:, 1]
+    predicted = boosting(300, min_node_size=30).fit(training_of(x, y)).fitted.predict(x)
     assert predicted.max() > 10 * np.median(predicted)
 
 
 @pytest.mark.parametrize("intercept", [1, -3])
 def test_probabilities_are_calibrated(intercept):
     x, y, _ = simulate(8000, intercept=intercept)
-    model = BoostedTreesClassifier(200, depth=3, learning_rate=0.05, min_node_size=30).fit(x, y)
+    model = boosting(200, depth=3, learning_rate=0.05, min_node_size=30)
     new, _, truth = simulate(8000, 1, intercept)
-    predicted = model.predict_proba(new)[:, 1]
+    predicted = model.fit(training_of(x, y)).fitted.predict(new)
     for part in np.array_split(np.argsort(predicted), 5):
         assert predicted[part].mean() == pytest.approx(truth[part].mean(), abs=0.025)
 
 
 def test_the_last_full_stage_is_the_fit_itself():
     x, y, _ = simulate(300)
-    model, weight = BoostedTreesClassifier(100, background=True), np.ones(300)
-    *_, (size, staged) = model.stages(x, y, weight, x, quick=False)
+    model, training = boosting(100), training_of(x, y, background=True)
+    *_, (size, staged) = model.stages(training, x)
     assert size == {"trees": 100}
-    np.testing.assert_allclose(staged, model.fit(x, y, weight).predict_proba(x)[:, 1], atol=1e-6)
-
-
-@pytest.mark.parametrize("learner", LEARNERS)
-def test_every_learner_follows_the_estimator_contract(learner):
-    x, y, _ = simulate(200)
-    untouched = x.copy()
-    estimator = learner().estimator({}, background=False, seed=3)
-    twin = clone(estimator)
-    assert not [name for name in vars(estimator) if name.endswith("_")]
-    assert estimator.fit(x[::-1], ~y).fit(x, y) is estimator
-    np.testing.assert_array_equal(estimator.predict_proba(x), twin.fit(x, y).predict_proba(x))
-    np.testing.assert_array_equal(x, untouched)
-    assert estimator.score(x, y) > 0.8
+    np.testing.assert_allclose(staged, model.fit(training).fitted.predict(x), atol=1e-6)

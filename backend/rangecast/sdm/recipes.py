@@ -2,19 +2,25 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import replace
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from rangecast.arrays import Columns, Floats
-from rangecast.sdm.options import Settings
+from rangecast.sdm.listing import Listing
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.transforms import Drop, Fill, Indicators, Rescale, Transform
+from rangecast.sdm.tunable import Tunable
 
 
-class Step(Settings):
+class Step(Tunable):
     """A step's title and docstring are its label and help in forms and docs."""
+
+    step: str
+    rebalances: ClassVar[bool] = False
+    """Whether it changes the share of presences, so that outputs need recalibrating."""
 
     @abstractmethod
     def learn(self, continuous: Columns, categorical: Columns) -> Transform: ...
@@ -108,8 +114,19 @@ class DummyCode(Step):
         )
 
 
+class Omit(Step):
+    """Leaves out the predictors that a selection by cross-validation has rejected."""
+
+    step: Literal["omit"] = "omit"
+    reasons: dict[str, str]
+
+    def learn(self, continuous: Columns, categorical: Columns) -> Drop:
+        return Drop(reasons=self.reasons)
+
+
 STEPS: tuple[type[Step], ...] = (ImputeMedian, DropConstant, DropCorrelated, Standardise, DummyCode)
-DEFAULT_RECIPE = (ImputeMedian(), DropConstant(), DropCorrelated(), Standardise(), DummyCode())
+PLAIN_RECIPE = (ImputeMedian(), DropConstant(), DummyCode())
+FILTERED_RECIPE = (ImputeMedian(), DropConstant(), DropCorrelated(), Standardise(), DummyCode())
 
 
 class FittedRecipe(BaseModel):
@@ -123,6 +140,10 @@ class FittedRecipe(BaseModel):
         columns = {name: np.zeros(1, np.float32) for name in self.dropped} | columns
         for transform in self.transforms:
             columns = transform.apply(columns)
+        return self.features_of(columns, rows)
+
+    def features_of(self, columns: Columns, rows: int) -> Floats:
+        """The same, of columns that have been transformed."""
         # With nothing left to learn from, one empty feature lets a learner fit the mean.
         features = [columns[name] for name in self.features] or [np.zeros(rows)]
         return np.array(features, dtype=np.float32).T
@@ -134,7 +155,14 @@ class FittedRecipe(BaseModel):
         return {name: reason for drop in drops for name, reason in drop.reasons.items()}
 
 
-def fit_recipe(steps: Sequence[Step], training: Sample) -> FittedRecipe:
+class Cooked(NamedTuple):
+    recipe: FittedRecipe
+    rows: Sample
+    """The training rows after every step, with the features as their columns."""
+    listings: list[Listing]
+
+
+def fit_recipe(steps: Sequence[Step], training: Sample, seed: int = 0) -> Cooked:
     # Sorted, so that the order of files or columns cannot change the model.
     columns = dict(sorted(training.columns.items()))
     transforms = []
@@ -143,4 +171,5 @@ def fit_recipe(steps: Sequence[Step], training: Sample) -> FittedRecipe:
         continuous = {name: columns[name] for name in columns if name not in categorical}
         transforms.append(step.learn(continuous, categorical))
         columns = transforms[-1].apply(columns)
-    return FittedRecipe(transforms=transforms, features=list(columns))
+    recipe = FittedRecipe(transforms=transforms, features=list(columns))
+    return Cooked(recipe, replace(training, columns=columns), [])

@@ -1,12 +1,18 @@
 """The rows that a model is fitted to."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rangecast.arrays import Bools, Columns, Floats, Ints, take
+from rangecast.sdm.group import Group
 from rangecast.sdm.scored import Scored
+
+
+def balanced(present: Bools, weight: Floats) -> Floats:
+    """With the zeros scaled to weigh as much as the presences."""
+    return np.where(present, weight, weight * (weight[present].sum() / weight[~present].sum()))
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,15 @@ class Sample:
     present: Bools
     weight: Floats
     background: bool
+    place: Columns = field(default_factory=dict)
+    """`EAST` and `NORTH` on a flat map of the study, if there are coordinates."""
+    group: Group | None = None
+    others: Bools | None = None
+    """Rows × the group's other species, in a sample made by `among_group`."""
+    area: Columns | None = None
+    """Cells that stand for the study area, where the zeros are surveyed and so do not."""
+    words: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The names of classes, by code, where they have any."""
 
     def __len__(self) -> int:
         return len(self.present)
@@ -32,7 +47,20 @@ class Sample:
             columns=take(self.columns, rows),
             present=self.present[rows],
             weight=self.weight[rows],
+            place=take(self.place, rows),
+            group=self.group and self.group.beside(rows),
+            others=None if self.others is None else self.others[rows],
         )
+
+    def split(self, training: Ints, test: Ints) -> tuple["Sample", "Sample"]:
+        """What is held out is held out for the other species too."""
+        apart = replace(self, group=self.group and self.group.away_from(test))
+        return apart.take(training), replace(self, group=None).take(test)
+
+    @property
+    def inputs(self) -> Columns:
+        """All that a model may ask for."""
+        return self.columns | self.place
 
     @property
     def presences(self) -> int:
@@ -41,10 +69,36 @@ class Sample:
     @property
     def loss_weight(self) -> Floats:
         """Weights for losses. The amount of background is arbitrary, so it counts for half."""
-        if not self.background:
-            return self.weight
-        scale = self.weight[self.present].sum() / self.weight[~self.present].sum()
-        return np.where(self.present, self.weight, self.weight * scale)
+        return balanced(self.present, self.weight) if self.background else self.weight
+
+    def among_group(self) -> "Sample":
+        """The presences, and as zeros the sites where only other species were recorded."""
+        group, rows = self.group, np.flatnonzero(self.present)
+        if group is None:
+            raise ValueError("This sample has no other species.")
+        shared = group.same_site & self.present[group.companion]
+        others = np.zeros((len(rows), group.species.shape[1]), dtype=bool)
+        others[np.searchsorted(rows, group.companion[shared])] = group.species[shared]
+        count = len(rows) + int((~shared).sum())
+
+        def joined(own: Columns, theirs: Columns) -> Columns:
+            return {name: np.append(own[name][rows], theirs[name][~shared]) for name in own}
+
+        return replace(
+            self,
+            columns=joined(self.columns, group.columns),
+            place=joined(self.place, group.place),
+            present=np.arange(count) < len(rows),
+            weight=np.ones(count),
+            group=None,
+            others=np.concatenate([others, group.species[~shared]]),
+        )
+
+    def against_group(self) -> "Sample":
+        """The presences, and as background every site of the group, their own included."""
+        sites = self.among_group()
+        rows = np.append(np.arange(sites.presences), np.arange(len(sites)))
+        return replace(sites.take(rows), present=np.arange(len(rows)) < sites.presences)
 
 
 @dataclass(frozen=True)

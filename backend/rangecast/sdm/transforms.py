@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from rangecast.arrays import Columns
+from rangecast.sdm.features import indicator_name
 
 
 class Fill(BaseModel):
@@ -46,9 +47,8 @@ class Indicators(BaseModel):
 
     def apply(self, columns: Columns) -> Columns:
         kept = {name: values for name, values in columns.items() if name not in self.classes}
-        # No predictor's name holds a line break, so these cannot collide with one.
         return kept | {
-            f"{name}\n{code!r}": (columns[name] == np.float32(code)).astype(np.float32)
+            indicator_name(name, code): (columns[name] == np.float32(code)).astype(np.float32)
             for name, codes in self.classes.items()
             for code in codes
         }

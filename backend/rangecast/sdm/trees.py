@@ -1,20 +1,20 @@
 """The one form that all fitted tree learners share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rangecast.arrays import Floats, Ints
+from rangecast.arrays import Bools, Floats, Ints
 
 LEAF = -1
 
 
 @dataclass(frozen=True)
 class TreeEnsemble:
-    """Trees whose leaves add up to a logit.
+    """Trees whose leaves add up to a logit or, where `averaged`, to the prediction itself.
 
     The arrays hold the nodes of all trees. A row goes left where its feature is below the
     threshold. `cover` is the number of training rows that reached a node.
@@ -30,19 +30,25 @@ class TreeEnsemble:
     value: Floats
     cover: Floats
     intercept: Floats
+    averaged: Bools = field(default_factory=lambda: np.array([False]))
 
     def predict(self, matrix: Floats) -> Floats:
-        """Predictions from 0 to 1 for float32 rows × features, without missing values."""
+        total = self.total(matrix)
+        shares = total.clip(0, 1) if self.averaged[0] else 0.5 + 0.5 * np.tanh(total / 2)
+        return np.asarray(shares, dtype=np.float32)
+
+    def total(self, matrix: Floats) -> Floats:
+        """The intercept plus each row's leaves."""
         # Numba takes a third of a second to import, which reading a spec should not cost.
         from rangecast.sdm.tree_kernel import sum_leaves
 
         cuts, cut_starts, node_bin = self._binning
-        logit = sum_leaves(
+        leaves = sum_leaves(
             np.ascontiguousarray(matrix.T, dtype=np.float32),
             *(cuts, cut_starts, self.roots, self.feature, node_bin, self.left, self.right),
             self.value.astype(float),
         )
-        return np.asarray(0.5 + 0.5 * np.tanh((logit + self.intercept[0]) / 2), dtype=np.float32)
+        return np.asarray(leaves + self.intercept[0])
 
     @cached_property
     def _binning(self) -> tuple[Floats, Ints, NDArray[Any]]:
@@ -70,7 +76,7 @@ class TreeEnsemble:
             all(array.dtype == np.int32 and array.ndim == 1 for array in indices)
             and all(array.dtype == np.float32 and np.isfinite(array).all() for array in numbers)
             and all(array.shape == (count,) for array in per_node)
-            and self.intercept.shape == (1,)
+            and self.intercept.shape == self.averaged.shape == (1,)
         ):
             raise ValueError("the trees' arrays have the wrong types or lengths")
         splits = np.flatnonzero(self.left != LEAF)

@@ -5,4 +5,5 @@ from rangecast.sdm.learners.brt import BoostedTrees
 from rangecast.sdm.trees import TreeEnsemble
 
 LEARNERS: tuple[type[Learner], ...] = (BoostedTrees,)
-FAMILIES: dict[str, type[Fitted]] = {TreeEnsemble.family: TreeEnsemble}
+_FORMS: tuple[type[Fitted], ...] = (TreeEnsemble,)
+FAMILIES = {form.family: form for form in _FORMS}

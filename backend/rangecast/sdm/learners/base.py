@@ -1,15 +1,23 @@
 """What the rest of the product asks of a learner."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
 
 from rangecast.arrays import Bools, Floats
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.options import Settings
+from rangecast.sdm.features import Feature
+from rangecast.sdm.listing import Listing
+from rangecast.sdm.recipes import PLAIN_RECIPE, Step
+from rangecast.sdm.sample import balanced
+from rangecast.sdm.tunable import Parameters, Tunable
 
-Parameters = dict[str, float]
+# Growth stops after this many stages without a gain in log loss of at least this much.
+PATIENCE = 2
+LEAST_GAIN = 1e-4
 
 
 class Fitted(Protocol):
@@ -18,57 +26,92 @@ class Fitted(Protocol):
     __dataclass_fields__: ClassVar[dict[str, Any]]
     family: ClassVar[str]
 
-    def predict(self, matrix: Floats) -> Floats: ...
+    def predict(self, matrix: Floats) -> Floats:
+        """Float32 from 0 to 1, for float32 rows × features without missing values."""
+        ...
 
-    def check(self, features: int) -> None: ...
-
-
-class Estimator(Protocol):
-    """A scikit-learn classifier that can also export itself and report on its way."""
-
-    fitted_: Any
-
-    def fit(
-        self, X: Floats, y: Bools, sample_weight: Floats | None = None, progress: Progress = SILENT
-    ) -> Self: ...
-
-    def stages(
-        self, X: Floats, y: Bools, sample_weight: Floats, X_new: Floats, *, quick: bool
-    ) -> Iterator[tuple[Parameters, Floats]]:
-        """Predict `X_new` at ever larger sizes of one fit, naming the parameters of each size.
-
-        `quick` allows a cheaper approximation. A learner without sizes yields once.
-        """
+    def check(self, features: int) -> None:
+        """Raise ValueError unless these arrays, which may come from any file, are safe to use."""
         ...
 
 
 @dataclass(frozen=True)
-class Dimension:
-    """The values that tuning may try for one parameter."""
+class Training:
+    """Rows as a recipe has left them. Other fits share the arrays, so none may be changed.
 
-    low: float
-    high: float
-    logarithmic: bool = False
-    whole: bool = False
+    With `background`, the amount of zeros is arbitrary and the output is relative: 0.5 where
+    presences are as dense as on average, unless the method defines a scale of its own.
+    """
 
-    def at(self, share: float) -> float:
-        """The value that lies `share` (0 to 1) of the way along."""
-        if self.whole:
-            return int(min(self.high, self.low + share * (self.high - self.low + 1)))
-        if self.logarithmic:
-            return float(f"{self.low * (self.high / self.low) ** share:.3g}")
-        return round(self.low + share * (self.high - self.low), 3)
+    matrix: Floats
+    present: Bools
+    weight: Floats
+    features: Sequence[Feature]
+    background: bool = False
+    seed: int = 0
+    quick: bool = False
+    """Allows a cheaper approximation, on the same scale."""
+    progress: Progress = SILENT
+    others: Bools | None = None
+    """Rows × the group's other species, where the rows are the group's sites."""
+
+    @property
+    def loss_weight(self) -> Floats:
+        """With background, the two classes weigh the same."""
+        return balanced(self.present, self.weight) if self.background else self.weight
+
+    def with_less_background(self, wanted: int) -> "Training":
+        if not self.background or (~self.present).sum() <= wanted:
+            return self
+        kept = self.present.copy()
+        zeros = np.flatnonzero(~self.present)
+        kept[np.random.default_rng(self.seed).permutation(zeros)[:wanted]] = True
+        others = None if self.others is None else self.others[kept]
+        rows = {name: getattr(self, name)[kept] for name in ("matrix", "present", "weight")}
+        return Training(**vars(self) | rows | {"others": others})
 
 
-class Learner(Settings):
-    """A learner's settings in the spec. Its title and docstring are its label and help."""
+@dataclass(frozen=True)
+class Fit:
+    fitted: Fitted
+    listings: list[Listing] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Warnings for the user. Those of the mapped model are shown."""
+    aicc: float | None = None
+
+
+class Learner(Tunable):
+    """A learner's settings in the spec. Its title and docstring are its label and help.
+
+    Its methods are called on a candidate, whose ranges have been narrowed to one value each.
+    """
+
+    name: str
+    calibrated: ClassVar[bool] = True
+    """Whether, given surveyed absences, its output is a probability. Others are recalibrated."""
+    recipe: ClassVar[Sequence[Step]] = PLAIN_RECIPE
+    """Unless the user gives one. It must also cope with any other, and with unscaled features."""
+    has_aicc: ClassVar[bool] = False
+
+    @property
+    def label(self) -> str:
+        return str(self.model_config.get("title"))
 
     @abstractmethod
-    def search_space(self) -> dict[str, Dimension]: ...
+    def fit(self, training: Training) -> Fit: ...
 
-    @abstractmethod
-    def estimator(self, parameters: Parameters, *, background: bool, seed: int) -> Estimator: ...
+    def stages(self, training: Training, new: Floats) -> Iterator[tuple[Parameters, Floats]]:
+        """Predict `new` at ever larger sizes of one fit, naming the settings of each size."""
+        yield {}, self.fit(training).fitted.predict(new)
 
-    @abstractmethod
-    def complexity(self, parameters: Parameters) -> tuple[float, ...]:
+    def has_grown_enough(self, losses: Sequence[float], null_loss: float) -> bool:
+        """Given the held-out log loss of each stage so far, and that of a constant."""
+        lowest, last_gain = np.inf, 0
+        for stage, loss in enumerate(losses):
+            if loss < lowest - LEAST_GAIN:
+                lowest, last_gain = loss, stage
+        return len(losses) - 1 - last_gain >= PATIENCE
+
+    def complexity(self) -> tuple[float, ...]:
         """A key that sorts candidates from the simplest up."""
+        return ()

@@ -1,22 +1,21 @@
 """Boosted regression trees: the settings and the search space."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field
 
-from rangecast.sdm.learners.base import Dimension, Estimator, Learner, Parameters
-
-Depth = Annotated[int, Field(ge=1, le=12)]
-Rows = Annotated[int, Field(ge=1, le=10_000)]
-Rate = Annotated[float, Field(ge=0.0001, le=0.3)]
-Share = Annotated[float, Field(ge=0.01, le=1)]
-Gain = Annotated[float, Field(ge=0, le=100)]
+from rangecast.arrays import Floats
+from rangecast.sdm.learners.base import Fit, Learner, Training
+from rangecast.sdm.recipes import FILTERED_RECIPE
+from rangecast.sdm.tunable import Between, Parameters, Span, one
 
 
 class BoostedTrees(Learner):
-    """Many small trees, each correcting those before it (XGBoost). Pairs are ranges to search."""
+    """Many small trees, each correcting those before it (XGBoost)."""
 
     model_config = ConfigDict(title="Boosted trees")
+    recipe = FILTERED_RECIPE
     name: Literal["brt"] = "brt"
     trees: int = Field(
         1000,
@@ -25,54 +24,39 @@ class BoostedTrees(Learner):
         title="Most trees",
         description="Fewer are used when more would predict held-out rows worse.",
     )
-    depth: tuple[Depth, Depth] = Field(
+    depth: Annotated[Span, Between(1, 12, whole=True)] = Field(
         (3, 8), title="Tree depth", description="Deeper trees fit more interactions."
     )
-    min_node_size: tuple[Rows, Rows] = Field(
+    min_node_size: Annotated[Span, Between(1, 10_000, whole=True)] = Field(
         (5, 30),
         title="Minimum node size",
         description="The fewest rows in a leaf, out of those drawn for its tree.",
     )
-    learning_rate: tuple[Rate, Rate] = Field(
+    learning_rate: Annotated[Span, Between(0.0001, 0.3, logarithmic=True)] = Field(
         (0.001, 0.1), title="Learning rate", description="How much each tree contributes."
     )
-    predictor_share: tuple[Share, Share] = Field(
+    predictor_share: Annotated[Span, Between(0.01, 1)] = Field(
         (0.1, 1.0),
         title="Predictors per split",
         description="The share of predictors tried at each split; at least one is.",
     )
-    row_share: tuple[Share, Share] = Field(
+    row_share: Annotated[Span, Between(0.01, 1)] = Field(
         (0.5, 0.9), title="Row share", description="The share of rows drawn for each tree."
     )
-    loss_reduction: tuple[Gain, Gain] = Field(
+    loss_reduction: Annotated[Span, Between(0, 100)] = Field(
         (0.0, 5.0), title="Loss reduction", description="The least gain that justifies a split."
     )
 
-    @model_validator(mode="after")
-    def _ranges_rise(self) -> Self:
-        for name, dimension in self.search_space().items():
-            if dimension.low > dimension.high:
-                raise ValueError(f"{name} must give its lower end first")
-        return self
+    def fit(self, training: Training) -> Fit:
+        # XGBoost takes over a second to import, and predicting does not need it.
+        from rangecast.sdm.learners.boosting import boosted
 
-    def search_space(self) -> dict[str, Dimension]:
-        return {
-            "depth": Dimension(*self.depth, whole=True),
-            "min_node_size": Dimension(*self.min_node_size, whole=True),
-            "learning_rate": Dimension(*self.learning_rate, logarithmic=True),
-            "predictor_share": Dimension(*self.predictor_share),
-            "row_share": Dimension(*self.row_share),
-            "loss_reduction": Dimension(*self.loss_reduction),
-        }
+        return Fit(boosted(self, training))
 
-    def estimator(self, parameters: Parameters, *, background: bool, seed: int) -> Estimator:
-        # XGBoost and scikit-learn take over a second to import, and predicting needs neither.
-        from rangecast.sdm.learners.brt_estimator import BoostedTreesClassifier
+    def stages(self, training: Training, new: Floats) -> Iterator[tuple[Parameters, Floats]]:
+        from rangecast.sdm.learners.boosting import boosted_stages
 
-        classifier = BoostedTreesClassifier(self.trees, background=background, seed=seed)
-        classifier.set_params(**parameters)
-        return classifier
+        return boosted_stages(self, training, new)
 
-    def complexity(self, parameters: Parameters) -> tuple[float, ...]:
-        total_step = parameters["trees"] * parameters["learning_rate"]
-        return parameters["depth"], total_step, -parameters["min_node_size"]
+    def complexity(self) -> tuple[float, ...]:
+        return one(self.depth), self.trees * one(self.learning_rate), -one(self.min_node_size)
