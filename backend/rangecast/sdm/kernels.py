@@ -55,8 +55,7 @@ class RadialKernel(Standardised):
         gamma: float,
         intercept: float,
     ) -> "RadialKernel":
-        own = centres, coefficients, [gamma], [intercept]
-        return cls(*vars(scaling).values(), *(np.array(part, np.float32) for part in own))
+        return cls(*scaling.followed_by(centres, coefficients, [gamma], [intercept]))
 
     def predict(self, matrix: Floats) -> Floats:
         return logistic(self.total(matrix))

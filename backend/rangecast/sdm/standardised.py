@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rangecast.arrays import Floats
 
@@ -26,7 +27,7 @@ def require_floats(*expected: tuple[Floats, tuple[int, ...]]) -> None:
 class Standardised:
     """Features are clamped to their training range, then centred and scaled.
 
-    A form extends it, and is made as `Form(**vars(Standardised.of(matrix)), ...)`.
+    A form extends it, and is made as `Form(*Standardised.of(matrix).followed_by(...))`.
     """
 
     lowest: Floats
@@ -44,6 +45,11 @@ class Standardised:
         marks = ((matrix == 0) | (matrix == 1)).all(axis=0)
         scale = np.where(marks | (lowest == highest) | (spread < 1e-30), 1, spread)
         return Standardised(*np.array([lowest, highest, mean, scale], np.float32))
+
+    def followed_by(self, *own: ArrayLike) -> list[Floats]:
+        """These four arrays and a form's own, all as float32."""
+        parts = self.lowest, self.highest, self.mean, self.scale, *own
+        return [np.array(part, np.float32, order="C") for part in parts]
 
     def standardise(self, matrix: Floats) -> Floats:
         clamped = np.clip(matrix, self.lowest, self.highest)

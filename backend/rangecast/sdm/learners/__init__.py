@@ -1,13 +1,38 @@
 """The registry of learners, and of the forms that they are stored in once fitted."""
 
 from rangecast.sdm.basis import BasisModel
+from rangecast.sdm.kernels import RadialKernel
+from rangecast.sdm.learners.bart import BayesianTrees
 from rangecast.sdm.learners.base import Fitted, Learner
+from rangecast.sdm.learners.bioclim import Bioclim, Envelope
 from rangecast.sdm.learners.brt import BoostedTrees
+from rangecast.sdm.learners.light_gbm import LightGbm
+from rangecast.sdm.learners.naive_bayes import NaiveBayes
+from rangecast.sdm.learners.nearest_neighbours import NearestNeighbours, Neighbours
+from rangecast.sdm.learners.neural_network import Network, NeuralNetwork
+from rangecast.sdm.learners.svm import SupportVectorMachine
+from rangecast.sdm.posterior import Posterior
+from rangecast.sdm.quadratic import Quadratic
 from rangecast.sdm.trees import TreeEnsemble
 
-LEARNERS: tuple[type[Learner], ...] = (BoostedTrees,)
+LEARNERS: tuple[type[Learner], ...] = (
+    BoostedTrees,
+    LightGbm,
+    BayesianTrees,
+    SupportVectorMachine,
+    NeuralNetwork,
+    NearestNeighbours,
+    NaiveBayes,
+    Bioclim,
+)
 _FORMS: tuple[type[Fitted], ...] = (
     TreeEnsemble,
     BasisModel,
+    RadialKernel,
+    Quadratic,
+    Posterior,
+    Envelope,
+    Neighbours,
+    Network,
 )
 FAMILIES = {form.family: form for form in _FORMS}

@@ -1,24 +1,25 @@
-"""Boosted trees on XGBoost, with node sizes that count rows.
+"""Boosted trees with node sizes that count rows.
 
-XGBoost limits a node by its summed Hessian, and a rare species' rows have so little of it that no
-split is allowed. Here every drawn row gets the same Hessian h = p₀(1 − p₀), with p₀ the share of
-presences drawn, so `min_child_weight` = n·h means exactly n rows. The curvature moves into the
-gradient, (p − y)·h / max(p(1 − p), h): a Newton step where predictions are less certain than p₀,
-and a shorter one elsewhere. Its expectation is zero only at the true p, so outputs stay calibrated.
+XGBoost and LightGBM limit a node by its summed Hessian, and a rare species' rows have so little of
+it that no split is allowed. Here every drawn row gets the same Hessian h = p₀(1 − p₀), with p₀ the
+share of presences drawn, so a least Hessian of n·h means exactly n rows. The curvature moves into
+the gradient, (p − y)·h / max(p(1 − p), h): a Newton step where predictions are less certain than
+p₀, and a shorter one elsewhere. Its expectation is zero only at the true p, so outputs stay
+calibrated.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from math import ceil
 
 import numpy as np
-import xgboost
 from scipy.special import expit, logit
 
 from rangecast.arrays import Floats
-from rangecast.sdm.learners.base import Training
-from rangecast.sdm.learners.brt import BoostedTrees
-from rangecast.sdm.learners.xgboost_export import export_booster
-from rangecast.sdm.learners.xgboost_rounds import Rounds
+from rangecast.sdm.learners.base import Fit, Training
+from rangecast.sdm.learners.boosting_settings import Boosting
+from rangecast.sdm.learners.influence import shares_by_predictor
+from rangecast.sdm.listing import Listing
 from rangecast.sdm.trees import TreeEnsemble
 from rangecast.sdm.tunable import Parameters, one
 
@@ -33,87 +34,98 @@ QUICK_RATE = 0.25
 QUICK_LEAST_BACKGROUND = 800
 
 
-def boosted(settings: BoostedTrees, training: Training) -> TreeEnsemble:
+def boosted(settings: Boosting, training: Training) -> Fit:
     """A row's weight scales its chance of being drawn for a tree."""
     rounds, total_step = settings.trees, settings.trees * one(settings.learning_rate)
-    if training.quick:
+    if _is_quick(settings, training):
         rounds = min(rounds, max(STAGES[-1], ceil(total_step / QUICK_RATE)))
-    boosting = _Boosting(settings, _rows(training), total_step / rounds)
-    while boosting.rounds < rounds:
-        boosting.grow_to(min(rounds, boosting.rounds + 20))
-        training.progress(boosting.rounds / rounds)
-    return export_booster(boosting.booster, boosting.intercept, boosting.hessian)
+    growth = settings.growth(_rows(settings, training), total_step / rounds)
+    while growth.rounds < rounds:
+        growth.grow_to(min(rounds, growth.rounds + 20))
+        training.progress(growth.rounds / rounds)
+    influence = Listing(
+        id="relative_influence",
+        title="Relative influence",
+        caption="Each predictor's share of the gain of all splits on the training rows, with a "
+        "factor's classes summed.",
+        rows=shares_by_predictor(training.features, growth.gains(), "Influence (%)"),
+    )
+    return Fit(growth.export(), [influence])
 
 
 def boosted_stages(
-    settings: BoostedTrees, training: Training, new: Floats
+    settings: Boosting, training: Training, new: Floats
 ) -> Iterator[tuple[Parameters, Floats]]:
-    unit = rounds_per_unit = settings.trees / STAGES[-1]
-    rate = one(settings.learning_rate)
-    if training.quick:
+    most, rate = settings.trees, one(settings.learning_rate)
+    unit = rounds_per_unit = most / STAGES[-1]
+    if _is_quick(settings, training) and unit > 1:
         rounds_per_unit = min(ceil(unit * rate / QUICK_RATE), unit // 10 or 1)
-    boosting = _Boosting(settings, _rows(training), rate * unit / rounds_per_unit)
-    total = np.full(len(new), boosting.intercept)
-    for stage in STAGES:
-        added = boosting.rounds, round(stage * rounds_per_unit)
-        boosting.grow_to(added[1])
-        total += boosting.booster.inplace_predict(
-            new, iteration_range=added, predict_type="margin", validate_features=False
-        )
-        yield {"trees": round(stage * unit)}, expit(total).astype(np.float32)
+    if settings.tree_count == "gbm_step":
+        sizes = {trees: trees for trees in (*range(settings.step, most, settings.step), most)}
+    else:
+        sizes = {round(s * unit) or 1: round(s * rounds_per_unit) or 1 for s in STAGES}
+    growth = settings.growth(_rows(settings, training), rate * unit / rounds_per_unit)
+    total = np.full(len(new), growth.intercept)
+    for trees, rounds in sizes.items():
+        growth.grow_to(rounds)
+        total += growth.added(new)
+        yield {"trees": trees}, expit(total).astype(np.float32)
 
 
-def _rows(training: Training) -> Training:
+def _is_quick(settings: Boosting, training: Training) -> bool:
+    """Whoever asks for gbm.step's procedure gets the very trees that it names."""
+    return training.quick and settings.tree_count != "gbm_step"
+
+
+def _rows(settings: Boosting, training: Training) -> Training:
     wanted = max(QUICK_LEAST_BACKGROUND, 2 * BACKGROUND_PER_PRESENCE * int(training.present.sum()))
-    return training.with_less_background(wanted) if training.quick else training
+    return training.with_less_background(wanted) if _is_quick(settings, training) else training
 
 
-class _Boosting:
-    """One booster as it grows."""
+class Growth(ABC):
+    """One booster as it grows. A library supplies the trees."""
 
-    def __init__(self, model: BoostedTrees, training: Training, rate: float) -> None:
+    def __init__(self, settings: Boosting, training: Training) -> None:
         present, weight = training.present, training.weight
-        if training.background:
+        if training.background and not present.all():
             wanted = max(LEAST_BACKGROUND, BACKGROUND_PER_PRESENCE * present.sum())
             zeros = weight[~present]
             weight = np.where(present, weight, weight * min(wanted / zeros.sum(), 1 / zeros.max()))
-        chance = one(model.row_share) * weight / weight.max()
+        chance = one(settings.row_share) * weight / weight.max()
         prior = float(np.average(present, weights=chance))
+        if not 0 < prior < 1:
+            prior = (present.sum() + 0.5) / (len(present) + 1)
         # However few the rows, a tree must have room to split.
-        node_size = max(1, min(one(model.min_node_size), int(chance.sum() / 4)))
+        node_size = max(1, min(one(settings.min_node_size), int(chance.sum() / 4)))
 
         self.rounds = 0
-        self.hessian = prior * (1 - prior)
         self.intercept = 0.0 if training.background else float(logit(prior))
+        self._hessian = prior * (1 - prior)
+        self._least_hessian = (node_size - 0.5) * self._hessian
+        # Trees limited by their splits are gbm's, whose leaves are not penalised.
+        self._ridge = 0 if one(settings.splits) else 1
         self._start = np.float32(logit(prior))
         self._chance, self._truth = chance.astype(np.float32), present.astype(np.float32)
         self._random = np.random.default_rng(training.seed)
-        # Per thread. Without it, copying the weights alone starts a team of spinning threads.
-        xgboost.set_config(nthread=1)
-        # Weighted, so that the bins are fine where the presences are.
-        rows = xgboost.QuantileDMatrix(training.matrix, weight=chance, max_bin=BINS, nthread=1)
-        settings = {
-            "max_depth": one(model.depth),
-            "min_child_weight": (node_size - 0.5) * self.hessian,
-            "eta": rate,
-            "colsample_bynode": one(model.predictor_share),
-            "gamma": one(model.loss_reduction),
-            "max_bin": BINS,
-            "base_score": 0,
-            "nthread": 1,
-            # Fits take turns on a thread, and XGBoost's generator belongs to the thread.
-            "seed": training.seed,
-            "seed_per_iteration": True,
-        }
-        self.booster = xgboost.Booster(settings, [rows])
-        self._step = Rounds(self.booster, rows)
 
-    def grow_to(self, rounds: int) -> None:
-        step, hessian = self._step, np.float32(self.hessian)
-        for index in range(self.rounds, rounds):
-            p = 0.5 + 0.5 * np.tanh(0.5 * (step.margin() + self._start))
-            drawn = self._random.random(len(p), dtype=np.float32) < self._chance
-            step.hessian[:] = drawn * hessian
-            step.gradient[:] = (p - self._truth) * step.hessian / np.maximum(p * (1 - p), hessian)
-            step.boost(index)
-        self.rounds = rounds
+    def _derive(self, margin: Floats, gradients: Floats, hessians: Floats) -> None:
+        """Draw the next tree's rows, and fill in what it is fitted to."""
+        hessian = np.float32(self._hessian)
+        p = 0.5 + 0.5 * np.tanh(0.5 * (margin + self._start))
+        drawn = self._random.random(len(p), dtype=np.float32) < self._chance
+        hessians[:] = drawn * hessian
+        gradients[:] = (p - self._truth) * hessians / np.maximum(p * (1 - p), hessian)
+
+    @abstractmethod
+    def grow_to(self, rounds: int) -> None: ...
+
+    @abstractmethod
+    def added(self, new: Floats) -> Floats:
+        """The sum for these rows of the trees that the last `grow_to` added."""
+
+    @abstractmethod
+    def gains(self) -> Floats:
+        """For each feature, the summed gain of its splits."""
+
+    @abstractmethod
+    def export(self) -> TreeEnsemble: ...
