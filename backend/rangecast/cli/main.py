@@ -7,7 +7,16 @@ from typing import Annotated, cast
 import typer
 
 from rangecast import __version__
-from rangecast.cli import administration, fetching, files, judging, predicting, running, serving
+from rangecast.cli import (
+    administration,
+    fetching,
+    files,
+    judging,
+    models,
+    predicting,
+    running,
+    serving,
+)
 from rangecast.cli.display import complain
 from rangecast.errors import InputError, is_disk_full
 
@@ -19,6 +28,8 @@ for command in (
     serving.check,
     files.inspect,
     running.run,
+    models.learners,
+    models.show,
     predicting.predict,
     judging.evaluate,
     judging.compare,

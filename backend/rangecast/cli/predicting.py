@@ -19,6 +19,9 @@ def predict(
         Path | None, Option(metavar="FILE", help="A table with a column per predictor.")
     ] = None,
     time: Annotated[str | None, flag("DATE", "For layers that have several times.")] = None,
+    projection: Annotated[
+        bool, Option("--projection", help="Use no coordinates, as for another time or region.")
+    ] = False,
     trust_units: TrustUnits = False,
     threads: Threads = None,
 ) -> None:
@@ -31,13 +34,14 @@ def predict(
     if bool(layers) == bool(table):
         raise InputError("Give either --layers or --table.")
     portable, files = load_model(model), layer_files(layers or [])
+    portable = portable.for_projection() if projection else portable
     refuse_overwriting([out], [model, table, *files])
     out.parent.mkdir(parents=True, exist_ok=True)
     if table:
-        notes = predict_table(portable, read_table(table), out)
+        predicted = predict_table(portable, read_table(table), out)
     else:
         with progress_bar() as progress:
-            notes = predict_layers(
+            predicted = predict_layers(
                 portable,
                 [layer for file in files for layer in layers_in(file)],
                 out,
@@ -46,5 +50,5 @@ def predict(
                 threads=threads or usable_cores(),
                 progress=progress.part(0, 1, "Mapping"),
             )
-    show_notes(notes)
-    print(f"Wrote {portable.output} to {out}. Its threshold is {portable.model.threshold:.4g}.")
+    show_notes(predicted.notes)
+    print(f"Wrote {portable.output} to {out}. Its threshold is {predicted.threshold:.4g}.")

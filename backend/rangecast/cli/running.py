@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from rangecast.cli import options
 from rangecast.cli.display import progress_bar, show_estimate, show_notes
+from rangecast.cli.models import model_changes
 from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
@@ -83,7 +84,37 @@ def run(
         Text, flag("FILE", "Records of similar species, or `others`.", AREAS)
     ] = None,
     bias: Annotated[Path | None, flag("FILE", "A layer of survey effort.", AREAS)] = None,
-    preset: Annotated[Text, flag("brt", "The kind of model.", MODEL)] = None,
+    preset: Annotated[Text, flag("auto|brt", "The kind of model.", MODEL)] = None,
+    learner: Annotated[
+        Text, flag("A,B", "Such as maxent. Several make an ensemble. See `learners`.", MODEL)
+    ] = None,
+    settings_of_learner: Annotated[
+        list[str] | None,
+        flag("NAME=VALUE", "Of the learner; 1..5 or a,b is searched. Repeatable.", MODEL, "--set"),
+    ] = None,
+    formula: Annotated[Text, flag("FORMULA", "A GLM, such as 'a + I(a^2) + a:b'.", MODEL)] = None,
+    blend: Annotated[
+        Text, flag("mean|median|weighted|committee|stacked", "Of an ensemble.", MODEL)
+    ] = None,
+    other_species: Annotated[
+        Text, flag("auto|all|none", "Those that the automatic model learns from.", MODEL)
+    ] = None,
+    coordinates: Annotated[
+        bool | None,
+        Option(help="Whether the automatic model may use them.", rich_help_panel=MODEL),
+    ] = None,
+    recipe: Annotated[Text, flag("A,B", "Steps, such as scale,pca,smote.", MODEL)] = None,
+    select: Annotated[
+        Text, flag("vif|select07|information_gain|forward|backward", "Predictors.", MODEL)
+    ] = None,
+    force: Annotated[Text, flag("A,B", "Predictors that selection must keep.", MODEL)] = None,
+    search: Annotated[
+        Text, flag("race|anova|space_filling|grid|bayes", "Tune the learner.", MODEL)
+    ] = None,
+    candidates: Annotated[int | None, flag("N", "How many a search tries.", MODEL)] = None,
+    rivals: Annotated[
+        int | None, flag("N", "Map where so many equally good ones disagree.", MODEL)
+    ] = None,
     predictors: Annotated[
         Text, flag("A,B", "Layers, or columns when there are no layers.", MODEL)
     ] = None,
@@ -131,8 +162,12 @@ def run(
         base = base.model_copy(update={"validation": other.validation, "seed": other.seed})
     actions = dict.fromkeys(names(keep) or [], "keep") | dict.fromkeys(names(drop) or [], "drop")
     settings = base.changed(
-        given(
-            preset=preset,
+        model_changes(base, preset, names(learner), settings_of_learner or [], formula, blend)
+        | given(
+            auto=given(other_species=other_species, coordinates=coordinates),
+            recipe=names(recipe),
+            selection=given(method=select, forced=names(force)),
+            tuning=given(search=search, candidates=candidates, rivals=rivals),
             seed=seed,
             question=given(objective=objective),
             records=given(
@@ -242,7 +277,13 @@ def _run_one(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
     recovered = (
         truth and f"Its true AUC is {truth.true_auc:.2f} of a possible {truth.best_auc:.2f}."
     )
-    lines = [summary.headline, folds.description, folds.block_reason, recovered]
+    lines = [
+        summary.headline,
+        *summary.model.reasons,
+        folds.description,
+        folds.block_reason,
+        recovered,
+    ]
     print(*filter(None, lines), f"The result is in {out}", sep="\n")
 
 

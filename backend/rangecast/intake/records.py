@@ -1,5 +1,6 @@
 """Species records, with an account of every row that is left out."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,7 @@ from rangecast.intake.species import unlabelled_column, with_genus
 from rangecast.intake.tables import Table
 
 OTHER_SPECIES = "another species"
+_NO_SPECIES = re.compile(r"(?i)(background|bg|pseudo(.?absences?)?)\W?\d*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,14 +176,13 @@ class Records:
             return self
         codes, words = self.names if name in self.species else self._written
         spelt = np.array([word.casefold() for word in words])
-        own, unnamed, general = (
-            (spelt == one)[codes] for one in (name.casefold(), "", "background")
-        )
+        own, unnamed = ((spelt == one)[codes] for one in (name.casefold(), ""))
+        general = np.array([bool(_NO_SPECIES.fullmatch(word)) for word in words])[codes]
         other = ~own & ~unnamed & ~(general & ~self.present)
         nameless = (unnamed & self.present)[~other]
         chosen = self.without(other, OTHER_SPECIES).without(nameless, "no species name")
         variants = sorted(
-            word for word in chosen._written[1] if word.casefold() not in ("", "background")
+            word for word in chosen._written[1] if word and not _NO_SPECIES.fullmatch(word)
         )
         if len({word.casefold() for word in variants}) < 2:
             return chosen

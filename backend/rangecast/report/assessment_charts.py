@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart, Row
+from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
+from rangecast.sdm.listing import Row
 
 _UNIT = {"domain": [0, 1]}
 

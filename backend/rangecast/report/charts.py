@@ -4,10 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.listing import Row
 
 MAIN, MUTED, CHOSEN = "#0f766e", "#9ca3af", "#c2410c"
-Row = dict[str, str | int | float | None]
 
 
 class Chart(BaseModel):
@@ -20,7 +19,7 @@ class Chart(BaseModel):
 
 
 def charts_of(summary: dict[str, Any]) -> list[Chart]:
-    return [_importance(summary["predictors"]), _search(summary["tuning"])]
+    return [_importance(summary["predictors"])]
 
 
 def _importance(predictors: list[dict[str, Any]]) -> Chart:
@@ -57,40 +56,5 @@ def _importance(predictors: list[dict[str, Any]]) -> Chart:
                     "encoding": {"x": {"field": "Lowest", **amount}, "x2": {"field": "Highest"}},
                 },
             ],
-        },
-    )
-
-
-def _search(tuning: dict[str, Any]) -> Chart:
-    label = METRICS[tuning["metric"]].label
-    most = max(candidate["folds"] for candidate in tuning["candidates"])
-    outcomes = ["Chosen", "Finalist", "Left early"]
-    rows: list[Row] = [
-        {
-            "Outcome": outcomes[0 if one["selected"] else 1 if one["folds"] == most else 2],
-            "Folds": one["folds"],
-            label: one["mean"],
-            "Standard error": one["standard_error"],
-            **{name.replace("_", " ").capitalize(): v for name, v in one["parameters"].items()},
-        }
-        for one in sorted(tuning["candidates"], key=lambda one: (-one["folds"], -one["mean"]))
-    ]
-    outcome = {"field": "Outcome", "type": "nominal", "title": None, "legend": {"orient": "bottom"}}
-    return Chart(
-        id="search",
-        title="The candidates",
-        caption="Compare within a row only: each row was scored on more folds than the one above. "
-        "These scores made the choice, so they are not the model's test.",
-        rows=rows,
-        vega_lite={
-            "height": {"step": 34},
-            "mark": {"type": "point", "filled": True, "size": 80, "tooltip": {"content": "data"}},
-            "encoding": {
-                "x": {"field": label, "type": "quantitative", "scale": {"zero": False}},
-                "y": {"field": "Folds", "type": "ordinal"},
-                "color": outcome | {"scale": {"domain": outcomes, "range": [CHOSEN, MAIN, MUTED]}},
-                "shape": outcome
-                | {"scale": {"domain": outcomes, "range": ["diamond", "square", "circle"]}},
-            },
         },
     )

@@ -3,7 +3,8 @@
 from itertools import pairwise
 from typing import Any
 
-from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart, Row
+from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
+from rangecast.sdm.listing import Row
 
 _MOST_IN_A_MATRIX = 60
 _HIGH_VIF = 10

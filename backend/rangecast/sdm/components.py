@@ -53,6 +53,9 @@ class Component:
         learner = self.learner.at({n: v for n, v in parameters.items() if "." not in n})
         return replace(self, learner=learner, recipe=steps)
 
+    def midway(self) -> "Component":
+        return self.at({name: along.at(0.5) for name, along in self.search_space().items()})
+
     def components(self) -> Iterator["Component"]:
         yield self
 

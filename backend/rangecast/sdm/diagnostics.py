@@ -11,27 +11,27 @@ from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.metrics import roc_auc
+from rangecast.sdm.procedure import Procedure
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scoring import Part, scores, weighted_mean
 from rangecast.sdm.seeds import derive_seed
-from rangecast.sdm.tuning.search import Procedure
 
 _MOST_RESIDUALS = 2_000
 
 
 def fold_gap(
-    sample: Sample, plan: Plan, procedure: Procedure, found: Evaluation
+    sample: Sample, plan: Plan, procedure: Procedure, found: Evaluation, threads: int = 1
 ) -> tuple[float, float] | None:
     """The AUC of the chosen parameters on random and on spatial folds, by the same quick fits."""
     if plan.contrast is None:
         return None
 
+    def tested(fold: Resample) -> Part:
+        pair = sample.split(fold.training(len(sample)), fold.test)
+        return Part(procedure.quick_test(*pair, found.tuned), 0)
+
     def auc(folds: list[Resample]) -> float:
-        pairs = (
-            (sample.take(fold.training(len(sample))), sample.take(fold.test)) for fold in folds
-        )
-        parts = [Part(procedure.quick_test(*pair, found.tuned.winner), 0) for pair in pairs]
-        return scores(parts, ["auc"])["auc"]
+        return scores(list(ordered_map(tested, folds, threads)), ["auc"])["auc"]
 
     return auc(plan.contrast[0]), auc(plan.contrast[1])
 
@@ -61,11 +61,9 @@ def null_test(
     def auc(replicate: int) -> float:
         random, aucs = np.random.default_rng(derive_seed(procedure.seed, "null", replicate)), []
         for split, test in zip(plan.tests, found.tests, strict=True):
-            training = sample.take(split.training)
+            training, held_out = sample.split(split.training, split.test)
             training = _meaningless(training, random) if replicate else training
-            aucs.append(
-                roc_auc(procedure.quick_test(training, sample.take(split.test), test.tuned.winner))
-            )
+            aucs.append(roc_auc(procedure.quick_test(training, held_out, test.tuned)))
         return weighted_mean(aucs, found.tests)
 
     aucs, count = [], plan.settings.null_models + 1
@@ -82,8 +80,11 @@ def _meaningless(sample: Sample, random: np.random.Generator) -> Sample:
     chosen = random.choice(
         zeros, sample.presences, p=sample.weight[zeros] / sample.weight[zeros].sum()
     )
-    rows = sample.take(np.append(chosen, zeros))
+    # The group's sites follow the real presences, which therefore stay, as weightless zeros.
+    real = np.flatnonzero(sample.present) if sample.group else chosen[:0]
+    rows = sample.take(np.concatenate([chosen, zeros, real]))
     present = np.arange(len(rows)) < len(chosen)
+    rows = replace(rows, weight=np.where(rows.present, 1e-9, rows.weight))
     return replace(rows, present=present, weight=np.where(present, 1, rows.weight))
 
 

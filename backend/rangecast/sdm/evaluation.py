@@ -10,12 +10,12 @@ from rangecast.progress import SILENT, Progress
 from rangecast.sdm.folds.plan import Plan, Split
 from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.importance import auc_drops
-from rangecast.sdm.model import Model
+from rangecast.sdm.model import Memo, Model
+from rangecast.sdm.procedure import WHOLE, Procedure, Trained, Tuned
 from rangecast.sdm.sample import Landscape, Sample
 from rangecast.sdm.scored import Scored
 from rangecast.sdm.scoring import Part
 from rangecast.sdm.seeds import derive_seed
-from rangecast.sdm.tuning.search import Procedure, Tuned
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,13 @@ class Test(Part):
     rows: Ints
     tuned: Tuned
     auc_drops: dict[str, float]
+    forms: dict[str, Part]
+    """The same rows, as each form of that model predicted them."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    model: Model
+    trained: Trained
     """Fitted on every row."""
     tuned: Tuned
     tests: list[Test]
@@ -41,14 +43,18 @@ class Evaluation:
     out_of_fold_prediction: Floats
     """The same, filled in from the tuning folds."""
 
+    @property
+    def model(self) -> Model:
+        return self.trained.models[WHOLE]
+
 
 def judge(
     model: Model, sample: Sample, rows: Ints, blocks: Ints | None, landscape: Landscape | None
 ) -> Scored:
-    own = sample.take(rows)
+    own = replace(sample, group=None).take(rows)
     return Scored(
         own.present,
-        model.predict(own.columns),
+        model.predict(own.inputs),
         own.weight,
         own.loss_weight,
         None if blocks is None else blocks[rows],
@@ -73,42 +79,67 @@ def evaluate(
             f"Testing on held-out part {index + 1} of {len(plan.tests)}" if retuned else "Tuning"
         )
         part = progress.part(index * share, (index + 1) * share, stage)
-        training, tuning = sample.take(split.training), 0.2 if split.refits else 0.8
-        tuned = procedure.tune(
-            training, split.folds, threads=threads, progress=part.part(0, tuning)
-        )
-        model = procedure.fit(training, tuned.winner, part.part(tuning, tuning + 0.2))
-        scored = judge(model, sample, split.test, blocks, landscape)
         seed = derive_seed(procedure.seed, "shuffle", index)
-        drops = auc_drops(model, sample.take(split.test), scored, seed)
-        if split.refits:
-            score = _refitted(sample, split, procedure, tuned, threads, part.part(0.4, 1))
-            scored = replace(scored, score=score)
-        scored = replace(
-            scored, training_presences=model.predict(training.take(training.present).columns)
-        )
-        tests.append(Test(scored, model.threshold, split.test, tuned, drops))
+        tests.append(_tested(sample, split, procedure, blocks, landscape, seed, threads, part))
 
     last = progress.part(len(plan.tests) * share, 1, "Fitting on all records")
+    tuned = tests[0].tuned
     if retuned:
         tuned = procedure.tune(
             sample, plan.final.folds, threads=threads, progress=last.part(0, 0.8)
         )
         last = last.part(0.8, 1)
-    model = procedure.fit(sample, tuned.winner, last)
+    trained = procedure.fit(sample, tuned, threads=threads, progress=last)
+    model = trained.models[WHOLE]
     seen = judge(model, sample, np.arange(len(sample)), blocks, landscape)
     fitted = replace(seen, training_presences=seen.score[seen.present])
 
     tuning_rows = [plan.final.training[fold.test] for fold in plan.final.folds]
     validation = [
         Part(replace(scored, block=None if blocks is None else blocks[rows]), model.threshold)
-        for scored, rows in zip(tuned.winner.folds, tuning_rows, strict=True)
+        for scored, rows in zip(tuned.whole.folds, tuning_rows, strict=True)
     ]
     held_out = _by_row(len(sample), [test.rows for test in tests], list(tests))
     filled = np.where(np.isnan(held_out), _by_row(len(sample), tuning_rows, validation), held_out)
     return Evaluation(
-        model, tuned, tests, Part(fitted, model.threshold), validation, held_out, filled
+        trained, tuned, tests, Part(fitted, model.threshold), validation, held_out, filled
     )
+
+
+def _tested(
+    sample: Sample,
+    split: Split,
+    procedure: Procedure,
+    blocks: Ints | None,
+    landscape: Landscape | None,
+    seed: int,
+    threads: int,
+    progress: Progress,
+) -> Test:
+    training, held_out = sample.split(split.training, split.test)
+    tuning = 0.2 if split.refits else 0.8
+    tuned = procedure.tune(
+        training, split.folds, threads=threads, progress=progress.part(0, tuning)
+    )
+    fitting = progress.part(tuning, tuning + 0.2)
+    models = procedure.fit(training, tuned, threads=threads, progress=fitting).models
+    model, scores = models[WHOLE], _predictions(models, held_out)
+    scored = judge(model, sample, split.test, blocks, landscape)
+    drops = auc_drops(model, held_out, seed, threads)
+    if split.refits:
+        scores = _refitted(sample, split, procedure, tuned, threads, progress.part(0.4, 1))
+    forms = {
+        name: Part(replace(scored, score=score, landscape=None), models[name].threshold)
+        for name, score in scores.items()
+    }
+    seen = model.predict(training.take(training.present).inputs)
+    scored = replace(scored, score=scores[WHOLE], training_presences=seen)
+    return Test(scored, model.threshold, split.test, tuned, drops, forms)
+
+
+def _predictions(models: dict[str, Model], rows: Sample) -> dict[str, Floats]:
+    memo: Memo = {}
+    return {name: model.predict(rows.inputs, memo) for name, model in models.items()}
 
 
 def _refitted(
@@ -118,18 +149,19 @@ def _refitted(
     tuned: Tuned,
     threads: int,
     progress: Progress,
-) -> Floats:
-    def predict(fold: Resample) -> Floats:
-        model = procedure.fit(sample.take(fold.training(len(sample))), tuned.winner)
-        return model.predict(sample.take(fold.test).columns)
+) -> dict[str, Floats]:
+    def predict(fold: Resample) -> dict[str, Floats]:
+        training, held_out = sample.split(fold.training(len(sample)), fold.test)
+        return _predictions(procedure.fit(training, tuned).models, held_out)
 
-    score = np.full(len(sample), np.nan, np.float32)
+    scores = {name: np.full(len(sample), np.nan, np.float32) for name in tuned.forms}
     for done, (fold, found) in enumerate(
         zip(split.refits, ordered_map(predict, split.refits, threads), strict=True)
     ):
-        score[fold.test] = found
+        for name, score in found.items():
+            scores[name][fold.test] = score
         progress(done / len(split.refits))
-    return score[split.test]
+    return {name: score[split.test] for name, score in scores.items()}
 
 
 def _by_row(count: int, rows: list[Ints], parts: list[Part]) -> Floats:

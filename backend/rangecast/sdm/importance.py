@@ -1,26 +1,37 @@
 """Permutation importance on held-out rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from rangecast.arrays import Columns
+from rangecast.parallel import ordered_map
 from rangecast.sdm.metrics import roc_auc
 from rangecast.sdm.model import Model
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scored import Scored
 
 REPEATS = 5
+_MOST_PER_CLASS = 500
 
 
-def auc_drops(model: Model, held_out: Sample, scored: Scored, seed: int) -> dict[str, float]:
+def auc_drops(model: Model, held_out: Sample, seed: int, threads: int = 1) -> dict[str, float]:
     """How far the AUC falls, on average, when one predictor is shuffled among the rows."""
-    random = np.random.default_rng(seed)
-    shuffles = [random.permutation(len(held_out)) for _ in range(REPEATS)]
-    intact, dropped = roc_auc(scored), model.recipe.dropped
-    drops = dict.fromkeys(held_out.columns, 0.0)
-    for name, values in held_out.columns.items():
-        if name not in dropped:
-            scores = (model.predict(held_out.columns | {name: values[rows]}) for rows in shuffles)
-            aucs = [roc_auc(replace(scored, score=score)) for score in scores]
-            drops[name] = intact - float(np.mean(aucs))
-    return drops
+    random, everyone = np.random.default_rng(seed), np.arange(len(held_out))
+    classes = everyone[held_out.present], everyone[~held_out.present]
+    rows = np.concatenate([random.permutation(own)[:_MOST_PER_CLASS] for own in classes])
+    # Values come from all rows, so that leaving some out does not change their distribution.
+    lenders = np.concatenate([random.permutation(everyone)[: len(rows)] for _ in range(REPEATS)])
+    some, dropped = held_out.take(rows), model.dropped
+    repeated = some.take(np.tile(np.arange(len(rows)), REPEATS)).inputs
+
+    def auc(columns: Columns) -> float:
+        scores = model.predict(columns).reshape(-1, len(rows))
+        return float(
+            np.mean([roc_auc(Scored(some.present, s, some.weight, some.weight)) for s in scores])
+        )
+
+    def drop(name: str) -> float:
+        shuffled = {name: held_out.columns[name][lenders]}
+        return 0.0 if name in dropped else intact - auc(repeated | shuffled)
+
+    intact = auc(some.inputs)
+    return dict(zip(held_out.columns, ordered_map(drop, held_out.columns, threads), strict=True))

@@ -8,11 +8,11 @@ from rangecast.sdm import diagnostics
 from rangecast.sdm.autocorrelation import Pairs, correlogram
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.procedure import Procedure
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scored import pooled
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.thresholds import RULES, Threshold
-from rangecast.sdm.tuning.search import Procedure
 from rangecast.workflow.assessment import (
     Assessment,
     FoldGap,
@@ -46,7 +46,7 @@ def assess(
         found.validation,
         found.training,
     )
-    out_of_fold = pooled(found.tuned.winner.folds)
+    out_of_fold = pooled(found.tuned.whole.folds)
     # A rule that takes a value has a threshold only where the run gave it one.
     plain = (name for name, rule in RULES.items() if rule.default is None)
     by_rule = {name: Threshold(rule=name).choose(out_of_fold) for name in plain}
@@ -58,7 +58,7 @@ def assess(
                 sample, plan, procedure, found, threads=threads, progress=progress
             )
         )
-    gap = diagnostics.fold_gap(sample, plan, procedure, found)
+    gap = diagnostics.fold_gap(sample, plan, procedure, found, threads)
     return Assessment(
         **dict(judgement),
         thresholds=thresholds_of(found.tests, found.model.threshold, by_rule, km2_by_level),

@@ -38,10 +38,10 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     surveyed = spec.records.zeros == "absence"
     quick_rows = rows if surveyed else min(rows, _QUICK_BACKGROUND + 5 * present.sum())
 
-    trees = getattr(spec.learner, "trees", 1) * _TREE_SHARE
+    trees = 1000 * _TREE_SHARE
     full_fit = trees * (_PER_TREE + _PER_TREE_VALUE * rows * width)
     quick_fit = _PER_QUICK_FIT + _PER_QUICK_VALUE * quick_rows * width
-    fits = spec.tuning.candidates * spec.validation.folds
+    fits = spec.tuning.candidates * spec.validation.inner_folds(tuned=spec.tunes)
     tuning = fits * (_RACE_SHARE * quick_fit if spec.tuning.search == "race" else full_fit)
     with_background = np.arange(rows) < present.sum()
     validation = spec.validation

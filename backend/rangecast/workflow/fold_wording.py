@@ -27,7 +27,9 @@ def validation(plan: Plan) -> str:
         if settings.buffer_km
         else ""
     )
-    retuned = f"The final model was then tuned on {plan.fold_count} {kind}."
+    choosing = "Its tuning and threshold" if plan.tuned else "Its threshold"
+    chosen = f"{choosing} came from {plan.fold_count} {kind}."
+    retuned = f"The final model was fitted to all the data. {chosen}"
     if settings.scheme in SITE_BY_SITE:
         sites = sum(len(split.refits) for split in plan.tests)
         near = " and its near neighbours" * (settings.scheme == "nndm")
@@ -38,19 +40,16 @@ def validation(plan: Plan) -> str:
     if settings.holdout == "nested":
         unseen = "on earlier ones alone" if settings.scheme == "forward" else "without it"
         return (
-            f"Each of {len(plan.tests)} outer {kind} was scored by a model that was tuned, fitted "
-            f"and given its threshold {unseen}.{buffer} {retuned}"
+            f"Each of {len(plan.tests)} outer {kind} was scored by a model that was "
+            f"{'tuned, ' * plan.tuned}fitted and given its threshold {unseen}.{buffer} {retuned}"
         )
     how = f"in whole {blocks}" if settings.holdout == "blocks" else "at random"
     present = plan.layout.present
     share = sum(present[split.test].sum() for split in plan.tests) / present.sum() / len(plan.tests)
     kept = f"A part with {share:.0%} of the presences was kept aside {how}"
     if len(plan.tests) > 1:
-        return f"{kept}, {len(plan.tests)} times over, each tuned anew.{buffer} {retuned}"
-    return (
-        f"{kept} and scored once.{buffer} Tuning used {plan.fold_count} {kind}. The final model "
-        "was then refitted on all the data."
-    )
+        return f"{kept}, {len(plan.tests)} times over, each chosen anew.{buffer} {retuned}"
+    return f"{kept} and scored once.{buffer} {retuned}"
 
 
 def distances(test: float, prediction: float, unit: str) -> str:

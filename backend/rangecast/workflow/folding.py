@@ -53,7 +53,7 @@ def plan_folds(study: Study, sites: Sites, threads: int = 1) -> Plan:
     if settings.scheme in ("time", "forward"):
         times = study.records.dates("Folds by time").middle
         layout = replace(layout, times=times[_lenders(study, sites, random, nearest=False)])
-    return plan_validation(layout, sites.plane, settings, study.spec.seed)
+    return plan_validation(layout, sites.plane, settings, study.spec.seed, tuned=study.spec.tunes)
 
 
 def _lenders(study: Study, sites: Sites, random: np.random.Generator, *, nearest: bool) -> Ints:
@@ -108,8 +108,9 @@ def surveyed_landscape(study: Study, sites: Sites, threads: int = 1) -> Landscap
             cells = sample_cells(stack, _LANDSCAPE, threads)
             distance, nearest = Space.of(cells.x, cells.y, sites.crs).nearest(sites.space)
             if (near := distance <= sites.space.diagonal / 20).sum() >= _LANDSCAPE / 20:
-                return Landscape(take(cells.columns, near), nearest[near])
-    return Landscape(sample.columns, np.arange(len(sample)))
+                place = sites.frame.place(cells.x, cells.y, sites.crs) if sites.frame else {}
+                return Landscape(take(cells.columns | place, near), nearest[near])
+    return Landscape(sample.inputs, np.arange(len(sample)))
 
 
 class FoldCounts(BaseModel):

@@ -22,6 +22,7 @@ def _without_layers(study: Study) -> str | None:
         "A mapped area (--map-area)": study.spec.area.map.kind != "auto",
     }
     idle = [setting for setting, value in asked.items() if value]
+    idle += ["A map of rivals (--rivals)"] * bool(study.spec.tuning.rivals)
     if study.stacks or not idle:
         return None
     return f"{idle[0]} needs layers, and there are none. Add them (--layers), or leave it out."

@@ -24,6 +24,7 @@ from rangecast.workflow.assessment import Judgement, judgement_of
 from rangecast.workflow.folding import surveyed_landscape
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.outputs import SITES, SPEC
+from rangecast.workflow.placing import form_for_places
 from rangecast.workflow.prediction import novelty_notes
 from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.sites import Sites, gather_sites
@@ -78,15 +79,18 @@ def score_independently(
 
     sites = gather_sites(study, threads=threads)
     columns = {name: sites.sample.columns[found] for name, found in bound.items()}
-    sample = replace(sites.sample, columns=columns)
+    portable, form_notes = form_for_places(portable, sites.x, sites.y, sites.crs, columns)
+    frame = portable.frame
+    place = frame.place(sites.x, sites.y, sites.crs) if frame else {}
+    sample = replace(sites.sample, columns=columns, place=place)
     blocks = None
     if sites.plane:
         layout = Layout(sample.present, sites.site, space=sites.space)
         blocks = chosen_blocks(sites.plane, layout, Validation(), spec.seed)[0].of_points()
-    if landscape := surveyed_landscape(study, sites, threads):
-        landscape = replace(
-            landscape, columns={n: landscape.columns[found] for n, found in bound.items()}
-        )
+    framed = replace(sites, sample=replace(sites.sample, place=place), frame=frame)
+    if landscape := surveyed_landscape(study, framed, threads):
+        renamed = {name: landscape.columns[found] for name, found in bound.items()}
+        landscape = replace(landscape, columns=landscape.columns | renamed)
     model = portable.model
     part = Part(judge(model, sample, np.arange(len(sample)), blocks, landscape), model.threshold)
     judgement = judgement_of(
@@ -94,7 +98,7 @@ def score_independently(
     )
 
     novel = {one.name: one.count_novel(columns[one.name]) for one in needed}
-    notes = [*study.notes, *novelty_notes(portable, novel, len(sample), "row")]
+    notes = [*study.notes, *form_notes, *novelty_notes(portable, novel, len(sample), "row")]
     notes += [
         f"“{name}” is empty throughout, and was imputed."
         for name, values in columns.items()

@@ -72,6 +72,9 @@ def map_windows(
         complete = patch.complete()
         columns = take(patch.values, complete)
         suitability = np.full(complete.shape, np.nan, np.float32)
+        if portable.frame:
+            x, y = grid.centres(grid.cells_in(patch.window).reshape(complete.shape)[complete])
+            columns = portable.inputs(columns, x, y, grid.crs)
         suitability[complete] = model.predict(columns)
         suitable = suitability >= model.threshold
         part = MapTotals(int(complete.sum()), _on_edge(suitable, patch, stack))

@@ -3,19 +3,22 @@
 import io
 import zipfile
 import zlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
+from pyproj import CRS
 
 from rangecast import __version__
+from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError
 from rangecast.intake.predictors import Predictor
-from rangecast.sdm.learners import FAMILIES
+from rangecast.sdm.features import EAST, NORTH
 from rangecast.sdm.model import Model
-from rangecast.sdm.recipes import FittedRecipe
+from rangecast.workflow.frame import Frame
+from rangecast.workflow.stored_models import StoredModels, restored, stored
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 2**30
@@ -31,11 +34,20 @@ class PortableModel:
     predictors: list[Predictor]
     output: Output
     species: str | None
+    frame: Frame | None = None
+    placeless: Model | None = None
+    """These two are there if the model uses coordinates."""
+
+    def for_projection(self) -> "PortableModel":
+        return replace(self, model=self.placeless or self.model, frame=None, placeless=None)
+
+    def inputs(self, columns: Columns, x: Floats, y: Floats, crs: CRS | None) -> Columns:
+        return columns | self.frame.place(x, y, crs) if self.frame else columns
 
     @property
     def needed(self) -> list[Predictor]:
         """The predictors that the recipe did not drop."""
-        dropped = self.model.recipe.dropped
+        dropped = self.model.dropped
         return [one for one in self.predictors if one.name not in dropped] or self.predictors
 
 
@@ -47,32 +59,31 @@ class _Manifest(_Version):
     written_by: str
     species: str | None
     output: Output
-    threshold: float = Field(ge=0, le=1)
     predictors: list[Predictor] = Field(min_length=1)
-    recipe: FittedRecipe
-    family: str
+    frame: Frame | None
+    models: StoredModels
+    """The model and then, if it uses coordinates, its form without them."""
 
 
 def save_model(portable: PortableModel, path: Path) -> None:
-    model = portable.model
+    models, arrays = stored(list(filter(None, [portable.model, portable.placeless])))
     manifest = _Manifest(
         format=FORMAT,
         written_by=f"rangecast {__version__}",
         species=portable.species,
         output=portable.output,
-        threshold=model.threshold,
         predictors=portable.predictors,
-        recipe=model.recipe,
-        family=model.learner.family,
+        frame=portable.frame,
+        models=models,
     )
-    members = {"model.json": manifest.model_dump_json(indent=1).encode()}
-    for field in fields(model.learner):
-        np.save(buffer := io.BytesIO(), getattr(model.learner, field.name), allow_pickle=False)
-        members[f"arrays/{field.name}.npy"] = buffer.getvalue()
+    members = {"model.json": manifest.model_dump_json().encode()}
+    for name, array in arrays.items():
+        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+        members[f"arrays/{name}.npy"] = buffer.getvalue()
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in members.items():
             # A bare ZipInfo has a fixed date, so equal models are equal files.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
 
 
 def load_model(path: Path) -> PortableModel:
@@ -83,7 +94,7 @@ def load_model(path: Path) -> PortableModel:
     try:
         with zipfile.ZipFile(path) as archive:
             return _unpack(archive, path.name)
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, MemoryError):
+    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, EOFError, MemoryError):
         raise InputError(
             f"“{path.name}” is not a Rangecast model, or is damaged. Give the model.zip that a "
             "run wrote."
@@ -97,16 +108,18 @@ def _unpack(archive: zipfile.ZipFile, label: str) -> PortableModel:
     if _Version.model_validate_json(document).format > FORMAT:
         raise InputError(f"“{label}” was written by a newer Rangecast. Upgrade to open it.")
     manifest = _Manifest.model_validate_json(document)
-    family = FAMILIES[manifest.family]
-    arrays = {
-        field.name: np.load(
-            io.BytesIO(archive.read(f"arrays/{field.name}.npy")), allow_pickle=False
-        )
-        for field in fields(family)
-    }
-    learner = family(**arrays)
-    # A row through the recipe shows that its steps fit together, and what the learner is given.
-    row = {predictor.name: np.zeros(1, np.float32) for predictor in manifest.predictors}
-    learner.check(manifest.recipe.matrix(row).shape[1])
-    model = Model(manifest.recipe, learner, manifest.threshold)
-    return PortableModel(model, manifest.predictors, manifest.output, manifest.species)
+    names, frame = [one.name for one in manifest.predictors], manifest.frame
+    # A row through each recipe shows that its steps fit together, and what the learner is given.
+    row: Columns = {name: np.zeros(1, np.float32) for name in (*names, EAST, NORTH)}
+    model, *others = restored(
+        manifest.models,
+        lambda name: np.load(io.BytesIO(archive.read(f"arrays/{name}.npy")), allow_pickle=False),
+        row,
+    )
+    placeless = others[0] if frame else None
+    (placeless or model).predict({name: row[name] for name in names})
+    if frame and any(len(frame.conditions[name]) != len(frame.landmarks) for name in names):
+        raise ValueError("the landmarks lack their conditions")
+    return PortableModel(
+        model, manifest.predictors, manifest.output, manifest.species, frame, placeless
+    )

@@ -23,8 +23,12 @@ COARSE_SUITABILITY = OutputFile(
 COARSE_RANGE = OutputFile(
     "coarse_range.tif", GEOTIFF, "The suitable share of each of those cells", True
 )
+DISAGREEMENT = OutputFile(
+    "disagreement.tif", GEOTIFF, "The share of equally good candidates that class a cell otherwise"
+)
 # Its cuts and ranges are the records' own values, which the layers turn back into places.
 MODEL = OutputFile("model.zip", "application/zip", "The model, to apply elsewhere")
+DETAILS = OutputFile("details.json", _JSON, "Coefficients, selection paths and other tables")
 # Drawn polygons and filters may say where records lie.
 SPEC = OutputFile("spec.json", _JSON, "Every setting, to run it again")
 EXCLUDED = OutputFile("excluded.csv", "text/csv", "The rows left out, each with its reason")
@@ -43,7 +47,9 @@ OUTPUTS = {
         RANGE,
         COARSE_SUITABILITY,
         COARSE_RANGE,
+        DISAGREEMENT,
         MODEL,
+        DETAILS,
         SPEC,
         SITES,
         EXCLUDED,

@@ -1,6 +1,7 @@
 """The one pipeline. The CLI and the server's workers both call it."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +13,15 @@ from threadpoolctl import threadpool_limits
 from rangecast.geo.stack import Stack
 from rangecast.intake.export import write_table
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.evaluation import evaluate
-from rangecast.sdm.learners import LEARNERS
-from rangecast.sdm.tuning.search import Procedure
+from rangecast.sdm.auto import automatic
+from rangecast.sdm.components import Rows
+from rangecast.sdm.evaluation import Evaluation, evaluate
+from rangecast.sdm.procedure import PLACELESS
+from rangecast.sdm.sample import Sample
 from rangecast.workflow import outputs
 from rangecast.workflow.coarse_maps import CoarseMaps, may_coarsen
 from rangecast.workflow.diagnosis import assess
+from rangecast.workflow.disagreement import write_disagreement
 from rangecast.workflow.fold_outputs import sites_table, write_blocks
 from rangecast.workflow.folding import plan_folds, surveyed_landscape
 from rangecast.workflow.ledger import write_preparation
@@ -30,8 +34,10 @@ from rangecast.workflow.mapping import (
     write_maps,
 )
 from rangecast.workflow.model_file import PortableModel, save_model
+from rangecast.workflow.model_summary import details_of
+from rangecast.workflow.modelling import Modelling, modelling_of
 from rangecast.workflow.simulation import recovery_of
-from rangecast.workflow.sites import gather_sites
+from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.study import Study
 from rangecast.workflow.summarise import Outcome, summarise
 from rangecast.workflow.summary import Summary
@@ -62,7 +68,11 @@ def run_study(
         write_blocks(outcome.plan, draft / outputs.BLOCKS.name)
         write_preparation(study, draft)
         summary = summarise(outcome, perf_counter() - started)
-        for file, document in ((outputs.SPEC, outcome.spec), (outputs.SUMMARY, summary)):
+        for file, document in (
+            (outputs.SPEC, outcome.spec),
+            (outputs.DETAILS, details_of(outcome.evaluation)),
+            (outputs.SUMMARY, summary),
+        ):
             (draft / file.name).write_text(document.model_dump_json(indent=2), "utf-8")
         progress.part(1, 1, "Saving")(1)
         _publish(draft, out)
@@ -81,22 +91,18 @@ def _model_and_map(
     sampling = progress.part(0, fit_start, "Preparing the sample")
     sampling(0)
     sites = gather_sites(study, threads=threads, progress=sampling)
-    sample, plan = sites.sample, plan_folds(study, sites, threads)
-    tuning = study.spec.tuning.resolved(sample)
-    spec = study.spec.model_copy(update={"validation": plan.settings, "tuning": tuning})
-
-    procedure = Procedure(spec.recipe, spec.learner, tuning, spec.seed, spec.threshold)
+    plan = plan_folds(study, sites, threads)
+    modelling = modelling_of(study, sites, plan, threads)
+    landscape, procedure = surveyed_landscape(study, sites, threads), modelling.procedure
+    sample = replace(modelling.sample, area=landscape.columns if landscape else None)
+    spec = study.spec.spelt_out().model_copy(
+        update={"validation": plan.settings, "tuning": procedure.tuning}
+    )
     fitting = progress.part(fit_start, fit_end)
-    landscape = surveyed_landscape(study, sites, threads)
     evaluation = evaluate(
         sample, plan, procedure, landscape=landscape, threads=threads, progress=fitting
     )
-    portable = PortableModel(
-        evaluation.model,
-        [predictor.seen_in(sample.columns[predictor.name]) for predictor in study.predictors],
-        "relative suitability" if sample.background else "probability of presence",
-        spec.records.species,
-    )
+    portable = _portable(study, sites, evaluation)
 
     totals = None
     if stack:
@@ -107,12 +113,58 @@ def _model_and_map(
         if region := study.training.region:
             within = range_km2_within(draft / outputs.RANGE.name, region, threads)
             totals.range_km2_in_training_area = min(within, totals.range_km2)
+    comparing = progress.part(map_end, map_end, "Mapping the rivals")
+    notes = _map_rivals(study, sample, modelling, evaluation, draft, threads, comparing)
     judging = progress.part(map_end, 1, "Checking the model")
     judging(0)
     km2 = np.array(totals.km2_by_level) if totals and stack and stack.grid.crs else None
     assessment = assess(sample, plan, procedure, evaluation, km2, threads, judging)
-    recovery = recovery_of(study, evaluation.model, background=sample.background, threads=threads)
-    return Outcome(spec, study, sites, plan, evaluation, assessment, recovery, portable, totals)
+    recovery = recovery_of(study, portable, background=sample.background, threads=threads)
+    return Outcome(
+        spec,
+        study,
+        sites,
+        plan,
+        modelling,
+        evaluation,
+        assessment,
+        recovery,
+        portable,
+        totals,
+        notes,
+    )
+
+
+def _portable(study: Study, sites: Sites, found: Evaluation) -> PortableModel:
+    sample, spec = sites.sample, study.spec
+    # A share of votes is no probability, whatever the zeros are.
+    relative = sample.background or spec.ensemble.method == "committee"
+    return PortableModel(
+        found.model,
+        [predictor.seen_in(sample.columns[predictor.name]) for predictor in study.predictors],
+        "relative suitability" if relative else "probability of presence",
+        spec.records.species,
+        sites.frame if found.model.placed else None,
+        found.trained.models.get(PLACELESS),
+    )
+
+
+def _map_rivals(
+    study: Study,
+    sample: Sample,
+    modelling: Modelling,
+    found: Evaluation,
+    draft: Path,
+    threads: int,
+    progress: Progress,
+) -> list[str]:
+    if not (study.map_stack and study.spec.tuning.rivals):
+        return []
+    if not (rivals := modelling.procedure.rivals(sample, found.tuned, progress)):
+        return ["No other candidate was as good as the winner, so none disagrees with it."]
+    path = draft / outputs.DISAGREEMENT.name
+    write_disagreement(found.model, rivals, study.map_stack, path, threads, progress)
+    return []
 
 
 def _write_maps(
@@ -158,8 +210,8 @@ def _publish(draft: Path, out: Path) -> None:
 
 
 def warm_up() -> None:
-    """Import the learners' libraries and compile the tree kernel, by fitting a toy model."""
-    rows = np.arange(8, dtype=np.float32)[:, None]
-    for learner in LEARNERS:
-        estimator = learner().estimator({}, background=False, seed=0)
-        estimator.fit(rows, rows[:, 0] > 3).fitted_.predict(rows)
+    """Compile or load the default model's kernels, by fitting it to a toy."""
+    values = np.arange(60, dtype=np.float32)
+    toy = Sample({"a": values, "b": values % 7}, frozenset(), values > 40, np.ones(60), True)
+    for component in automatic(toy, coordinates=False).plan.components():
+        Rows(toy, 0).fit(component, quick=True)[0].predict(toy.columns, {})

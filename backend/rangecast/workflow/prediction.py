@@ -1,7 +1,7 @@
 """Applying a finished model to other layers or to a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +18,18 @@ from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.mapping import map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.placing import form_for_layers, form_for_table
 from rangecast.workflow.units import refuse_other_units
 
 # A few values beyond the training range are usual: background is a sample.
 _NOTABLE_NOVELTY = 0.05
+
+
+@dataclass(frozen=True)
+class Predicted:
+    threshold: float
+    """Of the form that was used."""
+    notes: list[str]
 
 
 def predict_layers(
@@ -33,8 +41,7 @@ def predict_layers(
     trust_units: bool = False,
     threads: int = 1,
     progress: Progress = SILENT,
-) -> list[str]:
-    """Write the map, and return notes for the user."""
+) -> Predicted:
     if worded := [one.name for one in portable.needed if one.labels is not None]:
         raise InputError(
             f"The classes of “{worded[0]}” are words, which no layer can hold. Predict on a table "
@@ -57,34 +64,38 @@ def predict_layers(
     )
     if not trust_units:
         refuse_other_units(portable.needed, stack)
+    portable, form_notes = form_for_layers(portable, stack)
     windows = map_windows(portable, stack, progress, threads=threads)
     totals = write_maps(portable, stack, windows, out, threads=threads)
-    return notes + grid_notes + novelty_notes(portable, totals.novel_cells, totals.cells, "cell")
+    novelty = novelty_notes(portable, totals.novel_cells, totals.cells, "cell")
+    return Predicted(portable.model.threshold, notes + grid_notes + form_notes + novelty)
 
 
-def predict_table(portable: PortableModel, table: Table, out: Path) -> list[str]:
-    """Write the table's rows with a `prediction` column, and return notes for the user."""
+def predict_table(portable: PortableModel, table: Table, out: Path) -> Predicted:
+    """Write the table's rows with a `prediction` column."""
     if "prediction" in table.columns:
         raise InputError(f"“{table.label}” already has a column “prediction”. Rename or remove it.")
-    prediction, notes = predict_rows(portable, table)
+    prediction, predicted = predict_rows(portable, table)
     write_table(table.frame().assign(prediction=prediction), out)
-    return notes
+    return predicted
 
 
-def predict_rows(portable: PortableModel, table: Table) -> tuple[Floats, list[str]]:
+def predict_rows(portable: PortableModel, table: Table) -> tuple[Floats, Predicted]:
     """As float64, so that the text is the very number in the map, on the same side of the cut."""
     bound, notes = _bind(portable, table.columns, "column")
     columns = read_columns(table, {bound[one.name]: one for one in portable.needed})
     missing = np.isnan(list(columns.values()))
     empty = missing.all(axis=0)
-    prediction = np.where(empty, np.nan, portable.model.predict(columns)).astype(float)
+    portable, inputs, form_notes = form_for_table(portable, table, columns)
+    prediction = np.where(empty, np.nan, portable.model.predict(inputs)).astype(float)
     for name, gaps in zip(columns, (missing & ~empty).sum(axis=1), strict=True):
         if gaps:
             notes.append(f"“{name}” is missing in {counted(gaps, 'row')}, and was imputed there.")
     if empty.any():
         notes.append(f"No prediction for {counted(empty.sum(), 'row')} without predictor values.")
     novel = {one.name: one.count_novel(columns[one.name]) for one in portable.needed}
-    return prediction, notes + novelty_notes(portable, novel, len(table), "row")
+    notes += form_notes + novelty_notes(portable, novel, len(table), "row")
+    return prediction, Predicted(portable.model.threshold, notes)
 
 
 def _bind(portable: PortableModel, names: list[str], noun: str) -> tuple[dict[str, str], list[str]]:

@@ -9,7 +9,7 @@ from rangecast.geo.crs import WGS84, crs_text, transform
 from rangecast.intake import ebird
 from rangecast.intake.cleaning.settings import CHECKS
 from rangecast.intake.combining import STRAY_ZERO_SHARE, gather_records
-from rangecast.intake.names import matches
+from rangecast.intake.names import bind, matches
 from rangecast.intake.options import NONE
 from rangecast.intake.records import OTHER_SPECIES
 from rangecast.workflow.areas import Extent, Geography
@@ -63,6 +63,9 @@ def screened_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
             "categorical": [one.name for one in study.predictors if one.kind == "categorical"],
         },
     }
+    if spec.selection.forced and names:
+        forced = bind(spec.selection.forced, names, "predictor", "Correct the list (--force).")
+        resolved["selection"] = {"forced": list(forced.values())}
     if spec.records.also:
         # What was worked out for the first file need not hold for the others.
         resolved["records"] = {"species": species}

@@ -20,7 +20,6 @@ from rangecast.intake.layers import align
 from rangecast.intake.names import tidy
 from rangecast.intake.options import Name
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.model import Model
 from rangecast.sdm.options import OneOf, Option, Settings
 from rangecast.sdm.sampling import draw_background
 from rangecast.sdm.seeds import derive_seed
@@ -28,6 +27,7 @@ from rangecast.sdm.space import Space
 from rangecast.sdm.virtual import Recovery, Response, abundance_for, occupancy, recovery
 from rangecast.workflow.areas import Area, Geography
 from rangecast.workflow.landscape import sample_cells
+from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.on_layers import named_layer
 from rangecast.workflow.study import Study
 
@@ -194,7 +194,7 @@ def simulate(
 
 
 def recovery_of(
-    study: Study, model: Model, *, background: bool, threads: int = 1
+    study: Study, portable: PortableModel, *, background: bool, threads: int = 1
 ) -> Recovery | None:
     if study.truth is None or study.map_stack is None:
         return None
@@ -203,9 +203,13 @@ def recovery_of(
     if stack is None:
         return None
     layers = [*stack.layers, replace(study.truth, name=_TRUTH)]
-    columns = sample_cells(
+    cells = sample_cells(
         Stack(layers, stack.grid, stack.region, stack.rule), _SAMPLED_CELLS, threads
-    ).columns
+    )
+    model, columns = (
+        portable.model,
+        portable.inputs(cells.columns, cells.x, cells.y, stack.grid.crs),
+    )
     truth = columns.pop(_TRUTH)
     if not (truth > 0).any() or not (truth < 1).any() or truth.min() < 0 or truth.max() > 1:
         raise InputError(

@@ -13,6 +13,7 @@ from rangecast.sdm.folds.blocks import Plane
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.space import Space
 from rangecast.workflow.background import background_of
+from rangecast.workflow.frame import Frame
 from rangecast.workflow.study import Study
 
 # Presences within this share of the background's extent are told from it by geography alone.
@@ -31,6 +32,7 @@ class Sites:
     """The layers' where there are any, otherwise the records'."""
     plane: Plane | None
     space: Space | None
+    frame: Frame | None
     period: Ints
     drawn: int
     training_km2: float | None
@@ -64,12 +66,14 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
             site = np.append(site, site.max() + 1 + np.arange(len(drawn.x)))
         km2, notes, period = drawn.km2, list(drawn.notes), np.append(period, drawn.period)
 
-    plane = space = None
+    plane = space = frame = None
     if records.axes:
         # Records in one cell have the same predictors, so they must share a block.
         places = grid.centres(site) if grid else (x, y)
         cell_size = typical_cell_area(grid) ** 0.5 * (1000 if grid.crs else 1) if grid else 0
         plane, space = Plane.of(*places, crs, cell_size), Space.of(*places, crs)
+        axes = records.axes.x, records.axes.y
+        frame = Frame.of(places, columns, plane, crs, grid, axes, study.crs)
     narrow = plane and plane.core(present).span ** 2 < _NARROW_SHARE * plane.span**2
     if study.draws_background and narrow:
         notes.append(
@@ -77,7 +81,26 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
             "the map coarse. Choose the area that the species could reach (--area)."
         )
     categorical = frozenset(one.name for one in study.predictors if one.kind == "categorical")
-    sample = Sample(columns, categorical, present, weight, study.spec.records.zeros != "absence")
+    sample = Sample(
+        columns,
+        categorical,
+        present,
+        weight,
+        study.spec.records.zeros != "absence",
+        frame.place(*places, None) if frame else {},
+        words={one.name: one.labels for one in study.predictors if one.labels},
+    )
     return Sites(
-        sample, site, x, y, crs, plane, space, period, len(present) - len(records), km2, notes
+        sample,
+        site,
+        x,
+        y,
+        crs,
+        plane,
+        space,
+        frame,
+        period,
+        len(present) - len(records),
+        km2,
+        notes,
     )

@@ -1,12 +1,11 @@
 """The document that describes a run. Every field has a default."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
-from operator import or_
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, model_validator
 
 from rangecast.errors import InputError
 from rangecast.geo.formulas import MAX_LENGTH, Formula
@@ -14,27 +13,20 @@ from rangecast.intake.cleaning.settings import Cleaning
 from rangecast.intake.names import bind, matches
 from rangecast.intake.options import Name, RecordOptions
 from rangecast.intake.periods import Time
+from rangecast.sdm.components import Component
 from rangecast.sdm.folds.settings import Validation
-from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.learners.base import Learner
-from rangecast.sdm.options import OneOf, Option, Settings, explain_invalid, validated
-from rangecast.sdm.recipes import DEFAULT_RECIPE, STEPS, ImputeMedian, Step
+from rangecast.sdm.learners.brt import BoostedTrees
+from rangecast.sdm.options import OneOf, Settings, explain_invalid, validated
+from rangecast.sdm.selection.settings import Selection
 from rangecast.sdm.thresholds import Threshold
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.workflow.areas import Areas
+from rangecast.workflow.model_settings import PRESETS, AnyLearner, AnyStep, Automation, Ensemble
 from rangecast.workflow.question import Question
 from rangecast.workflow.sampling_settings import Sampling
 
 MAX_SPEC_BYTES = 16 * 2**20
-
-PRESETS = {"brt": Option("Boosted trees", "Tuned XGBoost, tested on spatial blocks.")}
-
-if TYPE_CHECKING:
-    AnyStep = Step
-    AnyLearner = Learner
-else:
-    AnyStep = Annotated[reduce(or_, STEPS), Field(discriminator="step")]
-    AnyLearner = reduce(or_, LEARNERS)
 
 
 class Predictors(Settings):
@@ -87,7 +79,7 @@ class LayerSettings(Settings):
 
 class Spec(Settings):
     version: Literal[1] = Field(1, title="Version", description="Of this document's format.")
-    preset: Annotated[str, OneOf(PRESETS)] = Field("brt", title="Preset")
+    preset: Annotated[str, OneOf(PRESETS)] = Field("auto", title="Model")
     seed: int = Field(
         1, ge=0, lt=2**32, title="Seed", description="The same seed gives the same map."
     )
@@ -100,22 +92,74 @@ class Spec(Settings):
     predictors: Predictors = Field(Predictors(), title="Predictors")
     sampling: Sampling = Field(Sampling(), title="Sampling")
     validation: Validation = Field(Validation(), title="Validation")
-    recipe: list[AnyStep] = Field(
-        list(DEFAULT_RECIPE),
-        max_length=20,
-        title="Recipe",
-        description="Steps that prepare the predictors, fitted anew in every fold.",
+    auto: Automation = Field(Automation(), title="Automatic model")
+    learner: AnyLearner | None = Field(
+        None, title="Learner", description="One learner: its name, or its settings with its `name`."
     )
-    learner: AnyLearner = Field(LEARNERS[0](), title="Learner")
+    ensemble: Ensemble = Field(Ensemble(), title="Ensemble")
+    recipe: list[AnyStep] | None = Field(
+        None,
+        max_length=30,
+        title="Recipe",
+        description="Steps that prepare the predictors, fitted anew in every fold. By default "
+        "each learner's own.",
+    )
+    selection: Selection = Field(Selection(), title="Variable selection")
     tuning: Tuning = Field(Tuning(), title="Tuning")
     threshold: Threshold = Field(Threshold(), title="Threshold")
 
-    @field_validator("recipe")
-    @classmethod
-    def _imputes_first(cls, steps: list[Step]) -> list[Step]:
-        if not steps or not isinstance(steps[0], ImputeMedian):
-            raise ValueError("must begin with impute_median, as learners take no missing values")
-        return steps
+    @model_validator(mode="after")
+    def _one_model(self) -> Self:
+        if self.learner and self.ensemble.members:
+            raise ValueError("give a learner or an ensemble's members, not both")
+        if self.preset == "custom" and not self.learners:
+            raise ValueError("the preset custom needs a learner (--learner) or an ensemble")
+        stays = self.preset == "brt" and isinstance(self.learner, BoostedTrees)
+        if (self.learner or self.ensemble.members) and not stays:
+            # The document is frozen, and a validator may not return a copy.
+            object.__setattr__(self, "preset", "custom")
+        if self.preset == "auto" and (
+            self.tuning.asks_for_a_search or any(one.search_space() for one in self.recipe or [])
+        ):
+            raise ValueError(
+                "the automatic model tunes nothing; to tune, choose a learner (--learner)"
+            )
+        if self.tuning.asks_for_a_search and not self.tunes:
+            raise ValueError("there is nothing to tune; give a setting of the learner as a range")
+        if self.tuning.select == "aicc" and not all(one.has_aicc for one in self.learners):
+            raise ValueError("only Maxent can be selected by AICc")
+        return self
+
+    @property
+    def learners(self) -> list[Learner]:
+        """None for the automatic model."""
+        usual: list[Learner] = [BoostedTrees()] if self.preset == "brt" else []
+        return [self.learner] if self.learner else self.ensemble.members or usual
+
+    @property
+    def components(self) -> list[Component]:
+        found: list[Component] = []
+        for learner in self.learners:
+            recipe = learner.recipe if self.recipe is None else self.recipe
+            twins = sum(other.learner.name == learner.name for other in found)
+            one = Component(f"{learner.label}{f' {twins + 1}' * bool(twins)}", learner, recipe)
+            if self.tuning.asks_for_a_search and not one.search_space():
+                one = replace(one, learner=learner.with_usual_ranges())
+            found.append(one)
+        return found
+
+    @property
+    def tunes(self) -> bool:
+        return any(one.search_space() for one in self.components)
+
+    def spelt_out(self) -> "Spec":
+        """With the learners, their ranges and a single one's recipe as they will be used."""
+        learners = [one.learner for one in self.components]
+        if len(learners) == 1:
+            recipe = list(self.components[0].recipe)
+            return self.model_copy(update={"learner": learners[0], "recipe": recipe})
+        ensemble = self.ensemble.model_copy(update={"members": learners})
+        return self.model_copy(update={"ensemble": ensemble})
 
     @property
     def sources(self) -> list[str]:
@@ -137,7 +181,8 @@ class Spec(Settings):
         """A validated copy with the given fields, and fields of sections, replaced."""
         document = self.model_dump(mode="json")
         for key, change in changes.items():
-            document[key] = document[key] | change if isinstance(change, dict) else change
+            merged = isinstance(change, dict) and key != "learner"
+            document[key] = document[key] | change if merged else change
         return validated(Spec, document)
 
 

@@ -1,6 +1,7 @@
 """Turning a finished run into its summary."""
 
 import hashlib
+import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -13,7 +14,6 @@ from rangecast import __version__
 from rangecast.geo.crs import crs_text
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.metrics import METRICS
 from rangecast.sdm.scoring import weighted_mean
 from rangecast.sdm.virtual import Recovery
 from rangecast.workflow import summary, wording
@@ -23,10 +23,15 @@ from rangecast.workflow.folding import view_of
 from rangecast.workflow.ledger import check_results
 from rangecast.workflow.mapping import MapTotals
 from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.model_summary import fitting_notes, model_summary, tuning_summaries
+from rangecast.workflow.modelling import Modelling
 from rangecast.workflow.prediction import novelty_notes
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Study
+
+# Each takes a second to import, so only those that a learner has loaded are asked.
+_LIBRARIES = ("xgboost", "lightgbm", "sklearn")
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,13 @@ class Outcome:
     study: Study
     sites: Sites
     plan: Plan
+    modelling: Modelling
     evaluation: Evaluation
     assessment: Assessment
     recovery: Recovery | None
     portable: PortableModel
     totals: MapTotals | None
+    notes: list[str]
 
 
 def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
@@ -53,6 +60,8 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         *study.notes,
         *outcome.sites.notes,
         *outcome.plan.notes,
+        *fitting_notes(outcome.evaluation),
+        *outcome.notes,
         *wording.predictor_warnings(predictors, mapped),
         *(novelty_notes(portable, totals.novel_cells, totals.cells, "cell") if totals else []),
     ]
@@ -80,7 +89,8 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         map=mapped,
         validation=view_of(outcome.plan, outcome.sites),
         recovery=outcome.recovery,
-        tuning=_tuning(outcome),
+        model=model_summary(outcome.modelling, outcome.evaluation),
+        tuning=tuning_summaries(outcome.evaluation, outcome.modelling.procedure.tuning.metric),
         predictors=predictors,
         warnings=warnings,
         provenance=_provenance(study, seconds),
@@ -121,27 +131,8 @@ def _map(outcome: Outcome) -> summary.MapSummary | None:
     )
 
 
-def _tuning(outcome: Outcome) -> summary.TuningSummary:
-    tuned, metric = outcome.evaluation.tuned, outcome.spec.tuning.metric
-    sign = 1 if METRICS[metric].higher_is_better else -1
-    candidates = [
-        summary.Candidate(
-            parameters=standing.parameters,
-            folds=len(standing.merits),
-            mean=sign * standing.mean,
-            standard_error=standing.standard_error,
-            deviance_explained=standing.explained,
-            selected=standing is tuned.winner,
-        )
-        for standing in tuned.standings
-    ]
-    return summary.TuningSummary(
-        metric=metric, parameters=tuned.winner.parameters, candidates=candidates
-    )
-
-
 def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
-    tests, dropped = outcome.evaluation.tests, outcome.portable.model.recipe.dropped
+    tests, dropped = outcome.evaluation.tests, outcome.portable.model.dropped
     described = []
     for predictor in outcome.portable.predictors:
         drops = [test.auc_drops[predictor.name] for test in tests]
@@ -160,8 +151,6 @@ def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
 
 
 def _provenance(study: Study, seconds: float) -> summary.Provenance:
-    import xgboost
-
     @cache
     def checksum(path: Path) -> str:
         with path.open("rb") as file:
@@ -183,9 +172,9 @@ def _provenance(study: Study, seconds: float) -> summary.Provenance:
         citations=about.citations,
         versions={
             "rangecast": __version__,
-            "xgboost": xgboost.__version__,
             "gdal": rasterio.__gdal_version__,
-            **{name: version(name) for name in ("numpy", "numba", "pyproj")},
+            **{name: version(name) for name in ("numpy", "numba", "pyproj", "scipy")},
+            **{name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules},
         },
         seconds=round(seconds, 2),
     )

@@ -8,6 +8,7 @@ from rangecast.sdm.virtual import Recovery
 from rangecast.workflow.folding import FoldsView
 from rangecast.workflow.ledger import CheckResult
 from rangecast.workflow.model_file import Output
+from rangecast.workflow.model_summary import ModelSummary, TuningSummary
 
 
 class RecordCounts(BaseModel):
@@ -34,23 +35,6 @@ class Performance(BaseModel):
     test_presences: int
     test_zeros: int
     auc_by_part: list[float]
-
-
-class Candidate(BaseModel):
-    parameters: dict[str, int | float]
-    folds: int = Field(description="How many it was scored on before it left the search.")
-    mean: float
-    standard_error: float
-    deviance_explained: float
-    selected: bool
-
-
-class TuningSummary(BaseModel):
-    """These scores made the choice, so they flatter it. SEDI is the tempered form."""
-
-    metric: str
-    parameters: dict[str, int | float]
-    candidates: list[Candidate]
 
 
 class PredictorSummary(BaseModel):
@@ -108,7 +92,8 @@ class Summary(BaseModel):
     map: MapSummary | None
     validation: FoldsView
     recovery: Recovery | None = Field(description="For a simulated species.")
-    tuning: TuningSummary
+    model: ModelSummary
+    tuning: list[TuningSummary] = Field(description="For each member that was tuned.")
     predictors: list[PredictorSummary] = Field(description="The most important first.")
     warnings: list[str]
     provenance: Provenance

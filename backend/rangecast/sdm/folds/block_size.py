@@ -43,7 +43,9 @@ def chosen_blocks(
                 layout.located[rows], layout.environment[rows].astype(float)
             )
     wanted = plane.span / BLOCKS_PER_SIDE if reach is None else reach * per_km
-    blocks = _fitting(blocks, layout.present, layout.sites, settings.folds, wanted)
+    # Whether or not anything is tuned, so that all models are tested on the same blocks.
+    folds = settings.inner_folds(tuned=True)
+    blocks = _fitting(blocks, layout.present, layout.sites, folds, wanted)
 
     def length(metres: float) -> str:
         return f"{float(f'{metres / per_km:.2g}'):,g} {'km' if plane.crs else 'map units'}"

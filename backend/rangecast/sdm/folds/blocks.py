@@ -71,10 +71,11 @@ class Blocks:
         return -1 if self.shape == "hexagon_flat" else 1
 
     def of_points(self) -> Ints:
+        return self.at(self.plane.x, self.plane.y)
+
+    def at(self, x: Floats, y: Floats) -> Ints:
         left, bottom = self._origin
-        u, v = ((self.plane.x - left) / self.side, (self.plane.y - bottom) / self.side)[
-            :: self._axes
-        ]
+        u, v = ((x - left) / self.side, (y - bottom) / self.side)[:: self._axes]
         column, row = np.floor(u), np.floor(v)
         if self.shape != "square":
             # The nearest centre, which lies in the row below or the one above.

@@ -56,6 +56,7 @@ class Plan:
     block_reason: str | None
     contrast: tuple[list[Resample], list[Resample]] | None
     """Random folds and spatial ones, of all rows."""
+    tuned: bool
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -77,7 +78,9 @@ def resolve_holdout(settings: Validation, present: Bools, *, located: bool) -> s
     return "blocks" if located and settings.scheme == "blocks" else "random"
 
 
-def plan_validation(layout: Layout, plane: Plane | None, asked: Validation, seed: int) -> Plan:
+def plan_validation(
+    layout: Layout, plane: Plane | None, asked: Validation, seed: int, *, tuned: bool = True
+) -> Plan:
     settings, notes, blocks, reason = asked, [], None, None
     if plane is None:
         settings = _without_coordinates(asked)
@@ -101,12 +104,14 @@ def plan_validation(layout: Layout, plane: Plane | None, asked: Validation, seed
         share = layout.present[single[0].test].sum() / layout.present.sum()
         holdout = holdout if abs(share / settings.test_share - 1) <= 0.25 else "nested"
 
+    inner_folds = settings.inner_folds(tuned=tuned)
+
     def split(outer: Resample, index: int) -> Split:
         rows = outer.training(len(layout))
         inner = layout.take(rows)
         if not 0 < inner.present.sum() < len(inner):
             raise _too_few_places(settings)
-        wanted = int(np.clip(inner.present.sum() // PRESENCES_PER_FOLD, 2, settings.folds))
+        wanted = int(np.clip(inner.present.sum() // PRESENCES_PER_FOLD, 2, inner_folds))
         folds = resamples(inner, settings, wanted, derive_seed(seed, "folds", index))
         if len(folds) < 2 and settings.scheme != "random":
             # Tuning only chooses; it is the outer test that must keep the scheme's distance.
@@ -136,7 +141,9 @@ def plan_validation(layout: Layout, plane: Plane | None, asked: Validation, seed
 
     block_km = blocks.side / 1000 if blocks and blocks.plane.crs else None
     settings = settings.model_copy(update={"holdout": holdout, "block_km": block_km})
-    plan = Plan(settings, layout, tests, final, blocks, reason, _contrast(layout, settings, seed))
+    plan = Plan(
+        settings, layout, tests, final, blocks, reason, _contrast(layout, settings, seed), tuned
+    )
     return replace(plan, notes=list(dict.fromkeys(notes + _cautions(plan))))
 
 
@@ -227,9 +234,9 @@ def _contrast(
 
 def _cautions(plan: Plan) -> list[str]:
     settings, present, notes = plan.settings, plan.layout.present, []
-    if plan.fold_count < settings.folds:
+    if plan.tuned and plan.fold_count < (wanted := settings.inner_folds(tuned=True)):
         notes.append(
-            f"{present.sum()} presences in these places cannot fill {settings.folds} folds, "
+            f"{present.sum()} presences in these places cannot fill {wanted} folds, "
             f"so tuning used {plan.fold_count}. The headline score still comes from records that "
             "no choice has seen."
         )

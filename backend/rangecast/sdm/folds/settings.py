@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from rangecast.sdm.options import OneOf, Option, Settings
 
+TUNING_FOLDS, CUTTING_FOLDS = 10, 4
 SCHEMES = {
     "blocks": Option("Spatial blocks", "Whole tiles of land go to each fold."),
     "clusters": Option("Spatial clusters", "Each fold is one k-means cluster of the records."),
@@ -71,8 +72,13 @@ class Validation(Settings):
         title="Repeats",
         description="Of the outer folds or the hold-out, drawn anew.",
     )
-    folds: int = Field(
-        10, ge=2, le=20, title="Tuning folds", description="Fewer when presences are few."
+    folds: int | None = Field(
+        None,
+        ge=2,
+        le=20,
+        title="Tuning folds",
+        description=f"By default {TUNING_FOLDS}, or {CUTTING_FOLDS} where nothing is tuned and "
+        "they only set the threshold. Fewer when presences are few.",
     )
     block_km: float | None = Field(
         None,
@@ -106,6 +112,9 @@ class Validation(Settings):
         title="Null models",
         description="Fits to random presences, to test against. 99 is usual.",
     )
+
+    def inner_folds(self, *, tuned: bool) -> int:
+        return self.folds or (TUNING_FOLDS if tuned else CUTTING_FOLDS)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

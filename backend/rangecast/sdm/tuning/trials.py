@@ -6,50 +6,40 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.sdm.learners.base import Estimator, Parameters
+from rangecast.parallel import ordered_map
+from rangecast.sdm.blending import stack
+from rangecast.sdm.components import Component, Rows
+from rangecast.sdm.folds.resampling import Resample
+from rangecast.sdm.learners.base import LEAST_GAIN
 from rangecast.sdm.metrics import Metric, deviance_explained, log_loss
-from rangecast.sdm.recipes import Step, fit_recipe
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scored import Scored, pooled
-from rangecast.sdm.thresholds import max_tss_threshold
+from rangecast.sdm.thresholds import Threshold
+from rangecast.sdm.tunable import Parameters
 
-# Growth stops after this many stages without a gain in log loss of at least this much.
-PATIENCE = 2
-LEAST_GAIN = 1e-4
+Stage = tuple[Parameters, Floats]
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Both sides of a fold, through a recipe that learned from the training side alone."""
-
-    training: Sample
-    training_matrix: Floats
+    rows: Rows
     held_out: Sample
-    held_out_matrix: Floats
     loss_weight: Floats
+    _matrices: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, training: Sample, held_out: Sample, loss_weight: Floats, recipe: Sequence[Step]
-    ) -> "Fold":
-        fitted = fit_recipe(recipe, training)
-        return cls(
-            training,
-            np.ascontiguousarray(fitted.matrix(training.columns)),
-            held_out,
-            np.ascontiguousarray(fitted.matrix(held_out.columns)),
-            loss_weight,
-        )
+    def of(cls, sample: Sample, resample: Resample, seed: int) -> "Fold":
+        training, held_out = sample.split(resample.training(len(sample)), resample.test)
+        return cls(Rows(training, seed), held_out, sample.loss_weight[resample.test])
 
-    def stages(self, estimator: Estimator, *, quick: bool) -> Iterator[tuple[Parameters, Floats]]:
-        training = self.training
-        return estimator.stages(
-            self.training_matrix,
-            training.present,
-            training.weight,
-            self.held_out_matrix,
-            quick=quick,
-        )
+    def stages(self, component: Component, *, quick: bool, shared: bool) -> Iterator[Stage]:
+        """`shared` says that other candidates have this recipe, so its work is worth keeping."""
+        prepared = self.rows.prepared(component, keep=shared)
+        kept = self._matrices if shared else {}
+        if id(prepared) not in kept:
+            kept[id(prepared)] = np.ascontiguousarray(prepared.recipe.matrix(self.held_out.inputs))
+        training = self.rows.training(component, prepared, quick=quick)
+        yield from component.learner.stages(training, kept[id(prepared)])
 
     def scored(self, prediction: Floats) -> Scored:
         return Scored(self.held_out.present, prediction, self.held_out.weight, self.loss_weight)
@@ -62,11 +52,16 @@ class Standing:
     candidate: int
     parameters: Parameters
     folds: list[Scored]
+    """As the learner gave them, before any calibration."""
     merits: Floats
     """The metric on each fold, signed so that higher is better."""
     explained: float
     """The share of out-of-fold deviance explained."""
     flat: bool
+    grows: bool = True
+    """Whether the learner is fitted step by step, and so can be unfinished."""
+    threshold: float = 0.5
+    aicc: float | None = None
 
     @property
     def mean(self) -> float:
@@ -81,54 +76,60 @@ class Standing:
 class Trial:
     candidate: int
     parameters: Parameters
+    component: Component
     folds: list[Fold] = field(default_factory=list)
     stages: list[tuple[Parameters, list[Floats]]] = field(default_factory=list)
     """For each size of the learner, its parameters and its predictions for each fold."""
 
     def extend(
-        self,
-        folds: Sequence[Fold],
-        estimator: Callable[[Parameters, int], Estimator],
-        *,
-        quick: bool,
-        heartbeat: Callable[[], None],
+        self, folds: Sequence[Fold], *, quick: bool, threads: int, heartbeat: Callable[[], None]
     ) -> None:
         """Fit on more folds. The first folds decide how far the learner is worth growing."""
-        paths = [
-            fold.stages(estimator(self.parameters, len(self.folds) + index), quick=quick)
-            for index, fold in enumerate(folds)
-        ]
-        first = not self.folds
+        shared = not any("." in name for name in self.parameters)
+        paths = [fold.stages(self.component, quick=quick, shared=shared) for fold in folds]
+        first, losses = not self.folds, list[float]()
         self.folds.extend(folds)
-        lowest, last_gain = np.inf, 0
-        for stage, steps in enumerate(zip(*paths, strict=True)):
+
+        def advance(path: Iterator[Stage]) -> Stage | None:
             heartbeat()
+            return next(path, None)
+
+        while steps := list(filter(None, ordered_map(advance, paths, threads))):
+            stage = len(losses)
             if first:
                 self.stages.append((steps[0][0], []))
             self.stages[stage][1].extend(prediction for _, prediction in steps)
-            if first and (loss := self._loss(stage)) < lowest - LEAST_GAIN:
-                lowest, last_gain = loss, stage
-            if (stage - last_gain >= PATIENCE) if first else (stage + 1 == len(self.stages)):
+            together = pooled(self._judged(stage))
+            losses.append(log_loss(together))
+            null = losses[-1] / (1 - deviance_explained(together))
+            if not self.stages[stage][0] or (
+                self.component.learner.has_grown_enough(losses, null)
+                if first
+                else len(losses) == len(self.stages)
+            ):
                 break
 
-    def standing(self, metric: Metric) -> Standing:
-        losses = [self._loss(stage) for stage in range(len(self.stages))]
+    def standing(self, metric: Metric, rule: Threshold) -> Standing:
+        judged = [self._judged(stage) for stage in range(len(self.stages))]
+        losses = [log_loss(pooled(folds)) for folds in judged]
         best = next(i for i, loss in enumerate(losses) if loss <= min(losses) + LEAST_GAIN)
         size, predictions = self.stages[best]
-        together = pooled(scored := self._scored(best))
         # Each candidate is cut where it does best: a rare species may never reach 0.5.
-        threshold = max_tss_threshold(together)
+        threshold = rule.choose(together := pooled(judged[best]))
         return Standing(
             self.candidate,
             self.parameters | size,
-            scored,
-            np.array([metric.merit(fold, threshold) for fold in scored]),
+            list(map(Fold.scored, self.folds, predictions)),
+            np.array([metric.merit(fold, threshold) for fold in judged[best]]),
             explained=deviance_explained(together),
             flat=any(np.ptp(prediction) == 0 for prediction in predictions),
+            grows=bool(size),
+            threshold=threshold,
         )
 
-    def _scored(self, stage: int) -> list[Scored]:
-        return list(map(Fold.scored, self.folds, self.stages[stage][1]))
-
-    def _loss(self, stage: int) -> float:
-        return log_loss(pooled(self._scored(stage)))
+    def _judged(self, stage: int) -> list[Scored]:
+        """On the scale that the finished model will have."""
+        folds = list(map(Fold.scored, self.folds, self.stages[stage][1]))
+        if self.component.calibrated or self.folds[0].held_out.background:
+            return folds
+        return stack([pooled(folds)]).of_folds([folds])

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import FileResponse
 
 from rangecast.errors import counted
@@ -12,6 +12,9 @@ from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.tables import Table
 from rangecast.report.assessment_charts import curve_charts, diagnostic_charts, distance_charts
 from rangecast.report.charts import Chart, charts_of
+from rangecast.report.model_tables import model_tables
+from rangecast.report.search_charts import search_charts
+from rangecast.sdm.listing import Listing
 from rangecast.sdm.options import OneOf, Option
 from rangecast.server.access import Access, Action
 from rangecast.server.audit import service as audit
@@ -19,13 +22,14 @@ from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_run
 from rangecast.server.http.files import DOWNLOAD, UPLOAD_BODY, Upload, download, upload_by
 from rangecast.server.http.points import PointCollection, point_collection
 from rangecast.server.runs import schemas
-from rangecast.server.runs.service import assessment_of, output_path, summary_of
+from rangecast.server.runs.service import assessment_of, output_path, summary_of, visible_files
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.server.tiles.rendering import values_at
 from rangecast.workflow import outputs
 from rangecast.workflow.model_file import load_model
-from rangecast.workflow.prediction import predict_rows, predict_table
+from rangecast.workflow.model_summary import Details
+from rangecast.workflow.prediction import Predicted, predict_rows, predict_table
 
 router = APIRouter(tags=["Results"])
 MAX_TABLE_BYTES = 100_000_000
@@ -49,10 +53,21 @@ def list_charts(site: ThisSite, held: ViewedRun) -> list[Chart]:
     assessment = assessment_of(site, held.row, held.access).model_dump()
     return [
         *charts_of(summary),
+        *search_charts(summary),
         *curve_charts(assessment),
         *distance_charts(summary["validation"]),
         *diagnostic_charts(assessment),
     ]
+
+
+@router.get("/runs/{run_id}/tables")
+def list_tables(site: ThisSite, held: ViewedRun) -> list[Listing]:
+    """The leaderboard, the equally good candidates and, where it may be seen, `details.json`."""
+    tables = model_tables(summary_of(site, held.row, held.access).model_dump())
+    if outputs.DETAILS not in visible_files(held.row, held.access):
+        return tables
+    path = output_path(site, held.row, held.access, outputs.DETAILS)
+    return tables + Details.model_validate_json(path.read_bytes()).tables
 
 
 @router.get("/runs/{run_id}/sites")
@@ -76,19 +91,21 @@ def predict(
 ) -> schemas.Predictions:
     """Predict at once for up to 10,000 points on the map, or rows of predictor values."""
     run, access = held.row, held.access
-    summary, notes = summary_of(site, run, access), list[str]()
+    summary = summary_of(site, run, access)
+    predicted = Predicted(summary.threshold, [])
     if body.points:
         longitude, latitude = np.array(body.points).T
         values = values_at(output_path(site, run, access, outputs.SUITABILITY), longitude, latitude)
     else:
         portable = load_model(output_path(site, run, access, outputs.MODEL))
-        values, notes = predict_rows(portable, Table.of_rows(body.rows or []))
+        portable = portable.for_projection() if body.projection else portable
+        values, predicted = predict_rows(portable, Table.of_rows(body.rows or []))
     _note_prediction(site, held, counted(len(values), "point" if body.points else "row"))
     return schemas.Predictions(
         output=summary.output,
-        threshold=summary.threshold,
+        threshold=predicted.threshold,
         predictions=[None if np.isnan(value) else value for value in values.tolist()],
-        notes=notes,
+        notes=predicted.notes,
     )
 
 
@@ -113,11 +130,20 @@ def predict_for_table(
     upload: Annotated[
         Upload, upload_by(Depends(_access_to_model), lambda _: MAX_TABLE_BYTES, kept=False)
     ],
+    projection: Annotated[bool, Query(description=schemas.PROJECTION)] = False,
 ) -> Response:
-    """Send a table of up to 100 MB, and get its rows back with a `prediction` column."""
+    """Send a table of up to 100 MB, and get its rows back with a `prediction` column.
+
+    The header `Rangecast-Threshold` gives the threshold of the form that was used.
+    """
     portable = load_model(output_path(site, held.row, held.access, outputs.MODEL))
+    portable = portable.for_projection() if projection else portable
     with site.storage.scratch() as folder:
-        predict_table(portable, read_table(upload.save(folder / "in"), upload.name), folder / "out")
+        table = read_table(upload.save(folder / "in"), upload.name)
+        threshold = predict_table(portable, table, folder / "out").threshold
         _note_prediction(site, held, "a table")
-        attachment = {"Content-Disposition": 'attachment; filename="predictions.csv"'}
-        return Response((folder / "out").read_bytes(), media_type="text/csv", headers=attachment)
+        headers = {
+            "Content-Disposition": 'attachment; filename="predictions.csv"',
+            "Rangecast-Threshold": repr(threshold),
+        }
+        return Response((folder / "out").read_bytes(), media_type="text/csv", headers=headers)

@@ -80,6 +80,9 @@ class RunRead(RunBrief):
     maps: list[MapRead]
 
 
+PROJECTION = "For rows of another time or region: the model then uses no coordinates."
+
+
 class PredictionRequest(Body):
     model_config = example(points=[[-65.4, -10.38], [-70.0, -4.2]])
     points: list[Point] | None = Field(
@@ -88,6 +91,7 @@ class PredictionRequest(Body):
     rows: list[Annotated[dict[Text, float | Text | None], Field(max_length=1000)]] | None = Field(
         None, min_length=1, max_length=MOST_PREDICTIONS, description="A value for each predictor."
     )
+    projection: bool = Field(False, description=PROJECTION)
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

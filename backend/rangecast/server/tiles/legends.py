@@ -86,6 +86,7 @@ def result_maps(summary: Summary, url: str, files: Collection[OutputFile]) -> li
         ("suitability", outputs.COARSE_SUITABILITY, f"{output}, coarsened", ramp),
         ("range", outputs.RANGE, "Range", Legend(kind="classes", entries=[unsuitable, suitable])),
         ("range", outputs.COARSE_RANGE, "Share that is suitable", _ramp("ylgn", 0, 1)),
+        ("disagreement", outputs.DISAGREEMENT, "Rivals that disagree", _ramp("ylorbr", 0, 1)),
     )
     maps: dict[str, MapRead] = {}
     for name, file, title, legend in forms:

@@ -30,7 +30,7 @@ from rangecast.workflow.outputs import SUITABILITY
 
 MAX_ZOOM = 22
 router = APIRouter(tags=["Maps"])
-MapName = Literal["suitability", "range"]
+MapName = Literal["suitability", "range", "disagreement"]
 Index = Annotated[int, Path(ge=0, lt=2**MAX_ZOOM)]
 # Lasting threads, as each must load PROJ's database. More than the cores would only take turns.
 _renderers = ThreadPoolExecutor(usable_cores(), "tiles")

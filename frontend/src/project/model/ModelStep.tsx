@@ -1,12 +1,16 @@
 import { Accordion, Badge, Button, Stack, Text } from "@mantine/core";
-import { useState } from "react";
+import { useState, type ReactNode } from "react";
 import { Panel, Waiting } from "../../components/blocks";
 import { RunBar } from "../RunBar";
+import { usePreview } from "../usePreview";
 import type { Settings, Study } from "../useStudy";
 import { applicable, withoutInapplicable } from "./applicable";
+import { chosenModel } from "./chosenModel";
 import { FoldPreview } from "./FoldPreview";
-import { RecipeFields, SpecFields } from "./SpecFields";
-import { differs, useSpecSchema } from "./specSchema";
+import { ModelChoice } from "./ModelChoice";
+import { RecipeEditor } from "./RecipeEditor";
+import { SpecFields } from "./SpecFields";
+import { differs, kindsOf, useSpecSchema, type Field } from "./specSchema";
 
 // These are chosen beside the data.
 const SET_ELSEWHERE = [
@@ -20,6 +24,92 @@ const SET_ELSEWHERE = [
   "sampling",
 ];
 
+function Fold(props: { title?: string; hint?: string; changed: boolean; children: ReactNode }) {
+  return (
+    <Accordion.Item value={props.title ?? ""}>
+      <Accordion.Control fz="sm">
+        {props.title}{" "}
+        {props.changed && (
+          <Badge size="xs" variant="light">
+            Changed
+          </Badge>
+        )}
+      </Accordion.Control>
+      <Accordion.Panel>
+        <Stack gap="sm">
+          <Text size="sm" c="dimmed">
+            {props.hint}
+          </Text>
+          {props.children}
+        </Stack>
+      </Accordion.Panel>
+    </Accordion.Item>
+  );
+}
+
+function Sections({ study, fields }: { study: Study; fields: Record<string, Field> }) {
+  const { spec } = study;
+  const set = (name: string, value: unknown) => study.setSpec({ ...spec, [name]: value });
+  const predictors = usePreview(study).preview?.predictors ?? [];
+  const model = chosenModel(spec);
+  const learner = kindsOf(fields.learner, "name").find(({ value }) => value === model)?.field;
+  const own = { name: model, ...(spec.learner as Settings | undefined) } as Settings;
+  const usualRecipe = learner?.["x-recipe"] ?? [];
+  const steps = (spec.recipe ?? usualRecipe) as Settings[];
+
+  const section = (name: string) => {
+    const [field = {}, value] = [fields[name], (spec[name] ?? {}) as Settings];
+    return (
+      <Fold title={field.title} hint={field.description} changed={differs(value, field.default)}>
+        <SpecFields
+          field={field}
+          only={applicable(name, field, value)}
+          value={value}
+          predictors={predictors}
+          onChange={(changed) => set(name, withoutInapplicable(name, field, changed))}
+        />
+      </Fold>
+    );
+  };
+  return (
+    <Accordion variant="contained" multiple>
+      {learner && (
+        <Fold
+          title={`Settings of ${learner.title}`}
+          hint="A setting that is given as a range, or as several choices, is tuned."
+          changed={Object.entries(own).some(([name, value]) =>
+            differs(value, learner.properties?.[name]?.default),
+          )}
+        >
+          <SpecFields
+            key={model}
+            field={learner}
+            value={own}
+            onChange={(changed) => set("learner", changed)}
+          />
+        </Fold>
+      )}
+      <Fold
+        title="Recipe"
+        hint={fields.recipe?.description}
+        changed={steps.length !== usualRecipe.length || differs(steps, usualRecipe)}
+      >
+        <RecipeEditor
+          key={model}
+          field={fields.recipe ?? {}}
+          steps={steps}
+          predictors={predictors}
+          onChange={(changed) => set("recipe", changed.length || learner ? changed : undefined)}
+        />
+      </Fold>
+      {section("selection")}
+      {model !== "auto" && section("tuning")}
+      {section("validation")}
+      {section("threshold")}
+    </Accordion>
+  );
+}
+
 export function ModelStep({ study }: { study: Study }) {
   const schema = useSpecSchema();
   const [resets, setResets] = useState(0);
@@ -30,15 +120,10 @@ export function ModelStep({ study }: { study: Study }) {
       </Panel>
     );
 
-  const { spec } = study;
-  const set = (name: string, value: unknown) => study.setSpec({ ...spec, [name]: value });
-  const fields = Object.entries(schema.properties ?? {}).filter(
-    ([name]) => !SET_ELSEWHERE.includes(name),
+  const [{ spec }, fields] = [study, schema.properties ?? {}];
+  const changed = Object.entries(fields).some(
+    ([name, field]) => !SET_ELSEWHERE.includes(name) && differs(spec[name], field.default),
   );
-  const sections = fields.filter(([, { type }]) => type === "object" || type === "array");
-  const general = {
-    properties: Object.fromEntries(fields.filter((entry) => !sections.includes(entry))),
-  };
   const reset = () => {
     study.setSpec(Object.fromEntries(SET_ELSEWHERE.map((name) => [name, spec[name]])));
     setResets(resets + 1);
@@ -49,44 +134,11 @@ export function ModelStep({ study }: { study: Study }) {
         The defaults suit most data, and adapt to how many records you have. You can just press Run.
       </Text>
       <Stack key={resets}>
-        <SpecFields field={general} value={spec} onChange={study.setSpec} />
-        <Accordion variant="contained" multiple>
-          {sections.map(([name, field]) => (
-            <Accordion.Item key={name} value={name}>
-              <Accordion.Control fz="sm">
-                {field.title}{" "}
-                {differs(spec[name], field.default) && (
-                  <Badge size="xs" variant="light">
-                    Changed
-                  </Badge>
-                )}
-              </Accordion.Control>
-              <Accordion.Panel>
-                <Stack gap="sm">
-                  <Text size="sm" c="dimmed">
-                    {field.description}
-                  </Text>
-                  {field.type === "array" ? (
-                    <RecipeFields
-                      field={field}
-                      value={spec[name] as Settings[] | undefined}
-                      onChange={(steps) => set(name, steps)}
-                    />
-                  ) : (
-                    <SpecFields
-                      field={field}
-                      only={applicable(name, field, (spec[name] ?? {}) as Settings)}
-                      value={(spec[name] ?? {}) as Settings}
-                      onChange={(changed) => set(name, withoutInapplicable(name, field, changed))}
-                    />
-                  )}
-                </Stack>
-              </Accordion.Panel>
-            </Accordion.Item>
-          ))}
-        </Accordion>
+        <ModelChoice fields={fields} spec={spec} onChange={study.setSpec} />
+        <Sections study={study} fields={fields} />
+        <SpecFields field={schema} only={["seed"]} value={spec} onChange={study.setSpec} />
       </Stack>
-      {fields.some(([name, field]) => differs(spec[name], field.default)) && (
+      {changed && (
         <Button variant="default" onClick={reset}>
           Back to the defaults
         </Button>

@@ -1,20 +1,19 @@
-import { Group, Input, NumberInput, Select, Stack, Switch, Text } from "@mantine/core";
+import { MultiSelect, NumberInput, Select, Stack, Switch, TagsInput } from "@mantine/core";
 import { TextSetting } from "../../components/TextSetting";
 import type { Settings } from "../useStudy";
-import type { Field } from "./specSchema";
+import { numberLimits, type Field } from "./specSchema";
+import { TunableSetting } from "./TunableSetting";
 
 interface Props<Value> {
   field: Field;
   value: Value;
+  /** Offered where a setting lists names. */
+  predictors?: string[];
   onChange: (value: Value) => void;
 }
 
-function numberLimits({ type, minimum, maximum }: Field) {
-  return { min: minimum, max: maximum, allowDecimal: type !== "integer", hideControls: true };
-}
-
 /** Text such as "0." is a number still being typed; it is kept as it is. */
-function Setting({ field, value, onChange }: Props<unknown>) {
+function Setting({ field, value, predictors, onChange }: Props<unknown>) {
   const labels = { label: field.title, description: field.description };
   const current = value ?? field.default;
   const options = field["x-options"];
@@ -32,31 +31,24 @@ function Setting({ field, value, onChange }: Props<unknown>) {
     );
   }
   if (field.prefixItems) {
-    const pair = current as (number | string | undefined)[];
-    const usual = field.default as number[];
+    return <TunableSetting field={field} value={current as number} onChange={onChange} />;
+  }
+  if (field.type === "array") {
+    const choices = field.items?.["x-options"];
+    const list = {
+      ...labels,
+      value: [current ?? []].flat() as string[],
+      onChange: (chosen: string[]) => onChange(chosen.length ? chosen : undefined),
+    };
+    if (!choices) return <TagsInput {...list} data={predictors} splitChars={[]} />;
+    const [first] = list.value;
+    // The first pick replaces the default, so that choosing does not start a search.
+    const picked = (chosen: string[]) =>
+      value === undefined && chosen.length === 2 && list.value.length === 1
+        ? chosen.filter((choice) => choice !== first)
+        : chosen;
     return (
-      <Input.Wrapper {...labels}>
-        <Group grow gap="xs" mt={4}>
-          {field.prefixItems.map((end, index) => (
-            <NumberInput
-              key={index}
-              aria-label={`${field.title}, ${index ? "highest" : "lowest"}`}
-              leftSection={
-                <Text size="xs" c="dimmed">
-                  {index ? "to" : "from"}
-                </Text>
-              }
-              leftSectionWidth={44}
-              {...numberLimits(end)}
-              defaultValue={pair[index]}
-              placeholder={String(usual[index])}
-              onChange={(entered) =>
-                onChange(pair.with(index, entered === "" ? usual[index] : entered))
-              }
-            />
-          ))}
-        </Group>
-      </Input.Wrapper>
+      <MultiSelect {...list} data={choices} onChange={(chosen) => list.onChange(picked(chosen))} />
     );
   }
   if (field.type === "boolean") {
@@ -64,7 +56,7 @@ function Setting({ field, value, onChange }: Props<unknown>) {
       <Switch
         {...labels}
         checked={!!current}
-        onChange={({ target }) => onChange(target.checked || undefined)}
+        onChange={({ target }) => onChange(target.checked)}
       />
     );
   }
@@ -87,6 +79,7 @@ export function SpecFields({
   field,
   value,
   onChange,
+  predictors,
   only,
 }: Props<Settings> & { only?: string[] }) {
   const settings = Object.entries(field.properties ?? {}).filter(
@@ -99,33 +92,10 @@ export function SpecFields({
           key={name}
           field={one}
           value={value[name]}
+          predictors={predictors}
           onChange={(changed) => onChange({ ...value, [name]: changed })}
         />
       ))}
     </Stack>
   );
-}
-
-export function RecipeFields({ field, value, onChange }: Props<Settings[] | undefined>) {
-  const steps = value ?? (field.default as Settings[]);
-  return steps.map((step, index) => {
-    const kind = field.items?.oneOf?.find((one) => one.properties?.step?.const === step.step);
-    return (
-      kind && (
-        <div key={index}>
-          <Text size="sm" fw={600}>
-            {index + 1}. {kind.title}
-          </Text>
-          <Text size="xs" c="dimmed">
-            {kind.description}
-          </Text>
-          <SpecFields
-            field={kind}
-            value={step}
-            onChange={(changed) => onChange(steps.with(index, changed))}
-          />
-        </div>
-      )
-    );
-  });
 }

@@ -9,6 +9,8 @@ const byBlocks: Condition = (chosen) => chosen("scheme") === "blocks";
 const drawn: Condition = (chosen) =>
   !["time", "forward", "leave_one_out", "nndm"].includes(chosen("scheme"));
 const anyHoldout: Condition = (chosen) => drawn(chosen) && chosen("scheme") !== "group";
+const ranks: Condition = (chosen) =>
+  ["information_gain", "forward", "backward"].includes(chosen("method"));
 
 /** Settings that only some choices have a use for. */
 const CONDITIONS: Record<string, Record<string, Condition>> = {
@@ -23,6 +25,14 @@ const CONDITIONS: Record<string, Record<string, Condition>> = {
     balance: byBlocks,
     group_column: (chosen) => chosen("scheme") === "group",
   },
+  selection: {
+    forced: (chosen) => chosen("method") !== "none",
+    limit: (chosen) => ["vif", "select07"].includes(chosen("method")),
+    over: (chosen) => chosen("method") === "vif",
+    count: ranks,
+    min_gain: ranks,
+  },
+  tuning: { levels: (chosen) => chosen("search") === "grid" },
   threshold: { value: (chosen) => ["sensitivity", "cost", "fixed"].includes(chosen("rule")) },
 };
 

@@ -18,6 +18,22 @@ export interface Field {
   $ref?: string;
   $defs?: Record<string, Field>;
   "x-options"?: { value: string; label: string; help: string }[];
+  "x-usual"?: unknown[] | null;
+  "x-recipe"?: Record<string, unknown>[];
+}
+
+export function numberLimits({ type, minimum, maximum }: Field) {
+  return { min: minimum, max: maximum, allowDecimal: type !== "integer", hideControls: true };
+}
+
+/** The learners or the steps, as options. `key` tells them apart. */
+export function kindsOf(union: Field | undefined, key: string) {
+  return (union?.oneOf ?? []).map((field) => ({
+    value: String(field.properties?.[key]?.const),
+    label: field.title ?? "",
+    help: field.description,
+    field,
+  }));
 }
 
 /** With references followed, and "or null" left out. */

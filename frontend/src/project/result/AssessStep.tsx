@@ -9,6 +9,7 @@ import type { Study } from "../useStudy";
 import { ChartView } from "./ChartView";
 import { Comparison } from "./Comparison";
 import { IndependentTest } from "./IndependentTest";
+import { ModelTables, WhatWasBuilt } from "./ModelTables";
 import { Recovery } from "./Recovery";
 import { RunPanel } from "./RunPanel";
 import { ScoreTables } from "./ScoreTables";
@@ -114,7 +115,9 @@ function Views({ study, run, summary }: Result & { study: Study }) {
     Checks: <Checks run={run} summary={summary} />,
     Model: (
       <>
+        <WhatWasBuilt model={summary.model} />
         <Charts run={run} wanted={(id) => ![...CURVES, ...CHECKS].includes(id)} />
+        <ModelTables run={run} />
         <Accounts summary={summary} />
       </>
     ),

@@ -2,7 +2,8 @@ import { Button } from "@mantine/core";
 import { useEffect, useRef, useState } from "react";
 import type { VisualizationSpec } from "vega-embed";
 import type { Schemas } from "../../api/client";
-import { Rows, Section } from "../../components/blocks";
+import { Section } from "../../components/blocks";
+import { DataTable } from "./DataTable";
 
 type Chart = Schemas["Chart"];
 
@@ -40,18 +41,12 @@ function Drawing({ chart }: { chart: Chart }) {
   return <div ref={element} style={{ width: "100%" }} />;
 }
 
-const cell = (value: string | number | null) =>
-  typeof value === "number" ? Number(value.toFixed(4)) : value;
-
 export function ChartView({ chart }: { chart: Chart }) {
   const [numbers, setNumbers] = useState(false);
   return (
     <Section title={chart.title} hint={chart.caption || undefined}>
       {numbers ? (
-        <Rows
-          head={Object.keys(chart.rows[0] ?? {})}
-          body={chart.rows.map((row) => Object.values(row).map(cell))}
-        />
+        <DataTable name={chart.title} rows={chart.rows} />
       ) : (
         <Drawing chart={chart} />
       )}

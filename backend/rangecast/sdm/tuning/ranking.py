@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from rangecast.sdm.learners.base import Parameters
+import numpy as np
+
+from rangecast.arrays import Bools, Floats
+from rangecast.sdm.tunable import Parameters
 from rangecast.sdm.tuning.trials import Standing
 
 # A candidate must explain this share of the deviance that the best one explains.
 FINISHED_SHARE = 0.9
+CONFIDENCE = 0.95
 
 
 def contenders(standings: Sequence[Standing]) -> list[Standing]:
@@ -17,7 +21,9 @@ def contenders(standings: Sequence[Standing]) -> list[Standing]:
     """
     varied = [standing for standing in standings if not standing.flat] or list(standings)
     most = max(standing.explained for standing in varied)
-    finished = [s for s in varied if most <= 0 or s.explained >= FINISHED_SHARE * most]
+    finished = [
+        s for s in varied if most <= 0 or not s.grows or s.explained >= FINISHED_SHARE * most
+    ]
     return sorted(finished, key=lambda standing: -standing.mean)
 
 
@@ -29,14 +35,32 @@ def ranked(standings: Sequence[Standing]) -> list[Standing]:
     return leading + sorted(others, key=lambda standing: -standing.explained)
 
 
+def as_good(standings: Sequence[Standing]) -> list[Standing]:
+    """The best, and the contenders within its standard error of it."""
+    best, *others = contenders(standings)
+    return [best, *(one for one in others if one.mean >= best.mean - best.standard_error)]
+
+
 def select(
     standings: Sequence[Standing],
     rule: str,
     complexity: Callable[[Parameters], tuple[float, ...]],
 ) -> Standing:
-    leading = contenders(standings)
-    best = leading[0]
-    if rule == "best":
-        return best
-    as_good = [standing for standing in leading if standing.mean >= best.mean - best.standard_error]
-    return min(as_good, key=lambda standing: complexity(standing.parameters))
+    good = as_good(standings)
+    return good[0] if rule == "best" else min(good, key=lambda one: complexity(one.parameters))
+
+
+def clearly_behind(merits: Floats) -> Bools:
+    """Which rows of candidates × folds are worse than the first, by a one-sided test.
+
+    The error is that of a two-way ANOVA, so a fold that is hard for all counts against none.
+    """
+    from scipy.special import stdtrit
+
+    candidates, folds = merits.shape
+    if (freedom := (candidates - 1) * (folds - 1)) == 0:
+        return np.zeros(candidates, dtype=bool)
+    means = merits.mean(axis=1)
+    residuals = merits - means[:, None] - merits.mean(axis=0) + merits.mean()
+    error = np.sqrt(2 * (residuals**2).sum() / freedom / folds)
+    return np.asarray(means[0] - means > stdtrit(freedom, CONFIDENCE) * error)

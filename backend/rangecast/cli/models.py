@@ -1,0 +1,95 @@
+"""Choosing a model by flags, and looking inside a finished one."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+from typer import Argument
+
+from rangecast.cli.options import given
+from rangecast.errors import InputError
+
+if TYPE_CHECKING:
+    from rangecast.sdm.listing import Row
+    from rangecast.workflow.spec import Spec
+
+
+def model_changes(
+    base: "Spec",
+    preset: str | None,
+    learners: list[str] | None,
+    assignments: list[str],
+    formula: str | None,
+    blend: str | None,
+) -> dict[str, Any]:
+    """Flags win, so a model that they name replaces the spec's."""
+    settings = dict(map(_assignment, assignments)) | given(formula=formula)
+    learners = learners or (["glm"] if formula and not base.learner else None)
+    if preset and learners and [preset] != learners and preset != "custom":
+        raise InputError("Give either --preset or --learner.")
+    changes: dict[str, Any] = {"ensemble": given(method=blend)}
+    if learners or preset not in (None, base.preset):
+        several = learners if learners and len(learners) > 1 else []
+        changes = {
+            "preset": preset or "custom",
+            "learner": {"name": learners[0]} if learners and not several else None,
+            "ensemble": {"members": several, "method": blend or "mean"},
+        }
+    if settings:
+        if len(chosen := base.changed(changes).learners) != 1:
+            raise InputError(
+                "--set and --formula are for a single learner (--learner). Give an ensemble's "
+                "settings in a spec (--spec)."
+            )
+        changes["learner"] = chosen[0].model_dump(exclude_defaults=True) | settings
+        changes["learner"]["name"] = chosen[0].name
+    return changes
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, equals, written = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f"“{text}” sets nothing. Write NAME=VALUE, such as depth=3..8.")
+    values = [written] if name == "formula" else written.replace("..", ",").split(",")
+    for index, value in enumerate(values):
+        with suppress(ValueError):
+            values[index] = json.loads(value)
+    return name, values if len(values) > 1 else values[0]
+
+
+def learners() -> None:
+    """List the learners, with their settings' defaults."""
+    from rangecast.sdm.learners import LEARNERS
+
+    for kind in LEARNERS:
+        fields = dict(kind.model_fields)
+        print(f"{fields.pop('name').default}: {kind.model_config.get('title')}. {kind.__doc__}")
+        for name, field in fields.items():
+            print(f"    {name}={json.dumps(field.default)}  {field.description or field.title}")
+
+
+def show(result: Annotated[Path, Argument(help="A result folder.")]) -> None:
+    """Print what a run built: its leaderboard, tuning, coefficients and selection path."""
+    from rangecast.report.model_tables import model_tables
+    from rangecast.workflow.comparison import read_result
+    from rangecast.workflow.model_summary import Details
+    from rangecast.workflow.outputs import DETAILS
+
+    summary = read_result(result)[0]
+    details = Details.model_validate_json((result / DETAILS.name).read_bytes())
+    print(*summary.model.reasons, sep="\n")
+    for table in (*model_tables(summary.model_dump()), *details.tables):
+        print(f"\n{table.title}\n{table.caption}")
+        _print_rows(table.rows)
+
+
+def _print_rows(rows: list["Row"]) -> None:
+    table = Table(*(Column(Text(name)) for name in (rows[0] if rows else ())), box=None)
+    for row in rows:
+        cells = ("" if v is None else f"{v:.5g}" if type(v) is float else v for v in row.values())
+        table.add_row(*(Text(str(cell)) for cell in cells))
+    Console(width=200).print(table)

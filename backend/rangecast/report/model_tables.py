@@ -1,0 +1,58 @@
+"""The leaderboard and the search as tables, made from `summary.json`."""
+
+from typing import Any
+
+from rangecast.sdm.listing import Listing, Row
+from rangecast.sdm.metrics import METRICS
+
+
+def setting_label(name: str) -> str:
+    return name.replace("_", " ").replace(".", ": ").capitalize()
+
+
+def model_tables(summary: dict[str, Any]) -> list[Listing]:
+    board = summary["model"]["leaderboard"]
+    return [
+        *([_leaderboard(board)] if board else []),
+        *(_equally_good(search) for search in summary["tuning"]),
+    ]
+
+
+def _leaderboard(entries: list[dict[str, Any]]) -> Listing:
+    return Listing(
+        id="leaderboard",
+        title="Leaderboard",
+        caption="On the same held-out records, each at its own threshold. The best member here "
+        "is often just the luckiest, so picking it afterwards would flatter its score.",
+        rows=[
+            {"Model": entry["label"]}
+            | {METRICS[name].label: value for name, value in entry["scores"].items()}
+            | {"Threshold": entry["threshold"]}
+            for entry in entries
+        ],
+    )
+
+
+def candidate_row(candidate: dict[str, Any], metric: str) -> Row:
+    row: Row = {
+        METRICS[metric].label: candidate["mean"],
+        "Standard error": candidate["standard_error"],
+    }
+    settings = {setting_label(name): value for name, value in candidate["parameters"].items()}
+    return row | settings | {"Threshold": candidate["threshold"]}
+
+
+def _equally_good(search: dict[str, Any]) -> Listing:
+    good = [one for one in search["candidates"] if one["equally_good"] or one["selected"]]
+    by_aicc = any(one["aicc"] is not None for one in good)
+    return Listing(
+        id="equally_good",
+        title=f"{search['member']}: equally good candidates",
+        caption="They met every fold, and came within one standard error of the best.",
+        rows=[
+            {"Chosen": "yes" if one["selected"] else "no"}
+            | candidate_row(one, search["metric"])
+            | ({"AICc": one["aicc"]} if by_aicc else {})
+            for one in sorted(good, key=lambda one: not one["selected"])
+        ],
+    )

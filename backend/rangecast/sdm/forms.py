@@ -1,0 +1,56 @@
+"""What a plan learns from out-of-fold predictions: weights, calibration and the threshold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rangecast.sdm.blending import Combination, learn_combination
+from rangecast.sdm.components import Component, Mix
+from rangecast.sdm.model import Blend, Member, Model
+from rangecast.sdm.scored import Scored, pooled
+from rangecast.sdm.thresholds import Threshold
+
+
+@dataclass(frozen=True)
+class _Settled:
+    parts: Sequence["str | _Settled"]
+    """A member goes by its label."""
+    combination: Combination
+
+
+@dataclass(frozen=True)
+class Form:
+    """A model that awaits its members."""
+
+    root: str | _Settled
+    folds: list[Scored]
+    threshold: float
+
+    def model(self, members: Mapping[str, Member]) -> Model:
+        def built(node: str | _Settled) -> Member | Blend:
+            if isinstance(node, str):
+                return members[node]
+            return Blend(list(map(built, node.parts)), node.combination)
+
+        return Model(built(self.root), self.threshold)
+
+
+def form_of(
+    plan: Component | Mix,
+    out_of_fold: Mapping[str, list[Scored]],
+    threshold: Threshold,
+    *,
+    background: bool,
+) -> Form:
+    def settled(node: Component | Mix, *, raw: bool) -> tuple[str | _Settled, list[Scored]]:
+        """`raw` says that nothing below needs calibrating."""
+        if isinstance(node, Component):
+            if raw or node.calibrated:
+                return node.label, out_of_fold[node.label]
+            node = Mix([node], "stacked")
+        raw = raw or node.method == "stacked"
+        parts, folds = zip(*(settled(part, raw=raw) for part in node.parts), strict=True)
+        combination = learn_combination(node.method, folds, node.weights, threshold.choose)
+        return _Settled(parts, combination), combination.of_folds(folds)
+
+    root, folds = settled(plan, raw=background)
+    return Form(root, folds, threshold.choose(pooled(folds)))

@@ -1,0 +1,181 @@
+"""Everything that turns training rows into a model: selection, tuning, blending and the cut."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from rangecast.arrays import Floats
+from rangecast.parallel import ordered_map
+from rangecast.progress import SILENT, Progress
+from rangecast.sdm.components import Component, Mix, Rows, without_place
+from rangecast.sdm.folds.resampling import Resample
+from rangecast.sdm.forms import Form, form_of
+from rangecast.sdm.learners.base import Fit
+from rangecast.sdm.listing import Listing
+from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.model import Member, Model
+from rangecast.sdm.recipes import Omit, Step
+from rangecast.sdm.sample import Sample
+from rangecast.sdm.scored import Scored, pooled
+from rangecast.sdm.seeds import derive_seed
+from rangecast.sdm.selection.search import search_predictors
+from rangecast.sdm.selection.settings import Selection
+from rangecast.sdm.thresholds import Threshold
+from rangecast.sdm.tuning.search import Contest, Search
+from rangecast.sdm.tuning.settings import Tuning
+from rangecast.sdm.tuning.trials import Fold
+
+# The forms that a model has besides those of its members alone, which go by their labels.
+WHOLE, PLACELESS = "The whole model", "The whole without coordinates"
+_SELECTING_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Tuned:
+    searches: dict[str, Search]
+    forms: dict[str, Form]
+    listings: list[Listing]
+
+    @property
+    def whole(self) -> Form:
+        return self.forms[WHOLE]
+
+
+@dataclass(frozen=True)
+class Trained:
+    models: dict[str, Model]
+    """One for each form. They share their members."""
+    fits: dict[str, Fit]
+
+
+@dataclass(frozen=True)
+class Procedure:
+    plan: Component | Mix
+    tuning: Tuning
+    seed: int
+    threshold: Threshold = field(default_factory=Threshold)
+    selection: Selection = field(default_factory=Selection)
+
+    def tune(
+        self,
+        sample: Sample,
+        resamples: Sequence[Resample],
+        *,
+        threads: int = 1,
+        progress: Progress = SILENT,
+    ) -> Tuned:
+        folds = [
+            Fold.of(sample, one, derive_seed(self.seed, "fold", index))
+            for index, one in enumerate(resamples)
+        ]
+        first, listings = self.selection.step(), []
+        if self.selection.searches:
+            merits = partial(self._merits, folds[:_SELECTING_FOLDS], threads, progress.part(0, 0))
+            first, path = search_predictors(
+                self.selection, sorted(sample.columns), merits, progress.part(0, 0)
+            )
+            listings = [path]
+
+        components, searches = [_after(first, one) for one in self.plan.components()], {}
+        for index, one in enumerate(components):
+            part = progress.part(index / len(components), (index + 1) / len(components))
+            rows = Rows(sample, self.seed)
+            contest = Contest(one, rows, folds, self.tuning, self.threshold, threads, part)
+            searches[one.label] = contest.decide()
+
+        plans = {WHOLE: self.plan}
+        if any(one.placed for one in components) and (free := without_place(self.plan)):
+            plans[PLACELESS] = free
+        if len(components) > 1:
+            plans |= {one.label: one for one in components}
+        out_of_fold = {label: search.winner.folds for label, search in searches.items()}
+        forms = {
+            name: form_of(plan, out_of_fold, self.threshold, background=sample.background)
+            for name, plan in plans.items()
+        }
+        return Tuned(searches, forms, listings)
+
+    def fit(
+        self,
+        sample: Sample,
+        tuned: Tuned,
+        *,
+        quick: bool = False,
+        threads: int = 1,
+        progress: Progress = SILENT,
+    ) -> Trained:
+        rows, count = Rows(sample, derive_seed(self.seed, "fit")), len(tuned.searches)
+        members: dict[str, Member] = {}
+        fits: dict[str, Fit] = {}
+
+        def fit(search: Search) -> tuple[Member, Fit]:
+            done = len(members) / count
+            part = progress if count == 1 else progress.part(done, done)
+            return rows.fit(search.chosen, quick=quick, progress=part)
+
+        for member, found in ordered_map(fit, tuned.searches.values(), min(threads, count)):
+            members[member.label], fits[member.label] = member, found
+        return Trained({name: form.model(members) for name, form in tuned.forms.items()}, fits)
+
+    def rivals(self, sample: Sample, tuned: Tuned, progress: Progress = SILENT) -> list[Model]:
+        """The model as it would be with equally good candidates in the winners' places."""
+        rows, found = Rows(sample, derive_seed(self.seed, "fit")), []
+        others = {
+            label: [one for one in search.as_good if one.candidate != search.winner.candidate]
+            for label, search in tuned.searches.items()
+        }
+        count = min(self.tuning.rivals, max(map(len, others.values())))
+        for rank in range(count):
+            progress(rank / count)
+            chosen = {
+                label: own[rank % len(own)] if own else tuned.searches[label].winner
+                for label, own in others.items()
+            }
+            members = {
+                label: rows.fit(tuned.searches[label].component.at(standing.parameters))[0]
+                for label, standing in chosen.items()
+            }
+            out_of_fold = {label: standing.folds for label, standing in chosen.items()}
+            form = form_of(self.plan, out_of_fold, self.threshold, background=sample.background)
+            found.append(form.model(members))
+        return found
+
+    def quick_test(self, training: Sample, held_out: Sample, tuned: Tuned) -> Scored:
+        """The chosen model, fitted as cheaply as in a race, on other rows."""
+        score = self.fit(training, tuned, quick=True).models[WHOLE].predict(held_out.inputs)
+        return Scored(held_out.present, score, held_out.weight, held_out.loss_weight)
+
+    def _merits(
+        self,
+        folds: Sequence[Fold],
+        threads: int,
+        heartbeat: Progress,
+        subsets: Sequence[Sequence[str]],
+    ) -> list[Floats]:
+        """Of sets of predictors, by the mean of quick fits at the middle of every range."""
+        everyone = list(self.plan.components())
+        judges = [one.midway() for one in everyone if not (one.placed or one.view)] or everyone
+        metric = METRICS[self.tuning.metric]
+
+        def merits(subset: Sequence[str]) -> Floats:
+            unused = (name for name in folds[0].held_out.columns if name not in subset)
+            omit = Omit(
+                reasons=dict.fromkeys(unused, "not selected"), forced=tuple(self.selection.forced)
+            )
+            scored = []
+            for fold in folds:
+                heartbeat(0)
+                rows, memo = Rows(fold.rows.sample, fold.rows.seed), dict[int, Floats]()
+                members = [rows.fit(_after(omit, one), quick=True)[0] for one in judges]
+                predictions = [member.predict(fold.held_out.inputs, memo) for member in members]
+                scored.append(fold.scored(np.mean(predictions, axis=0)))
+            cut = self.threshold.choose(pooled(scored))
+            return np.array([metric.merit(fold, cut) for fold in scored])
+
+        return list(ordered_map(merits, subsets, threads))
+
+
+def _after(step: Step | None, component: Component) -> Component:
+    return replace(component, recipe=[step, *component.recipe]) if step else component
