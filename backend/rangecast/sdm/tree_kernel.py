@@ -3,6 +3,7 @@
 Walking each row down each tree costs a mispredicted branch per level. Here every split is instead
 applied to a whole block in one branch-free loop over bytes, which compiles to vector instructions.
 Neighbouring cells are alike, so a split that sends the whole block one way costs nothing.
+That work grows with the number of leaves, so the largest trees are walked after all.
 """
 
 from typing import Any
@@ -88,4 +89,35 @@ def sum_leaves(
                     sums[i] += slot_value[slots[i]]
         for i in range(size):
             total[start + i] = sums[i] + shared
+    return total
+
+
+@njit(nogil=True, cache=True)
+def walk_leaves(matrix: Floats, roots: Ints, steps: NDArray[np.uint32], numbers: Floats) -> Floats:
+    """Sum the leaf values of each row of `matrix`.
+
+    `steps` holds each node's feature, left child and right child, which are 0 in a leaf, and
+    `numbers` its threshold or value. A block's rows take one step each in turn, so that no step
+    waits for the one before.
+    """
+    total = np.zeros(len(matrix))
+    at, moving = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
+    for start in range(0, len(matrix), BLOCK):
+        block, sums = matrix[start : start + BLOCK], total[start : start + BLOCK]
+        for root in roots:
+            for i in range(len(block)):
+                at[i], moving[i] = root, i
+            count = np.uint64(len(block) if steps[root, 1] else 0)
+            while count:
+                still = np.uint64(0)
+                for place in range(count):
+                    row = moving[place]
+                    node = at[row]
+                    goes_right = block[row, steps[node, 0]] >= numbers[node]
+                    node = at[row] = steps[node, np.uint64(1) + np.uint64(goes_right)]
+                    moving[still] = row
+                    still += np.uint64(steps[node, 1] != 0)
+                count = still
+            for i in range(len(block)):
+                sums[i] += numbers[at[i]]
     return total

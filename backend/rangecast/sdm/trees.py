@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from rangecast.arrays import Bools, Floats, Ints
 
 LEAF = -1
+# As many as a byte can number. Larger trees are quicker to walk than to apply split by split.
+BYTE_LEAVES = 256
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,11 @@ class TreeEnsemble:
     def total(self, matrix: Floats) -> Floats:
         """The intercept plus each row's leaves."""
         # Numba takes a third of a second to import, which reading a spec should not cost.
-        from rangecast.sdm.tree_kernel import sum_leaves
+        from rangecast.sdm.tree_kernel import sum_leaves, walk_leaves
 
+        if np.diff(self.roots, append=len(self.left)).max(initial=1) >= 2 * BYTE_LEAVES:
+            rows = np.ascontiguousarray(matrix, dtype=np.float32)
+            return np.asarray(walk_leaves(rows, self.roots, *self._steps) + self.intercept[0])
         cuts, cut_starts, node_bin = self._binning
         leaves = sum_leaves(
             np.ascontiguousarray(matrix.T, dtype=np.float32),
@@ -49,6 +54,12 @@ class TreeEnsemble:
             self.value.astype(float),
         )
         return np.asarray(leaves + self.intercept[0])
+
+    @cached_property
+    def _steps(self) -> tuple[NDArray[np.uint32], Floats]:
+        splits = self.left != LEAF
+        steps = np.column_stack([self.feature, self.left, self.right]) * splits[:, None]
+        return steps.astype(np.uint32), np.where(splits, self.threshold, self.value)
 
     @cached_property
     def _binning(self) -> tuple[Floats, Ints, NDArray[Any]]:
@@ -60,9 +71,8 @@ class TreeEnsemble:
             nodes = splits & (self.feature == feature)
             distinct, node_bin[nodes] = np.unique(self.threshold[nodes], return_inverse=True)
             cuts.append(distinct)
-        leaves = (np.diff(self.roots, append=len(splits)).max(initial=1) + 1) // 2
         # Bytes fit four times as many cells into a vector instruction.
-        narrow = np.uint8 if max(leaves - 1, *map(len, cuts)) <= 255 else np.uint32
+        narrow = np.uint8 if max(map(len, cuts)) <= 255 else np.uint32
         starts = np.cumsum([len(distinct) for distinct in cuts])
         return np.concatenate(cuts), starts, node_bin.astype(narrow)
 

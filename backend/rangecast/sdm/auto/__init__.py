@@ -1,10 +1,22 @@
-"""The model that is built when the user chooses none."""
+"""The model that is built when the user chooses none. docs/auto.md gives the evidence for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from rangecast.sdm.auto.curves import Curves, SmallModels
+from rangecast.sdm.auto.nearby import NearbyRecords
 from rangecast.sdm.components import Component, Mix
-from rangecast.sdm.learners.brt import BoostedTrees
+from rangecast.sdm.learners.base import Learner
+from rangecast.sdm.learners.forests import ExtraTrees, Forest, RandomForest
+from rangecast.sdm.recipes import Omit
 from rangecast.sdm.sample import Sample
+
+_TREES = 250
+# Trees then have at most 256 leaves, which the quicker kernel takes.
+_ROWS_PER_TREE = 1024
+# The other species must add this many sites, and this share of the species' own.
+_LEAST_OTHER_SITES, _LEAST_OTHER_SHARE = 20, 0.2
+
+Weighted = list[tuple[Component, float]]
 
 
 @dataclass(frozen=True)
@@ -21,5 +33,69 @@ def automatic(sample: Sample, *, coordinates: bool) -> Automatic:
     `sample.group` is there only if other species may be used. `coordinates` says that
     `sample.place` may be.
     """
-    trees = BoostedTrees(trees=500).midway()
-    return Automatic(Mix([Component(trees.label, trees, trees.recipe)]), ["Boosted trees."])
+    grouped = sample.background and _has_enough_other_sites(sample)
+    members, reasons = _with_group(sample) if grouped else _own_records(sample)
+    if sample.background and sample.group is not None and not grouped:
+        reasons.append("The other species add too few sites to show where people have looked.")
+    if coordinates and sample.place:
+        # Without the group, a cluster of records may be only a cluster of observers.
+        part, weight = ("third", 1 / 2) if grouped else ("quarter", 1 / 3)
+        only_place = [Omit(reasons=dict.fromkeys(sample.columns, "not a coordinate"))]
+        nearby = _member(NearbyRecords(), against_group=grouped)
+        members.append((replace(nearby, recipe=only_place, placed=True), weight))
+        reasons.append(
+            f"A {part} of the blend asks only whether the species was recorded nearby, which "
+            "catches what the predictors miss. It is left out for other places and times."
+        )
+    reasons.append("Nothing is tuned, as good fixed settings are usually as accurate and steadier.")
+    parts, weights = zip(*members, strict=True)
+    return Automatic(Mix(list(parts), "logit", list(weights)), reasons)
+
+
+def _own_records(sample: Sample) -> tuple[Weighted, list[str]]:
+    members = [
+        (_member(_forest(ExtraTrees, sample, tried=1, shrinkage=5)), 0.4),
+        (_member(_forest(RandomForest, sample, tried=0.5, shrinkage=5)), 0.2),
+        (_member(Curves(smoothing=0.1)), 0.2),
+        (_member(SmallModels()), 0.2),
+    ]
+    return members, [
+        "The model blends two forests, which find thresholds and interactions, with smooth curves "
+        "and with small models of one predictor each, which hold up when records are few or biased."
+    ]
+
+
+def _with_group(sample: Sample) -> tuple[Weighted, list[str]]:
+    # Sites are far fewer than background points, so these members are held in harder.
+    members = [
+        (_member(_forest(ExtraTrees, sample, tried=1, shrinkage=20), against_group=True), 0.6),
+        (_member(Curves(smoothing=1), against_group=True), 0.2),
+        (_member(SmallModels()), 0.2),
+    ]
+    return members, [
+        "The other species' records show where people have looked. A forest and smooth curves "
+        "compare this species with those sites, so that effort is not mistaken for habitat.",
+        "Small models of one predictor each compare it with the whole background, which keeps "
+        "what the whole group needs from cancelling out.",
+    ]
+
+
+def _has_enough_other_sites(sample: Sample) -> bool:
+    if (group := sample.group) is None:
+        return False
+    sites = int((~(group.same_site & sample.present[group.companion])).sum())
+    return sites >= max(_LEAST_OTHER_SITES, _LEAST_OTHER_SHARE * sample.presences)
+
+
+def _forest(kind: type[Forest], sample: Sample, *, tried: float, shrinkage: float) -> Forest:
+    """A split tries `tried` times the root of the number of predictors."""
+    share = max(0.01, tried / max(1, len(sample.columns)) ** 0.5)
+    settings = {"trees": _TREES, "rows_per_tree": _ROWS_PER_TREE, "shrinkage": shrinkage}
+    return kind.model_validate(settings | {"predictor_share": share})
+
+
+def _member(learner: Learner, *, against_group: bool = False) -> Component:
+    if against_group:
+        label = f"{learner.label} against the group"
+        return Component(label, learner, learner.recipe, Sample.against_group)
+    return Component(learner.label, learner, learner.recipe)

@@ -6,6 +6,7 @@ from rangecast.sdm.learners.bart import BayesianTrees
 from rangecast.sdm.learners.base import Fitted, Learner
 from rangecast.sdm.learners.bioclim import Bioclim, Envelope
 from rangecast.sdm.learners.brt import BoostedTrees
+from rangecast.sdm.learners.forests import DecisionTree, ExtraTrees, RandomForest
 from rangecast.sdm.learners.light_gbm import LightGbm
 from rangecast.sdm.learners.naive_bayes import NaiveBayes
 from rangecast.sdm.learners.nearest_neighbours import NearestNeighbours, Neighbours
@@ -13,11 +14,15 @@ from rangecast.sdm.learners.neural_network import Network, NeuralNetwork
 from rangecast.sdm.learners.svm import SupportVectorMachine
 from rangecast.sdm.posterior import Posterior
 from rangecast.sdm.quadratic import Quadratic
+from rangecast.sdm.surfaces import Surface
 from rangecast.sdm.trees import TreeEnsemble
 
 LEARNERS: tuple[type[Learner], ...] = (
     BoostedTrees,
     LightGbm,
+    RandomForest,
+    ExtraTrees,
+    DecisionTree,
     BayesianTrees,
     SupportVectorMachine,
     NeuralNetwork,
@@ -34,5 +39,6 @@ _FORMS: tuple[type[Fitted], ...] = (
     Envelope,
     Neighbours,
     Network,
+    Surface,
 )
 FAMILIES = {form.family: form for form in _FORMS}
