@@ -3,7 +3,18 @@
 import importlib
 import sys
 
-NAMES = ("tuning", "accuracy", "trees", "scale", "intake", "browsers", "folds", "honesty")
+NAMES = (
+    "tuning",
+    "accuracy",
+    "trees",
+    "bart",
+    "scale",
+    "intake",
+    "browsers",
+    "folds",
+    "honesty",
+    "nceas",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")

@@ -10,7 +10,8 @@ from rangecast.sdm.learners.forests import ExtraTrees, Forest, RandomForest
 from rangecast.sdm.recipes import Omit
 from rangecast.sdm.sample import Sample
 
-_TREES = 250
+# Few presences make small, noisy trees, of which a map can afford more.
+_FEW_PRESENCES, _SMALL_TREES, _LARGE_TREES = 150, 500, 200
 # Trees then have at most 256 leaves, which the quicker kernel takes.
 _ROWS_PER_TREE = 1024
 # The other species must add this many sites, and this share of the species' own.
@@ -90,7 +91,8 @@ def _has_enough_other_sites(sample: Sample) -> bool:
 def _forest(kind: type[Forest], sample: Sample, *, tried: float, shrinkage: float) -> Forest:
     """A split tries `tried` times the root of the number of predictors."""
     share = max(0.01, tried / max(1, len(sample.columns)) ** 0.5)
-    settings = {"trees": _TREES, "rows_per_tree": _ROWS_PER_TREE, "shrinkage": shrinkage}
+    trees = _SMALL_TREES if sample.presences <= _FEW_PRESENCES else _LARGE_TREES
+    settings = {"trees": trees, "rows_per_tree": _ROWS_PER_TREE, "shrinkage": shrinkage}
     return kind.model_validate(settings | {"predictor_share": share})
 
 
