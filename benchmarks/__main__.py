@@ -7,6 +7,7 @@ NAMES = (
     "tuning",
     "accuracy",
     "trees",
+    "maxent",
     "bart",
     "scale",
     "intake",

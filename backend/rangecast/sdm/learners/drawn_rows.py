@@ -43,7 +43,7 @@ def draw_rows(training: Training, most: int) -> Drawn:
         rows = random.permutation(rows)
         ends = np.cumsum(training.weight[rows], dtype=float)
         places = (np.arange(count) + 0.5) / max(count, 1) * ends.max(initial=0)
-        return rows[np.searchsorted(ends, places)]
+        return np.asarray(rows[np.searchsorted(ends, places)])
 
     rows = np.sort(np.concatenate([systematic(classes[0], ones), systematic(classes[1], zeros)]))
     kind = "background rows" if training.background else "absences"

@@ -58,7 +58,7 @@ class NaiveBayes(Learner):
             intercept -= sign * 0.5 * (mean**2 / variance + np.log(variance)).sum()
             for columns in factors:
                 has_base = bool((matrix[:, columns].sum(axis=1) < 0.5).any())
-                marks = matrix[np.ix_(rows, columns)]
+                marks = matrix[:, columns][rows]
                 steps, base = self._log_shares(marks, weight, has_base)
                 linear[columns] += sign * steps * scaling.scale[columns]
                 intercept += sign * (base + steps @ scaling.mean[columns])
