@@ -111,6 +111,7 @@ class Rows:
             [Feature.of(name, sample.words) for name in recipe.features or ["\nconstant"]],
             rows.background,
             others=rows.others,
+            recipe=recipe,
         )
         prepared = Prepared(recipe, training, listings)
         return self._prepared.setdefault(key, prepared) if keep else prepared

@@ -7,10 +7,15 @@ from rangecast.sdm.learners.base import Fitted, Learner
 from rangecast.sdm.learners.bioclim import Bioclim, Envelope
 from rangecast.sdm.learners.brt import BoostedTrees
 from rangecast.sdm.learners.forests import DecisionTree, ExtraTrees, RandomForest
+from rangecast.sdm.learners.gam import Gam
+from rangecast.sdm.learners.glm import Glm
 from rangecast.sdm.learners.light_gbm import LightGbm
+from rangecast.sdm.learners.mars import Mars
+from rangecast.sdm.learners.maxent import Maxent
 from rangecast.sdm.learners.naive_bayes import NaiveBayes
 from rangecast.sdm.learners.nearest_neighbours import NearestNeighbours, Neighbours
 from rangecast.sdm.learners.neural_network import Network, NeuralNetwork
+from rangecast.sdm.learners.penalised_glm import PenalisedGlm
 from rangecast.sdm.learners.svm import SupportVectorMachine
 from rangecast.sdm.posterior import Posterior
 from rangecast.sdm.quadratic import Quadratic
@@ -29,6 +34,11 @@ LEARNERS: tuple[type[Learner], ...] = (
     NearestNeighbours,
     NaiveBayes,
     Bioclim,
+    Glm,
+    PenalisedGlm,
+    Gam,
+    Mars,
+    Maxent,
 )
 _FORMS: tuple[type[Fitted], ...] = (
     TreeEnsemble,

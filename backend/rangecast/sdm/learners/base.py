@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
+from pydantic import GetJsonSchemaHandler
+from pydantic_core import CoreSchema
 
 from rangecast.arrays import Bools, Floats
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.features import Feature
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.recipes import PLAIN_RECIPE, Step
+from rangecast.sdm.recipes.fitted import FittedRecipe
 from rangecast.sdm.sample import balanced
 from rangecast.sdm.tunable import Parameters, Tunable
 
@@ -54,6 +57,8 @@ class Training:
     progress: Progress = SILENT
     others: Bools | None = None
     """Rows × the group's other species, where the rows are the group's sites."""
+    recipe: FittedRecipe | None = None
+    """What made the features, for a learner that must know what became of a predictor."""
 
     @property
     def loss_weight(self) -> Floats:
@@ -92,6 +97,15 @@ class Learner(Tunable):
     recipe: ClassVar[Sequence[Step]] = PLAIN_RECIPE
     """Unless the user gives one. It must also cope with any other, and with unscaled features."""
     has_aicc: ClassVar[bool] = False
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        described = handler(schema)
+        steps = [step.model_dump(mode="json") for step in cls.recipe]
+        handler.resolve_ref_schema(described)["x-recipe"] = steps
+        return described
 
     @property
     def label(self) -> str:

@@ -7,6 +7,8 @@ import numpy as np
 from rangecast.arrays import Bools, Floats
 from rangecast.sdm.linear.families import Family, logit
 
+# A normal prior with a standard deviation of 5 logits. It keeps separated classes finite.
+WEAK_RIDGE = 1 / 25
 _CHUNK = 2048
 _MOST_HALVINGS = 30
 
@@ -29,16 +31,6 @@ def solve(curvature: Floats, right: Floats) -> Floats:
 
 def inverse(curvature: Floats) -> Floats:
     return solve(curvature, np.eye(len(curvature)))
-
-
-def independent(products: Floats, tolerance: float = 1e-11) -> Bools:
-    """Given XᵀWX, which columns are not combinations of those before them."""
-    rest, kept = products.copy(), np.zeros(len(products), bool)
-    for j in range(len(rest)):
-        kept[j] = rest[j, j] > tolerance * products[j, j]
-        if kept[j]:
-            rest[j + 1 :, j + 1 :] -= np.outer(rest[j + 1 :, j], rest[j, j + 1 :] / rest[j, j])
-    return kept
 
 
 @dataclass(frozen=True)
