@@ -38,7 +38,7 @@ class _Rebalancing(Step):
             bench.sample = self.rebalanced(bench, rare, common)
 
     def _lacking(self, rare: Ints, common: Ints) -> int:
-        return max(0, int(round(one(self.ratio) * len(common))) - len(rare))
+        return max(0, round(float(one(self.ratio)) * len(common)) - len(rare))
 
 
 class ClassWeights(_Rebalancing):

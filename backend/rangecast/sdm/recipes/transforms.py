@@ -217,7 +217,7 @@ class Rotate(Transform):
         weights = np.array([self.weights[name] for name in wanted]).T[:, :, None]
         rows = len(columns[next(iter(self.centre_and_scale))])
         made = np.empty((len(wanted), rows), np.float32)
-        # Summed column by column: a matrix product rounds a row according to its place in the batch.
+        # Summed column by column: how a matrix product rounds a row depends on the other rows.
         for start in range(0, rows, _ROWS_IN_CACHE):
             part = slice(start, start + _ROWS_IN_CACHE)
             total = np.zeros(made[:, part].shape)

@@ -83,15 +83,15 @@ class _Search:
 
     def backward(self) -> None:
         kept = set(self.names)
-        # Losses are measured from the best set so far, so that small ones cannot add up.
-        peak = self.score([kept])[0]
+        peak = current = self.score([kept])[0]
         while len(kept) > max(1, len(self.forced)):
             free = [name for name in self.names if name in kept and name not in self.forced]
             ranked = self.ranked({name: kept - {name} for name in free})
             weakest, folds = ranked[0]
-            loss, allowed = self.gain(peak, folds)
-            if loss <= allowed:
-                why = f"without it the score is {-loss:+.3f} from the best so far: no clear loss"
+            # Measured from the best set so far too, so that small losses cannot add up.
+            losses = self.gain(current, folds), self.gain(peak, folds)
+            if all(loss <= allowed for loss, allowed in losses):
+                why = f"removing it changes the score by {-losses[0][0]:+.3f}: no clear loss"
             elif len(kept) > self.most:
                 why = f"the least missed, and the limit is {self.most}"
             else:
@@ -100,7 +100,7 @@ class _Search:
                     self.path.keep(name, _mean(own), why)
                 break
             self.path.leave(weakest, _mean(folds), why)
-            kept, peak = kept - {weakest}, max(peak, folds, key=_mean)
+            kept, current, peak = kept - {weakest}, folds, max(peak, folds, key=_mean)
             self.report(len(self.names) - len(kept))
         else:
             for name in kept.difference(self.forced):
