@@ -1,0 +1,1 @@
+"""How far new conditions lie from those that a model was fitted to."""
