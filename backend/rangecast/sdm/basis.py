@@ -96,7 +96,7 @@ class BasisModel:
         kept = np.flatnonzero(~constant & (numbers != 0))
         seen = np.column_stack([matrix.min(axis=0), matrix.max(axis=0)]).astype(float)
         return cls(
-            *_packed([terms[index] for index in kept]),
+            *_packed([terms[index] for index in kept.tolist()]),
             numbers[kept],
             _unbounded(len(kept)) if term_range is None else term_range[kept],
             seen if clamp else _unbounded(len(seen)),

@@ -159,6 +159,6 @@ def _orthogonal(values: Floats, feature: int, degree: int) -> Expansion:
         piece = Piece(column, origin=centre, scale=1 / spread)
         return [(), *((piece._replace(power=power + 1),) for power in range(degree))]
 
-    triangle = np.linalg.qr(term_values(powers(0), values[:, None]), "r")
+    triangle = np.asarray(np.linalg.qr(term_values(powers(0), values[:, None]), "r"))
     mapping = np.linalg.inv(triangle) * np.sign(triangle.diagonal())
     return Expansion(powers(feature), mapping[:, 1:])

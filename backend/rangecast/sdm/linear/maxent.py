@@ -20,6 +20,8 @@ def fit_maxent(
     training: Training, classes: str, multiplier: float, *, link: str, clamp: bool, augment: bool
 ) -> Fit:
     presences, count = training.matrix[training.present], int(training.present.sum())
+    if not count:
+        return Fit(BasisModel.of([], [], training.matrix, intercept=-30, link=link))
     background, area = _background(training, augment)
     matrix = np.concatenate([presences, background])
     letters = automatic_classes(count) if classes == "auto" else classes
@@ -51,7 +53,7 @@ def fit_maxent(
             "Coefficient": float(solution.coefficients[index]),
             "Penalty": float(multiplier * features.penalties[index]),
         }
-        for index in np.flatnonzero(solution.coefficients)
+        for index in np.flatnonzero(solution.coefficients).tolist()
     ]
     caption = (
         f"The {len(rows)} of {len(features.terms):,} candidate features (classes {letters}) that "

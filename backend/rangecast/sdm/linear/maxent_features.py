@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from rangecast.arrays import Floats, Ints
+from rangecast.arrays import Floats
 from rangecast.sdm.basis import STEP, Piece, Term, term_values
 from rangecast.sdm.features import Feature
 from rangecast.sdm.linear.hinges import Hinges
@@ -51,7 +52,8 @@ def maxent_features(
     """`matrix` holds all rows, and `presences` those that are presences."""
     classes = [one for one in _classes(matrix, features, letters) if one.terms]
     names = [one.name for one in classes]
-    count, ranges, penalties = len(presences), [np.empty((0, 2))], [np.empty(0)]
+    count, penalties = len(presences), [np.empty(0)]
+    ranges: list[Floats] = [np.empty((0, 2))]
     for one in classes:
         table = one.name
         if one.name in _POLYNOMIAL:
@@ -88,7 +90,7 @@ def _over(terms: list[Term], matrix: Floats, summary: Callable[[Floats], Floats]
 def _classes(matrix: Floats, features: Sequence[Feature], letters: str) -> Iterator[_Class]:
     varies = np.ptp(matrix, axis=0) > 0
     marks = np.array([feature.factor is not None for feature in features])
-    levels, numbers = np.flatnonzero(varies & marks), np.flatnonzero(varies & ~marks)
+    levels, numbers = (np.flatnonzero(varies & kind).tolist() for kind in (marks, ~marks))
     x, indicators = matrix.T[numbers].astype(float), matrix.T[levels].astype(float)
     if "L" in letters:
         yield _Class("linear", [(Piece(f),) for f in numbers], x.__matmul__)
@@ -97,7 +99,7 @@ def _classes(matrix: Floats, features: Sequence[Feature], letters: str) -> Itera
         yield _Class("quadratic", squares, lambda values: np.einsum("fi,fi,i->f", x, x, values))
     if "P" in letters:
         pairs = np.triu_indices(len(numbers), 1)
-        both: list[Term] = [(Piece(a), Piece(b)) for a, b in numbers[np.array(pairs).T]]
+        both: list[Term] = [(Piece(a), Piece(b)) for a, b in combinations(numbers, 2)]
         yield _Class("product", both, lambda values: ((x * values) @ x.T)[pairs])
     if "H" in letters and len(numbers):
         yield _hinges(numbers, Hinges(x, np.linspace(x.min(1), x.max(1), _KNOTS).T.copy()))
@@ -113,17 +115,17 @@ def _classes(matrix: Floats, features: Sequence[Feature], letters: str) -> Itera
     yield _Class("category", [(Piece(f),) for f in levels], indicators.__matmul__)
 
 
-def _hinges(numbers: Ints, hinges: Hinges) -> _Class:
+def _hinges(numbers: list[int], hinges: Hinges) -> _Class:
     """For each feature, ramps from each knot to the maximum, then from the minimum to each."""
     knots = hinges.knots
     terms: list[Term] = []
-    for f, own in zip(numbers.tolist(), knots.tolist(), strict=True):
+    for f, own in zip(numbers, knots.tolist(), strict=True):
         terms += [(Piece.ramp(f, knot, own[-1]),) for knot in own[:-1]]
         terms += [(Piece.ramp(f, own[0], knot),) for knot in own[1:]]
     widths = np.hstack([knots[:, -1:] - knots[:, :-1], knots[:, 1:] - knots[:, :1]])
 
     def products(values: Floats) -> Floats:
         above = hinges.sums(values)[1]
-        return np.hstack([above[:, :-1], above[:, :1] - above[:, 1:]]) / widths
+        return np.asarray(np.hstack([above[:, :-1], above[:, :1] - above[:, 1:]]) / widths)
 
     return _Class("hinge", terms, products, _KNOTS - 1)

@@ -104,7 +104,7 @@ class Regression:
         solution, design = estimate.solution, self._on_axes(estimate)
         local = self._family(solution.linear, self._response)
         information = gram(design, self._weight * local.information)
-        step = inverse(information) @ ((self._weight * local.score) @ design)
+        step: Floats = inverse(information) @ ((self._weight * local.score) @ design)
         if solution.deviance < 1e-6:
             step = solution.coefficients
         elif np.abs(design @ step).max() < 0.01:
@@ -128,7 +128,8 @@ class Regression:
         covariance = inverse(information + np.eye(len(information)) * estimate.ridge)
         if sandwich:
             covariance = covariance @ gram(design, (self._weight * local.score) ** 2) @ covariance
-        return np.sqrt(np.abs(((estimate.axes @ covariance) * estimate.axes).sum(axis=1)))
+        variances = ((estimate.axes @ covariance) * estimate.axes).sum(axis=1)
+        return np.asarray(np.sqrt(np.abs(variances)))
 
 
 def _orthonormal(columns: Floats) -> tuple[list[int], Floats]:

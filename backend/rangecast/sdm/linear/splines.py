@@ -30,7 +30,7 @@ def knots_of(values: Floats, count: int) -> Floats:
     distinct = np.unique(values).astype(float)
     places = np.linspace(0, len(distinct) - 1, min(count, len(distinct))).round().astype(int)
     knots = distinct[places]
-    return knots[np.diff(knots, prepend=-np.inf) > _LEAST_GAP * (knots[-1] - knots[0])]
+    return np.asarray(knots[np.diff(knots, prepend=-np.inf) > _LEAST_GAP * np.ptp(knots)])
 
 
 def spline(matrix: Floats, feature: int, knots: int = 10, weight: Floats | None = None) -> Spline:
