@@ -16,7 +16,7 @@ MOST_DONORS = 1000
 def _commonest_in_rows(codes: Floats) -> Floats:
     """The nearest neighbour's class wins a tie."""
     votes = np.array([(codes == own[:, None]).sum(axis=1) for own in codes.T])
-    return codes[np.arange(len(codes)), votes.argmax(axis=0)]
+    return np.asarray(codes[np.arange(len(codes)), votes.argmax(axis=0)])
 
 
 class FillFromNeighbours(Transform):

@@ -50,4 +50,4 @@ def without_gaps(columns: list[Floats]) -> Floats:
 
 def standardised(values: Floats, centre_and_scale: tuple[float, float]) -> Floats:
     centre, scale = centre_and_scale
-    return (values.astype(float) - centre) / scale
+    return np.asarray((values.astype(float) - centre) / scale)

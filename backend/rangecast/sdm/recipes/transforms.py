@@ -96,7 +96,7 @@ class Curve(BaseModel):
     exponent: float | None = Field(ge=-MOST_EXPONENT, le=MOST_EXPONENT)
 
     def lifted(self, values: Floats) -> Floats:
-        return np.maximum(values.astype(float) + self.shift, self.floor) / self.unit
+        return np.asarray(np.maximum(values.astype(float) + self.shift, self.floor) / self.unit)
 
     def of(self, values: Floats) -> Floats:
         if self.exponent is None:
