@@ -1,0 +1,1 @@
+"""Why a model predicts what it does, for each input predictor in its original units."""
