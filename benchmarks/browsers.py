@@ -91,7 +91,7 @@ def main() -> None:
             heading("View", "Server", "Tiles", "Errors", "Median", "p95")
             for view in VIEWS:
                 asyncio.run(_load("Idle", view, tiles, sessions))
-                fit = client.submit(project, {"tuning": {"search": "grid", "candidates": 200}})
+                fit = client.submit(project, {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 200}})
                 client.wait(fit, "running")
                 asyncio.run(_load("Fitting", view, tiles, sessions))
                 if client.ok("GET", fit)["status"] != "running":

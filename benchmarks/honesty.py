@@ -50,7 +50,6 @@ def _errors(design: str, hidden: bool, seed: int, folder: Path) -> list[tuple[fl
             {
                 "seed": seed,
                 "records": {"truth_layer": "truth", **zeros},
-                "tuning": {"candidates": 4},
                 "validation": {
                     "scheme": scheme,
                     "holdout": "auto" if scheme == "blocks" else "nested",

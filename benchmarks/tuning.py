@@ -19,7 +19,7 @@ SAME = {
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     "Same search space, raced": SAME,
-    "Same search space, full grid": SAME | {"tuning": {"search": "grid"}},
+    "Same search space, full grid": SAME | {"preset": "brt", "tuning": {"search": "space_filling"}},
     "`--holdout random`": {"validation": {"holdout": "random"}},
     "Defaults (nested)": {},
 }

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from devtools.services import wait_until
 from tests.support.files import QUICK, read_raster, write_csv, write_raster
 
-SLOW = {"tuning": {"search": "grid", "candidates": 200}}
+SLOW = {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 200}}
 
 
 def test_a_run_over_rest_equals_the_same_run_from_the_cli(deployment, finished, example, tmp_path):
@@ -42,7 +42,7 @@ def test_a_run_over_rest_equals_the_same_run_from_the_cli(deployment, finished, 
 def test_real_data_run(user, shared, records, least_auc, presences):
     path = shared / "data" / records
     project = user.project(path, (path.parent / "layers").iterdir())
-    result = user.wait(user.submit(project, {"tuning": {"candidates": 6}}))
+    result = user.wait(user.submit(project, {"preset": "brt", "tuning": {"candidates": 6}}))
     assert result["summary"]["records"]["presences"] == presences
     assert result["auc"] > least_auc
     assert 0 < result["range_km2"] < result["summary"]["map"]["mapped_km2"]

@@ -33,7 +33,9 @@ def test_backup_wipe_and_restore_from_sqlite_to_postgis_and_back(
     owner.wait(run)
     link = owner.ok("POST", f"{run}/shares", json={"name": "Kept"})["url"].removeprefix(site.url)
     before = everything(owner, project, run, link)
-    unfinished = owner.submit(project, QUICK | {"tuning": {"search": "grid", "candidates": 3}})
+    unfinished = owner.submit(
+        project, {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 3}}
+    )
     owner.wait(unfinished, "running")
 
     for name, settings in (("lab", {"database_url": postgis.new_database()}), ("home", {})):

@@ -19,8 +19,12 @@ from tests.support.files import QUICK, write_csv, write_raster
 
 pytestmark = pytest.mark.xdist_group("faults")
 # Some seconds of work, so that there is a middle to strike in.
-SPEC = {"tuning": {"candidates": 10}, "validation": {"holdout": "nested", "test_folds": 2}}
-ENDLESS = {"tuning": {"search": "grid", "candidates": 200}}
+SPEC = {
+    "preset": "brt",
+    "tuning": {"candidates": 10},
+    "validation": {"holdout": "nested", "test_folds": 2},
+}
+ENDLESS = {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 200}}
 SILENCE = 3
 
 

@@ -61,7 +61,8 @@ def test_a_full_disk_fails_clearly_and_passes(disk, install, postgis, new_redis,
     client = Client(site.url, site.token())
     project = client.project(*example)
     run = client.submit(
-        project, {"tuning": {"candidates": 10}, "validation": {"holdout": "nested"}}
+        project,
+        {"preset": "brt", "tuning": {"candidates": 10}, "validation": {"holdout": "nested"}},
     )
     wait_until(lambda: client.ok("GET", run)["progress"] > 0, "the job to be underway")
     fill(disk)

@@ -1,45 +1,31 @@
-"""Recipes, the search and the selection."""
+"""The searches, and choosing the winner."""
+
+from typing import Annotated, Literal
 
 import numpy as np
 import pytest
+from pydantic import ValidationError
+from scipy import stats
+from scipy.special import expit
 
+from rangecast.errors import InputError
+from rangecast.sdm.components import Component
 from rangecast.sdm.evaluation import evaluate
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.plan import plan_validation
-from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.folds.settings import Validation
+from rangecast.sdm.learners.base import Fit, Learner
 from rangecast.sdm.learners.brt import BoostedTrees
-from rangecast.sdm.recipes import DEFAULT_RECIPE, fit_recipe
-from rangecast.sdm.sample import Sample
-from rangecast.sdm.tuning.design import space_filling
-from rangecast.sdm.tuning.search import Procedure
-from rangecast.sdm.tuning.selection import select
+from rangecast.sdm.learners.naive_bayes import NaiveBayes
+from rangecast.sdm.procedure import WHOLE, Procedure
+from rangecast.sdm.recipes import PLAIN_RECIPE, PrincipalComponents
+from rangecast.sdm.thresholds import Threshold
+from rangecast.sdm.tunable import Alternatives, Between, Interval, Span
+from rangecast.sdm.tuning.design import full_grid, space_filling
+from rangecast.sdm.tuning.ranking import clearly_behind, select
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.sdm.tuning.trials import Standing
-
-
-def sample_of(present, background=False, **columns):
-    columns = {name: np.asarray(values, "float32") for name, values in columns.items()}
-    weight = np.ones(len(present))
-    return Sample(columns, frozenset({"habitat"}), np.asarray(present, bool), weight, background)
-
-
-def test_the_recipe_learns_from_training_rows_only():
-    training = sample_of(
-        [1, 0, 1, 0, 1],
-        heat=[1, 2, np.nan, 4, 13],
-        twin=[2, 4, 6, 8, 26],
-        flat=[7] * 5,
-        habitat=[3, 3, 3, 3, 8],
-    )
-    recipe = fit_recipe(DEFAULT_RECIPE, training)
-    assert recipe.dropped == {"flat": "constant", "twin": "correlated with heat (|r| = 1.00)"}
-    new = sample_of(
-        [0] * 3, heat=[np.nan, 1000, 4.6], twin=[0] * 3, flat=[0] * 3, habitat=[np.nan, 8, 99]
-    )
-    spread = np.std([1, 2, 3, 4, 13], ddof=1)
-    expected = [[(3 - 4.6) / spread, 1, 0], [(1000 - 4.6) / spread, 0, 1], [0, 0, 0]]
-    np.testing.assert_allclose(recipe.matrix(new.columns), expected, rtol=1e-6, atol=1e-6)
+from tests.support.learning import in_turn, sample_of, signal
 
 
 def test_the_design_fills_the_stated_ranges():
@@ -75,35 +61,107 @@ def test_the_simplest_candidate_within_one_standard_error_wins():
     assert winners == [5, 8]
 
 
-def signal(rows, seed=0, slope=2.0, intercept=0.0):
-    random = np.random.default_rng(seed)
-    a, b = random.normal(size=(2, rows))
-    return sample_of(random.random(rows) < 1 / (1 + np.exp(-intercept - slope * a)), a=a, b=b)
+def procedure(sample, learner=None, recipe=PLAIN_RECIPE, threshold=None, **tuning):
+    plan = Component("it", learner or BoostedTrees(), recipe)
+    return Procedure(plan, Tuning(**tuning).resolved(sample), 1, threshold or Threshold())
 
 
-def procedure(sample, **tuning):
-    return Procedure(DEFAULT_RECIPE, BoostedTrees(), Tuning(**tuning).resolved(sample), seed=1)
+def searched(sample, folds, *model, **tuning):
+    how = procedure(sample, *model, **tuning)
+    return how.tune(sample, in_turn(len(sample), folds)).searches["it"]
 
 
-def in_turn(rows, folds):
-    return [Resample(np.arange(first, rows, folds)) for first in range(folds)]
+class Slope(Learner):
+    """It learns nothing, so the best settings are known: the truth's slope 2 and shift 0."""
+
+    name: Literal["slope"] = "slope"
+    slope: Annotated[Span, Between(-9, 9)] = (-1, 7)
+    shift: Annotated[Span, Between(-9, 9)] = (-4, 2)
+
+    def fit(self, training):
+        return Fit(self, aicc=(self.slope - 5) ** 2)
+
+    def predict(self, matrix):
+        return expit(self.shift + self.slope * matrix[:, 0]).astype("float32")
 
 
-def test_the_race_narrows_30_to_10_to_4_and_the_grid_does_not():
-    sample, folds = signal(300), in_turn(300, 10)
-    raced = procedure(sample).tune(sample, folds)
+@pytest.mark.parametrize("search", ["race", "anova", "space_filling", "grid", "bayes"])
+def test_every_search_finds_the_known_best(search):
+    found = searched(signal(4000), 6, Slope(), search=search, metric="log_loss", select="best")
+    assert found.winner.parameters == pytest.approx({"slope": 2, "shift": 0}, abs=1.01)
+    assert len(found.winner.merits) == 6
+    assert found.as_good[0] is found.winner
+
+
+def test_a_bayesian_search_closes_in_and_racing_anova_saves_fits():
+    sample, how = signal(4000), {"metric": "log_loss", "select": "best"}
+    bayes, spread, anova = (
+        searched(sample, 8, Slope(), search=s, **how) for s in ("bayes", "space_filling", "anova")
+    )
+    assert bayes.winner.parameters == pytest.approx({"slope": 2, "shift": 0}, abs=0.25)
+    assert bayes.winner.mean > spread.winner.mean == anova.winner.mean
+    assert sum(len(one.merits) for one in anova.standings) < 0.6 * 30 * 8
+
+
+def test_with_two_candidates_the_anova_is_a_one_sided_paired_t_test():
+    for seed in range(60):
+        merits = np.random.default_rng(seed).normal([[0.5], [0]], 0.5, (2, 5)) + np.arange(5)
+        expected = stats.ttest_rel(*merits, alternative="greater").pvalue < 0.05
+        assert clearly_behind(merits).tolist() == [False, expected]
+
+
+def test_a_full_grid_has_every_combination():
+    space = {"a": Interval(1, 100, logarithmic=True), "b": Interval(1, 2, whole=True)}
+    grid = full_grid(space | {"c": Alternatives(("x", "y"))}, 3, 30)
+    expected = [(a, b, c) for a in (1, 10, 100) for b in (1, 2) for c in "xy"]
+    assert [tuple(one.values()) for one in grid] == expected
+    assert len(full_grid(space, None, 11)) == 10
+    with pytest.raises(InputError, match="over the limit"):
+        full_grid(BoostedTrees().search_space(), 4, 30)
+
+
+@pytest.mark.parametrize("value", [[3, 1], 99, "deep", [1, 2, 3], True, 2.5, float("nan")])
+def test_a_bad_range_is_refused_with_what_would_do(value):
+    with pytest.raises(ValidationError, match="whole number from 1 to 12"):
+        BoostedTrees(depth=value)
+
+
+def test_aicc_can_overrule_the_folds():
+    found = searched(signal(500), 10, Slope(shift=0), select="aicc", metric="log_loss")
+    assert found.winner.parameters["slope"] == pytest.approx(5, abs=0.2)
+    assert len(found.winner.merits) == 10
+
+
+def test_the_recipe_is_tuned_with_the_learner():
+    # The signal lies along the third component, and the fourth adds only noise.
+    random = np.random.default_rng(0)
+    u, v, w, z = random.normal(size=(4, 1500)) * [[3], [2], [1], [0.3]]
+    columns = {"a": u + v + w + z, "b": u + v - w - z, "c": u - v + w - z, "d": u - v - w + z}
+    sample = sample_of(random.random(1500) < expit(3 * w), **columns)
+    recipe = [PrincipalComponents(components=(1, 3))]
+    found = searched(sample, 3, NaiveBayes(), recipe, search="grid")
+    assert found.winner.parameters == {"pca.components": 3}
+
+
+def test_candidates_are_judged_at_the_threshold_that_the_model_will_have():
+    # At a fixed 0.8, the best shift is the one that moves the truth's 0.5 there: ln 4.
+    cut = Threshold(rule="fixed", value=0.8)
+    found = searched(signal(6000), 3, Slope(slope=2), PLAIN_RECIPE, cut, select="best")
+    assert found.winner.parameters["shift"] == pytest.approx(np.log(4), abs=0.45)
+
+
+def test_the_race_narrows_30_to_10_to_4():
+    raced = searched(signal(300), 10)
     assert sorted(len(one.merits) for one in raced.standings) == [3] * 20 + [6] * 6 + [10] * 4
     assert len(raced.winner.merits) == 10
-    full = procedure(sample, search="grid", candidates=2).tune(sample, folds)
-    assert [len(one.merits) for one in full.standings] == [10, 10]
 
 
 def test_a_rare_species_is_not_judged_at_one_half():
     sample = signal(3000, slope=1.5, intercept=-5.5)
     how = procedure(sample, candidates=6)
-    winner = how.tune(sample, in_turn(3000, 5)).winner
-    assert how.fit(sample, winner).threshold < 0.1
-    assert winner.mean > 0.4
+    tuned = how.tune(sample, in_turn(3000, 5))
+    assert how.fit(sample, tuned).models[WHOLE].threshold < 0.1
+    assert tuned.searches["it"].winner.mean > 0.4
 
 
 def test_held_out_rows_reach_no_choice():

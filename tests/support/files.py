@@ -5,8 +5,8 @@ import pandas as pd
 import rasterio
 from affine import Affine
 
-# A few candidates on a few folds, for tests that are not about tuning.
-QUICK = {"tuning": {"candidates": 3}, "validation": {"holdout": "blocks", "folds": 3}}
+# The cheapest model on a few folds, for tests that are not about modelling.
+QUICK = {"learner": "glm", "validation": {"holdout": "blocks", "folds": 3}}
 
 
 def write_raster(path, values, west=10.0, north=50.0, cell=0.1, crs="EPSG:4326", **profile):

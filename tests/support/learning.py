@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from rangecast.sdm.components import Component, Rows
 from rangecast.sdm.features import Feature
+from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.learners.base import Training
 from rangecast.sdm.model import Model
 from rangecast.sdm.sample import Sample
@@ -27,6 +28,16 @@ def sample_of(present, background=False, categorical=("habitat",), **columns):
     columns = {name: np.asarray(values, "float32") for name, values in columns.items()}
     weight = np.ones(len(present))
     return Sample(columns, frozenset(categorical), np.asarray(present, bool), weight, background)
+
+
+def signal(rows, seed=0, slope=2.0, intercept=0.0):
+    random = np.random.default_rng(seed)
+    a, b = random.normal(size=(2, rows))
+    return sample_of(random.random(rows) < expit(intercept + slope * a), a=a, b=b)
+
+
+def in_turn(rows, folds):
+    return [Resample(np.arange(first, rows, folds)) for first in range(folds)]
 
 
 def fitted(learner, sample, recipe=None, seed=0, quick=False):

@@ -20,7 +20,7 @@ from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
 from tests.support.files import QUICK, sample_raster, write_csv
 
-SMALL = {"tuning": {"candidates": 2}}
+SMALL = {"learner": "glm"}
 THREE = {"folds": 3, "test_folds": 3}
 
 

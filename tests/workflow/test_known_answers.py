@@ -47,7 +47,7 @@ def test_a_species_of_a_habitat_covering_3_percent_is_found(run, tmp_path, name,
     values = np.where(habitat, 3, 1 + (smooth(8) > 0) * 4) if name == "habitat" else habitat
     layers = [*landscape(tmp_path), write_raster(tmp_path / f"{name}.tif", values.astype("uint8"))]
     cells = np.random.default_rng(1).choice(np.flatnonzero(habitat), presences, replace=False)
-    summary, out = run(records_in(tmp_path / "bog.csv", cells), layers, tuning={"candidates": 10})
+    summary, out = run(records_in(tmp_path / "bog.csv", cells), layers)
     suitable = read_raster(out / "range.tif") == 1
     assert summary.performance.auc > 0.95
     assert summary.predictors[0].name == name
@@ -73,14 +73,14 @@ def test_five_presences_still_get_a_held_out_score(run, tmp_path):
     summary, out = run(records_in(tmp_path / "few.csv", warmest), landscape(tmp_path, 1))
     assert summary.performance.test_presences == 5
     assert summary.performance.auc > 0.8
-    assert "cannot fill 10 folds" in " ".join(summary.warnings)
+    assert "only 5 held-out presences" in " ".join(summary.warnings)
     assert np.ptp(read_raster(out / "suitability.tif")) > 0.3
 
 
 def test_the_same_seed_gives_the_same_map_on_any_number_of_threads(run, example):
     records, layers = example
     folders = [
-        run(records, order, threads, seed=seed, **QUICK)[1]
+        run(records, order, threads, seed=seed, validation=QUICK["validation"])[1]
         for order, threads, seed in ((layers, 1, 1), (layers[::-1], 3, 1), (layers, 1, 2))
     ]
     first, again, other = (read_raster(folder / "suitability.tif") for folder in folders)

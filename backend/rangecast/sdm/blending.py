@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from rangecast.arrays import Floats
 from rangecast.sdm.metrics import roc_auc
@@ -25,14 +25,16 @@ _ARITHMETIC = {
     "logit": Option("Logit", "The weighted sum of logits, plus the shift."),
     "votes": Option("Votes", "The weight of the parts that reach their cuts."),
 }
-_EDGE = 1e-6
+# A forest's 0 is far less certain than its logit claims, so calibration picks among these.
+_EDGES = (1e-6, 0.003, 0.03, 0.15)
 # A slope this far above 0 keeps a member's ranking, however badly it did on a few folds.
 _LEAST_SLOPE = 0.05
 _PULL_TO_EQUAL = 1.0
 
 
-def logit(prediction: Floats) -> Floats:
-    bounded = np.clip(prediction.astype(float), _EDGE, 1 - _EDGE)
+def logit(prediction: Floats, edge: float = _EDGES[0]) -> Floats:
+    """Of the prediction squeezed to lie at least `edge` from 0 and 1."""
+    bounded = edge + (1 - 2 * edge) * prediction.astype(float)
     return np.asarray(np.log(bounded / (1 - bounded)))
 
 
@@ -47,6 +49,7 @@ class Combination(BaseModel):
     arithmetic: Annotated[str, OneOf(_ARITHMETIC)]
     weights: list[float]
     shift: float = 0.0
+    edge: float = Field(_EDGES[0], gt=0, lt=0.5)
     cuts: list[float] = []
 
     def apply(self, predictions: Sequence[Floats]) -> Floats:
@@ -55,9 +58,10 @@ class Combination(BaseModel):
         if self.arithmetic == "votes":
             pairs = zip(predictions, self.cuts, strict=True)
             predictions = [(part >= np.float32(cut)).astype(float) for part, cut in pairs]
-        terms = map(logit, predictions) if self.arithmetic == "logit" else predictions
+        if self.arithmetic == "logit":
+            predictions = [logit(part, self.edge) for part in predictions]
         total = np.full(len(predictions[0]), self.shift)
-        for weight, term in zip(self.weights, terms, strict=True):
+        for weight, term in zip(self.weights, predictions, strict=True):
             total += weight * term
         return (expit(total) if self.arithmetic == "logit" else total.clip(0, 1)).astype(np.float32)
 
@@ -89,9 +93,15 @@ def learn_combination(
 
 def stack(parts: Sequence[Scored]) -> Combination:
     """Of one part, this is Platt's calibration. The intercept is free, so the mean is right."""
+    # Squeezing must earn its place, as one more parameter does under AIC.
+    fits = [_stacked(parts, edge) for edge in _EDGES]
+    return min(fits, key=lambda fit: fit[0] + (fit[1].edge > _EDGES[0]))[1]
+
+
+def _stacked(parts: Sequence[Scored], edge: float) -> tuple[float, Combination]:
     from scipy.optimize import minimize
 
-    logits = np.column_stack([logit(part.score) for part in parts])
+    logits = np.column_stack([logit(part.score, edge) for part in parts])
     present, weight, equal = parts[0].present, parts[0].loss_weight, 1 / len(parts)
     centre = np.average(logits, axis=0, weights=weight)
     logits -= centre
@@ -105,7 +115,6 @@ def stack(parts: Sequence[Scored]) -> Combination:
 
     start = np.append(logit(np.array([parts[0].prevalence])), np.full(len(parts), equal))
     bounds = [(None, None)] + [(_LEAST_SLOPE * equal, None)] * len(parts)
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return Combination(
-        arithmetic="logit", weights=found[1:].tolist(), shift=found[0] - centre @ found[1:]
-    )
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
+    slopes, shift = found.x[1:].tolist(), found.x[0] - centre @ found.x[1:]
+    return found.fun, Combination(arithmetic="logit", weights=slopes, shift=shift, edge=edge)

@@ -14,7 +14,7 @@ from rangecast.sdm.model import Memo, Model
 from rangecast.sdm.procedure import WHOLE, Procedure, Trained, Tuned
 from rangecast.sdm.sample import Landscape, Sample
 from rangecast.sdm.scored import Scored
-from rangecast.sdm.scoring import Part
+from rangecast.sdm.scoring import Part, weighted_mean
 from rangecast.sdm.seeds import derive_seed
 
 
@@ -23,6 +23,7 @@ class Test(Part):
     """One held-out part, as predicted by a model tuned, fitted and cut without it."""
 
     rows: Ints
+    model: Model
     tuned: Tuned
     auc_drops: dict[str, float]
     forms: dict[str, Part]
@@ -46,6 +47,14 @@ class Evaluation:
     @property
     def model(self) -> Model:
         return self.trained.models[WHOLE]
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """Each predictor's fall in held-out AUC."""
+        return {
+            name: weighted_mean([test.auc_drops[name] for test in self.tests], self.tests)
+            for name in self.tests[0].auc_drops
+        }
 
 
 def judge(
@@ -134,7 +143,7 @@ def _tested(
     }
     seen = model.predict(training.take(training.present).inputs)
     scored = replace(scored, score=scores[WHOLE], training_presences=seen)
-    return Test(scored, model.threshold, split.test, tuned, drops, forms)
+    return Test(scored, model.threshold, split.test, model, tuned, drops, forms)
 
 
 def _predictions(models: dict[str, Model], rows: Sample) -> dict[str, Floats]:

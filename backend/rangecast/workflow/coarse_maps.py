@@ -15,6 +15,7 @@ from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.cog import cog_writer
 from rangecast.geo.grid import Grid
 from rangecast.geo.stack import Stack
+from rangecast.workflow import outputs
 from rangecast.workflow.mapping import MappedWindow
 from rangecast.workflow.study import Study
 
@@ -46,7 +47,9 @@ class CoarseMaps:
         self._grid = grid.coarsened(self._factor)
         height, width = self._grid.height, self._grid.width
         # Whole numbers, so that the sums do not depend on how the map is cut into windows.
-        self._cells, self._suitable, self._total = np.zeros((3, height, width), np.int64)
+        self._cells, self._suitable, self._inside, self._total = np.zeros(
+            (4, height, width), np.int64
+        )
 
     def watching(
         self, windows: Generator[MappedWindow, None, None]
@@ -66,18 +69,23 @@ class CoarseMaps:
         for tally, amounts in (
             (self._cells, ~np.isnan(values)),
             (self._suitable, values >= self._threshold),
+            (self._inside, mapped.applicability == 1),
             (self._total, (np.fmax(values, 0) * 2**24).astype(np.int32)),
         ):
             by_column = np.add.reduceat(amounts, column_starts, axis=1, dtype=np.int64)
             tally[np.ix_(rows, columns)] += np.add.reduceat(by_column, row_starts)
 
-    def write(self, suitability_path: Path, range_path: Path) -> None:
+    def write(self, folder: Path) -> None:
         stack = Stack([], self._grid)
-        for path, description, sums, unit in (
-            (suitability_path, "mean prediction", self._total, 2**24),
-            (range_path, "share that is suitable", self._suitable, 1),
+        for file, description, sums, unit in (
+            (outputs.COARSE_SUITABILITY, "mean prediction", self._total, 2**24),
+            (outputs.COARSE_RANGE, "share that is suitable", self._suitable, 1),
+            (outputs.COARSE_APPLICABILITY, "share that is applicable", self._inside, 1),
         ):
-            with cog_writer(path, stack, description) as write, np.errstate(invalid="ignore"):
+            with (
+                cog_writer(folder / file.name, stack, description) as write,
+                np.errstate(invalid="ignore"),
+            ):
                 for window in stack.windows():
                     at = window.toslices()
                     write(window, (sums[at] / self._cells[at] / unit).astype(np.float32))

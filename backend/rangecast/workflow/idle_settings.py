@@ -2,6 +2,7 @@
 
 from rangecast.errors import InputError, listing
 from rangecast.intake.periods import Time
+from rangecast.sdm.recipes import ClassWeights
 from rangecast.workflow.sampling_settings import Sampling
 from rangecast.workflow.study import Study
 
@@ -9,8 +10,19 @@ _OF_DRAWING = ("background", "ratio", "min_km", "max_km", "halving_km")
 
 
 def refuse_idle_settings(study: Study) -> None:
-    if reason := _without_layers(study) or _without_times(study) or _without_drawing(study):
-        raise InputError(reason)
+    for check in (_without_layers, _without_times, _without_drawing, _without_absences):
+        if reason := check(study):
+            raise InputError(reason)
+
+
+def _without_absences(study: Study) -> str | None:
+    weighs = any(isinstance(step, ClassWeights) for step in study.spec.recipe or [])
+    if weighs and study.spec.records.zeros != "absence":
+        return (
+            "Background always weighs as much as the presences, so class weights would do "
+            "nothing. Remove that step, or say that the zeros are absences (--zeros absence)."
+        )
+    return None
 
 
 def _without_layers(study: Study) -> str | None:

@@ -31,6 +31,10 @@ class MapTotals:
     range_km2_in_training_area: float | None = None
     km2_by_level: list[float] = field(default_factory=lambda: [0.0] * len(LEVELS))
     """The area whose prediction reaches each level but not the next."""
+    extrapolated_km2_by_level: list[float] = field(default_factory=lambda: [0.0] * len(LEVELS))
+    """The part of it that lies outside the area of applicability."""
+    extrapolated_cells: int = 0
+    extrapolated_range_km2: float = 0.0
     cells_lost: Counter[str] = field(default_factory=Counter)
     """For each layer, the cells that it lacks although another layer has them."""
     novel_cells: Counter[str] = field(default_factory=Counter)
@@ -41,6 +45,11 @@ class MapTotals:
         self.mapped_km2 += other.mapped_km2
         self.range_km2 += other.range_km2
         self.km2_by_level = np.add(self.km2_by_level, other.km2_by_level).tolist()
+        self.extrapolated_km2_by_level = np.add(
+            self.extrapolated_km2_by_level, other.extrapolated_km2_by_level
+        ).tolist()
+        self.extrapolated_cells += other.extrapolated_cells
+        self.extrapolated_range_km2 += other.extrapolated_range_km2
         self.range_touches_edge |= other.range_touches_edge
         self.cells_lost += other.cells_lost
         self.novel_cells += other.novel_cells
@@ -50,6 +59,8 @@ class MapTotals:
 class MappedWindow:
     window: Window
     suitability: Floats
+    applicability: NDArray[np.uint8]
+    """1 inside the area of applicability, 0 outside, and no data where there is no prediction."""
     totals: MapTotals
 
 
@@ -72,12 +83,16 @@ def map_windows(
         complete = patch.complete()
         columns = take(patch.values, complete)
         suitability = np.full(complete.shape, np.nan, np.float32)
+        applicability = np.full(complete.shape, BYTE_NO_DATA, np.uint8)
+        applicability[complete] = portable.experience.applicability.inside(columns)
         if portable.frame:
             x, y = grid.centres(grid.cells_in(patch.window).reshape(complete.shape)[complete])
             columns = portable.inputs(columns, x, y, grid.crs)
         suitability[complete] = model.predict(columns)
         suitable = suitability >= model.threshold
         part = MapTotals(int(complete.sum()), _on_edge(suitable, patch, stack))
+        outside = applicability == 0
+        part.extrapolated_cells = int(outside.sum())
         missing = {name: np.isnan(values) for name, values in patch.values.items()}
         nowhere = int(np.logical_and.reduce(list(missing.values())).sum())
         part.cells_lost.update({name: int(gaps.sum()) - nowhere for name, gaps in missing.items()})
@@ -89,7 +104,10 @@ def map_windows(
             part.km2_by_level = _by_level(suitability[complete], areas[complete]).tolist()
             part.mapped_km2 = sum(part.km2_by_level)
             part.range_km2 = float(areas[suitable].sum())
-        return MappedWindow(patch.window, suitability, part)
+            part.extrapolated_range_km2 = float(areas[suitable & outside].sum())
+            by_level = _by_level(suitability[outside], areas[outside])
+            part.extrapolated_km2_by_level = by_level.tolist()
+        return MappedWindow(patch.window, suitability, applicability, part)
 
     return stack.scan(predict, threads=threads, progress=progress, windows=windows)
 
@@ -100,6 +118,7 @@ def write_maps(
     windows: Generator[MappedWindow, None, None],
     suitability_path: Path,
     range_path: Path | None = None,
+    applicability_path: Path | None = None,
     *,
     threads: int = 1,
 ) -> MapTotals:
@@ -111,9 +130,14 @@ def write_maps(
         write_range = range_path and files.enter_context(
             cog_writer(range_path, stack, "range", dtype="uint8", threads=threads)
         )
+        write_applicability = applicability_path and files.enter_context(
+            cog_writer(applicability_path, stack, "applicability", dtype="uint8", threads=threads)
+        )
         for mapped in files.enter_context(closing(windows)):
             totals.add(mapped.totals)
             write(mapped.window, mapped.suitability)
+            if write_applicability:
+                write_applicability(mapped.window, mapped.applicability)
             if write_range:
                 write_range(
                     mapped.window, range_classes(mapped.suitability, portable.model.threshold)

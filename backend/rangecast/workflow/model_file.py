@@ -1,8 +1,5 @@
 """`model.zip`: JSON and arrays, never a pickle, so it is safe to open and outlives libraries."""
 
-import io
-import zipfile
-import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -15,13 +12,15 @@ from rangecast import __version__
 from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError
 from rangecast.intake.predictors import Predictor
+from rangecast.sdm.experience import Experience
 from rangecast.sdm.features import EAST, NORTH
 from rangecast.sdm.model import Model
+from rangecast.sdm.novelty.applicability import Yardstick
+from rangecast.workflow.archives import Archive, opened_archive, write_archive
 from rangecast.workflow.frame import Frame
 from rangecast.workflow.stored_models import StoredModels, restored, stored
 
 FORMAT = 1
-MAX_UNPACKED_BYTES = 2**30
 
 Output = Literal["probability of presence", "relative suitability"]
 
@@ -34,6 +33,7 @@ class PortableModel:
     predictors: list[Predictor]
     output: Output
     species: str | None
+    experience: Experience
     frame: Frame | None = None
     placeless: Model | None = None
     """These two are there if the model uses coordinates."""
@@ -61,12 +61,17 @@ class _Manifest(_Version):
     output: Output
     predictors: list[Predictor] = Field(min_length=1)
     frame: Frame | None
+    yardstick: Yardstick
+    remembered: list[str]
+    """The columns of `training.npy`, which ends with presence and weight."""
     models: StoredModels
     """The model and then, if it uses coordinates, its form without them."""
 
 
 def save_model(portable: PortableModel, path: Path) -> None:
     models, arrays = stored(list(filter(None, [portable.model, portable.placeless])))
+    seen = portable.experience
+    inputs = seen.columns | (seen.place if portable.frame else {})
     manifest = _Manifest(
         format=FORMAT,
         written_by=f"rangecast {__version__}",
@@ -74,16 +79,12 @@ def save_model(portable: PortableModel, path: Path) -> None:
         output=portable.output,
         predictors=portable.predictors,
         frame=portable.frame,
+        yardstick=seen.yardstick,
+        remembered=list(inputs),
         models=models,
     )
-    members = {"model.json": manifest.model_dump_json().encode()}
-    for name, array in arrays.items():
-        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
-        members[f"arrays/{name}.npy"] = buffer.getvalue()
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members.items():
-            # A bare ZipInfo has a fixed date, so equal models are equal files.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+    arrays["training"] = np.array([*inputs.values(), seen.present, seen.weight], np.float32)
+    write_archive(path, manifest, arrays)
 
 
 def load_model(path: Path) -> PortableModel:
@@ -91,35 +92,32 @@ def load_model(path: Path) -> PortableModel:
     path = path / "model.zip" if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"There is no file “{path}”. Give the model.zip that a run wrote.")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return _unpack(archive, path.name)
-    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, EOFError, MemoryError):
-        raise InputError(
-            f"“{path.name}” is not a Rangecast model, or is damaged. Give the model.zip that a "
-            "run wrote."
-        ) from None
+    with opened_archive(path) as archive:
+        return _unpack(archive, path.name)
 
 
-def _unpack(archive: zipfile.ZipFile, label: str) -> PortableModel:
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise InputError(f"“{label}” unpacks to over 1 GB, which no model does. Check its source.")
-    document = archive.read("model.json")
+def _unpack(archive: Archive, label: str) -> PortableModel:
+    document = archive.document()
     if _Version.model_validate_json(document).format > FORMAT:
         raise InputError(f"“{label}” was written by a newer Rangecast. Upgrade to open it.")
     manifest = _Manifest.model_validate_json(document)
     names, frame = [one.name for one in manifest.predictors], manifest.frame
     # A row through each recipe shows that its steps fit together, and what the learner is given.
     row: Columns = {name: np.zeros(1, np.float32) for name in (*names, EAST, NORTH)}
-    model, *others = restored(
-        manifest.models,
-        lambda name: np.load(io.BytesIO(archive.read(f"arrays/{name}.npy")), allow_pickle=False),
-        row,
-    )
+    model, *others = restored(manifest.models, archive.array, row)
     placeless = others[0] if frame else None
     (placeless or model).predict({name: row[name] for name in names})
     if frame and any(len(frame.conditions[name]) != len(frame.landmarks) for name in names):
         raise ValueError("the landmarks lack their conditions")
-    return PortableModel(
-        model, manifest.predictors, manifest.output, manifest.species, frame, placeless
+    *values, present, weight = archive.array("training").astype(np.float32)
+    inputs = dict(zip(manifest.remembered, values, strict=True))
+    place = {name: inputs.pop(name) for name in (EAST, NORTH) if frame}
+    if present.ndim != 1 or not len(present) or not (np.isfinite(weight) & (weight > 0)).all():
+        raise ValueError("the training rows are damaged")
+    seen = Experience(inputs, place, present > 0, weight, manifest.yardstick)
+    portable = PortableModel(
+        model, manifest.predictors, manifest.output, manifest.species, seen, frame, placeless
     )
+    if not {one.name for one in portable.needed} == set(inputs) >= set(seen.yardstick.names):
+        raise ValueError("the training rows do not match the predictors")
+    return portable

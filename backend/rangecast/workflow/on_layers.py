@@ -55,7 +55,7 @@ def environment(layers: Sequence[Layer], spec: Spec, crs: CRS | None = None) -> 
     truth_name = spec.records.truth_layer
     truth = named_layer(truth_name, layers, "the true map (--truth)") if truth_name else None
     default = [name for name in names if name not in (one.name for one in (bias, truth) if one)]
-    use, categorical = spec.predictors.chosen(default, names, "layer")
+    use, categorical = spec.chosen_predictors(default, names, "layer")
     if not use:
         raise InputError("There is no layer to learn from. Add environmental layers (--layers).")
     if truth and truth.name in use:

@@ -28,7 +28,7 @@ def on_table(records: Records, inputs: Inputs, spec: Spec) -> Study:
     # Columns of only 0 and 1 beside coordinates are other species.
     if records.axes and all(np.isin(table.numbers(column)[0], (0, 1)).all() for column in default):
         default = []
-    use, categorical = spec.predictors.chosen(default, table.columns, "column")
+    use, categorical = spec.chosen_predictors(default, table.columns, "column")
     if records.response in use:
         raise InputError(
             f"“{records.response}” is the response. Remove it from the predictors (--predictors)."

@@ -17,17 +17,27 @@ class OutputFile:
 
 SUITABILITY = OutputFile("suitability.tif", GEOTIFF, "The prediction for each cell, 0 to 1")
 RANGE = OutputFile("range.tif", GEOTIFF, "1 where it reaches the threshold, otherwise 0")
+APPLICABILITY = OutputFile("applicability.tif", GEOTIFF, "1 inside the area of applicability")
+SPREAD = OutputFile("spread.tif", GEOTIFF, "The standard deviation among the folds' fits")
 COARSE_SUITABILITY = OutputFile(
     "coarse_suitability.tif", GEOTIFF, "The mean prediction, in cells of 10 km or more", True
 )
 COARSE_RANGE = OutputFile(
     "coarse_range.tif", GEOTIFF, "The suitable share of each of those cells", True
 )
+COARSE_APPLICABILITY = OutputFile(
+    "coarse_applicability.tif",
+    GEOTIFF,
+    "The share of each that is inside the area of applicability",
+    True,
+)
 DISAGREEMENT = OutputFile(
     "disagreement.tif", GEOTIFF, "The share of equally good candidates that class a cell otherwise"
 )
 # Its cuts and ranges are the records' own values, which the layers turn back into places.
 MODEL = OutputFile("model.zip", "application/zip", "The model, to apply elsewhere")
+FOLD_MODELS = OutputFile("fold_models.zip", "application/zip", "The folds' fits, for their spread")
+EXPLANATION = OutputFile("explanation.json", _JSON, "Importance and response curves")
 DETAILS = OutputFile("details.json", _JSON, "Coefficients, selection paths and other tables")
 # Drawn polygons and filters may say where records lie.
 SPEC = OutputFile("spec.json", _JSON, "Every setting, to run it again")
@@ -45,10 +55,15 @@ OUTPUTS = {
     for file in (
         SUITABILITY,
         RANGE,
+        APPLICABILITY,
+        SPREAD,
         COARSE_SUITABILITY,
         COARSE_RANGE,
+        COARSE_APPLICABILITY,
         DISAGREEMENT,
         MODEL,
+        FOLD_MODELS,
+        EXPLANATION,
         DETAILS,
         SPEC,
         SITES,

@@ -16,6 +16,8 @@ from rangecast.progress import SILENT, Progress
 from rangecast.sdm.auto import automatic
 from rangecast.sdm.components import Rows
 from rangecast.sdm.evaluation import Evaluation, evaluate
+from rangecast.sdm.experience import Experience
+from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.procedure import PLACELESS
 from rangecast.sdm.sample import Sample
 from rangecast.workflow import outputs
@@ -102,7 +104,7 @@ def _model_and_map(
     evaluation = evaluate(
         sample, plan, procedure, landscape=landscape, threads=threads, progress=fitting
     )
-    portable = _portable(study, sites, evaluation)
+    portable = _portable(study, sites, plan, evaluation)
 
     totals = None
     if stack:
@@ -135,15 +137,18 @@ def _model_and_map(
     )
 
 
-def _portable(study: Study, sites: Sites, found: Evaluation) -> PortableModel:
+def _portable(study: Study, sites: Sites, plan: Plan, found: Evaluation) -> PortableModel:
     sample, spec = sites.sample, study.spec
     # A share of votes is no probability, whatever the zeros are.
     relative = sample.background or spec.ensemble.method == "committee"
+    importance, dropped = found.importance, found.model.dropped
+    needed = {name: fall for name, fall in importance.items() if name not in dropped} or importance
     return PortableModel(
         found.model,
         [predictor.seen_in(sample.columns[predictor.name]) for predictor in study.predictors],
         "relative suitability" if relative else "probability of presence",
         spec.records.species,
+        Experience.of(sample, needed, plan.covering_folds()),
         sites.frame if found.model.placed else None,
         found.trained.models.get(PLACELESS),
     )
@@ -176,12 +181,16 @@ def _write_maps(
     *,
     coarse: bool,
 ) -> MapTotals:
-    paths = draft / outputs.SUITABILITY.name, draft / outputs.RANGE.name
+    paths = (
+        draft / outputs.SUITABILITY.name,
+        draft / outputs.RANGE.name,
+        draft / outputs.APPLICABILITY.name,
+    )
     if not coarse:
         return write_maps(portable, stack, windows, *paths, threads=threads)
     sums = CoarseMaps(stack.grid, portable.model.threshold)
     totals = write_maps(portable, stack, sums.watching(windows), *paths, threads=threads)
-    sums.write(draft / outputs.COARSE_SUITABILITY.name, draft / outputs.COARSE_RANGE.name)
+    sums.write(draft)
     return totals
 
 

@@ -17,6 +17,8 @@ from rangecast.sdm.components import Component
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.learners.base import Learner
 from rangecast.sdm.learners.brt import BoostedTrees
+from rangecast.sdm.learners.glm import Glm
+from rangecast.sdm.linear.formulas import predictors_of
 from rangecast.sdm.options import OneOf, Settings, explain_invalid, validated
 from rangecast.sdm.selection.settings import Selection
 from rangecast.sdm.thresholds import Threshold
@@ -41,16 +43,6 @@ class Predictors(Settings):
         title="Categorical predictors",
         description="All those whose numbers are class codes. By default they are recognised.",
     )
-
-    def chosen(
-        self, default: list[str], available: list[str], noun: str
-    ) -> tuple[list[str], set[str] | None]:
-        """The names to use, and the categorical ones if the user has listed them."""
-        use = bind(self.use or default, available, noun, "Correct the predictors (--predictors).")
-        if self.categorical is None:
-            return list(use.values()), None
-        classes = bind(self.categorical, available, noun, "Correct the list (--categorical).")
-        return list(use.values()), set(classes.values())
 
 
 class LayerSettings(Settings):
@@ -151,6 +143,20 @@ class Spec(Settings):
     @property
     def tunes(self) -> bool:
         return any(one.search_space() for one in self.components)
+
+    def chosen_predictors(
+        self, default: list[str], available: list[str], noun: str
+    ) -> tuple[list[str], set[str] | None]:
+        """The names to use, and the categorical ones if the user has listed them."""
+        asked = self.predictors
+        # A recipe may make the terms that a formula names.
+        if not asked.use and isinstance(self.learner, Glm) and self.recipe is None:
+            default = predictors_of(self.learner.formula or ".", available) or default
+        use = bind(asked.use or default, available, noun, "Correct the predictors (--predictors).")
+        if asked.categorical is None:
+            return list(use.values()), None
+        classes = bind(asked.categorical, available, noun, "Correct the list (--categorical).")
+        return list(use.values()), set(classes.values())
 
     def spelt_out(self) -> "Spec":
         """With the learners, their ranges and a single one's recipe as they will be used."""

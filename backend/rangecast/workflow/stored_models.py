@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from rangecast.sdm.blending import Combination
 from rangecast.sdm.learners import FAMILIES
 from rangecast.sdm.model import Blend, Member, Model
 from rangecast.sdm.recipes import FittedRecipe
+from rangecast.workflow.archives import opened_archive, write_archive
 
 Arrays = dict[str, NDArray[Any]]
-_MOST_MEMBERS = 1000
+_MOST_MEMBERS = 10_000
 
 
 class _Member(BaseModel):
@@ -39,6 +41,15 @@ class StoredModels(BaseModel):
     recipes: list[FittedRecipe]
     members: list[_Member] = Field(max_length=_MOST_MEMBERS)
     forms: list[_Form] = Field(min_length=1)
+
+
+def save_models(models: Sequence[Model], path: Path) -> None:
+    write_archive(path, *stored(models))
+
+
+def load_models(path: Path, row: Columns) -> list[Model]:
+    with opened_archive(path) as archive:
+        return restored(StoredModels.model_validate_json(archive.document()), archive.array, row)
 
 
 def stored(models: Sequence[Model]) -> tuple[StoredModels, Arrays]:

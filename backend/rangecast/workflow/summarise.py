@@ -14,7 +14,6 @@ from rangecast import __version__
 from rangecast.geo.crs import crs_text
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.scoring import weighted_mean
 from rangecast.sdm.virtual import Recovery
 from rangecast.workflow import summary, wording
 from rangecast.workflow.assessment import Assessment
@@ -133,14 +132,14 @@ def _map(outcome: Outcome) -> summary.MapSummary | None:
 
 def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
     tests, dropped = outcome.evaluation.tests, outcome.portable.model.dropped
-    described = []
+    described, importance = [], outcome.evaluation.importance
     for predictor in outcome.portable.predictors:
         drops = [test.auc_drops[predictor.name] for test in tests]
         described.append(
             summary.PredictorSummary(
                 name=predictor.name,
                 kind=predictor.kind,
-                importance=weighted_mean(drops, tests),
+                importance=importance[predictor.name],
                 importance_by_part=drops,
                 dropped=dropped.get(predictor.name),
                 records_lost=outcome.study.records_lost.get(predictor.name, 0),

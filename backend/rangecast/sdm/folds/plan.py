@@ -63,6 +63,15 @@ class Plan:
     def fold_count(self) -> int:
         return len(self.final.folds)
 
+    def covering_folds(self) -> list[tuple[Ints, Ints]]:
+        """The training and test rows of folds that between them test most rows."""
+        if self.settings.holdout == "nested":
+            return [
+                (split.training, split.test) for split in self.tests[: self.settings.test_folds]
+            ]
+        rows = self.final.training
+        return [(rows[fold.training(len(rows))], rows[fold.test]) for fold in self.final.folds]
+
     @property
     def block_of(self) -> Ints | None:
         return self.layout.tiles

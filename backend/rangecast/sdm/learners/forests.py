@@ -18,6 +18,8 @@ _ROWS_PER_LEAF = 4
 class Forest(Learner):
     """Each tree draws as much background as presences, or a bootstrap sample of a survey."""
 
+    # Deep trees are overconfident.
+    calibrated = False
     random_cuts: ClassVar[bool]
     trees: int = Field(
         500, ge=10, le=5000, title="Trees", description="More are steadier, and slower."

@@ -97,7 +97,11 @@ def _compute(attempt: Attempt, folder: Path, span: Sequence[int], progress: Prog
     mapped = list(map_windows(portable, stack, progress, threads=threads, windows=windows))
     totals = np.frombuffer(_TOTALS.dump_json([one.totals for one in mapped]), np.uint8)
     draft = attempt.folder / f"{uuid4().hex}.npz"
-    np.savez(draft, *(one.suitability for one in mapped), totals=totals)
+    np.savez(
+        draft,
+        *(array for one in mapped for array in (one.suitability, one.applicability)),
+        totals=totals,
+    )
     draft.rename(_part_path(folder, start))
 
 
@@ -144,7 +148,8 @@ def shared_mapping(
                 _compute(attempt, folder, span, progress.part(standing, standing))
         with np.load(path) as stored:
             for offset, totals in enumerate(_TOTALS.validate_json(stored["totals"].tobytes())):
-                yield MappedWindow(windows[start + offset], stored[f"arr_{offset}"], totals)
+                suitability, applicability = (stored[f"arr_{2 * offset + i}"] for i in (0, 1))
+                yield MappedWindow(windows[start + offset], suitability, applicability, totals)
         path.unlink()
 
 

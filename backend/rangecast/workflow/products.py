@@ -1,0 +1,70 @@
+"""What an analysis of a finished model writes: a folder of files, described by `analysis.json`."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from rangecast.geo.crs import Bounds
+from rangecast.report.charts import Chart
+from rangecast.sdm.listing import Listing
+
+MANIFEST = "analysis.json"
+# Paul Tol's muted and light schemes, which colour-blind readers can tell apart.
+CLASS_COLOURS = (
+    "#117733", "#ddcc77", "#88ccee", "#cc6677", "#332288", "#44aa99", "#999933", "#882255",
+    "#aa4499", "#77aadd", "#ee8866", "#bbcc33", "#ffaabb", "#99ddff", "#555555", "#eedd88",
+)  # fmt: skip
+
+
+class MapClass(BaseModel):
+    value: float
+    label: str
+    colour: str
+
+
+RANGE_CLASSES = [
+    MapClass(value=0, label="Not suitable", colour="#d9d4c7"),
+    MapClass(value=1, label="Suitable", colour="#0b6e4f"),
+]
+
+
+def classes_named(labels: list[str]) -> list[MapClass]:
+    return [
+        MapClass(value=code, label=label, colour=CLASS_COLOURS[code % len(CLASS_COLOURS)])
+        for code, label in enumerate(labels)
+    ]
+
+
+class Fade(BaseModel):
+    file: str
+    label: str
+    full_at: float = Field(description="The value at which no colour is left.")
+
+
+class MapFile(BaseModel):
+    """A GeoTIFF, and how it is drawn. Files are named relative to the folder."""
+
+    name: str = Field(pattern=r"^[a-z0-9_-]+$", description="Unique in its folder.")
+    title: str
+    file: str
+    bounds: Bounds | None = Field(description="In degrees; null without a CRS.")
+    group: str | None = Field(None, description="Such as its scenario.")
+    palette: str = "viridis"
+    low: float = 0
+    high: float = 1
+    classes: list[MapClass] = Field([], description="In rising order. They replace the palette.")
+    cuts: list[float] = Field([], description="If any, a cell's class is how many it reaches.")
+    threshold: float | None = None
+    applicability: str | None = Field(None, description="The file that is 0 where it extrapolates.")
+    fade: Fade | None = None
+
+
+class Product(BaseModel):
+    headline: str
+    notes: list[str] = []
+    maps: list[MapFile] = []
+    charts: list[Chart] = []
+    tables: list[Listing] = []
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_text(self.model_dump_json(indent=2), "utf-8")
