@@ -7,6 +7,7 @@ species.
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import DATA, heading, row
+from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
 from rangecast.workflow.model_file import load_model
@@ -35,7 +37,12 @@ REGIONS = {
     "SWI": ("EPSG:21781", ["calc"]),
 }
 FORMS = {"Own records": "none", "With the group's other species": "auto"}
-_read, _frame = cache(read_table), cache(pd.read_csv)
+_read = cache(read_table)
+
+
+@cache
+def _frame(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path)
 
 
 @dataclass(frozen=True)
@@ -57,11 +64,11 @@ def _cases() -> Iterator[Case]:
         folder = DATA / "nceas" / region
         files = folder / "train_po.csv.gz", folder / "train_bg.csv.gz"
         records = _frame(files[0])
-        predictors = list(records.columns[records.columns.get_loc("group") + 1 :])
+        predictors = list(records.loc[:, "group":].columns[1:])
         for species, group in records.groupby("spid")["group"].first().items():
             own = folder / f"test_{group}.csv.gz"
             survey = own if own.exists() else folder / "test.csv.gz"
-            yield Case(region, species, *files, survey, predictors, categorical)
+            yield Case(region, str(species), *files, survey, predictors, categorical)
 
 
 def _ours(case: Case, other_species: str) -> tuple[float, float]:
@@ -77,7 +84,12 @@ def _ours(case: Case, other_species: str) -> tuple[float, float]:
     )
     with TemporaryDirectory() as scratch:
         out, started = Path(scratch) / "result", time.process_time()
-        run_study(prepare_study(Inputs(_read(case.records), (), table_at), spec), out, threads=1)
+        try:
+            study = prepare_study(Inputs(_read(case.records), (), table_at), spec)
+            run_study(study, out, threads=1)
+        except InputError as refusal:
+            print(f"{case.species} is refused, and scores 0.5: {refusal}", file=sys.stderr)
+            return 0.5, time.process_time() - started
         seconds = time.process_time() - started
         prediction, _ = predict_rows(load_model(out / "model.zip"), _read(case.survey))
     return case.auc(prediction), seconds

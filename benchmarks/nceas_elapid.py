@@ -9,9 +9,13 @@ import time
 from functools import cache
 
 import pandas as pd
-from elapid import MaxentModel
+from elapid import MaxentModel  # type: ignore[import-not-found]
 
-read = cache(pd.read_csv)
+
+@cache
+def read(path: str) -> pd.DataFrame:
+    return pd.read_csv(path)
+
 
 for case in json.load(sys.stdin):
     records, names = read(case["records"]), case["predictors"]

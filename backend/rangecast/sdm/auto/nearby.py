@@ -43,7 +43,7 @@ class NearbyRecords(Learner):
 
         def counts(rows: Bools) -> Floats:
             sums = np.bincount(point[rows], training.weight[rows], POINTS**2)
-            return (sums * (evidence / sums.sum())).astype(np.float32).reshape(POINTS, POINTS)
+            return np.asarray(sums * (evidence / sums.sum()), np.float32).reshape(POINTS, POINTS)
 
         both, logits = np.array([counts(present), counts(~present)]), np.zeros((POINTS, POINTS))
         gaps = np.subtract.outer(np.arange(POINTS), np.arange(POINTS))

@@ -11,8 +11,8 @@ from rangecast.sdm.learners.base import Training
 from rangecast.sdm.trees import LEAF, TreeEnsemble
 
 MOST_CUTS = 255
-# A forest bins at most this many times the rows of one tree, which bounds its cost.
-_POOL = 20
+# Of each class, a forest bins at most this many times the rows of one tree, which bounds its cost.
+_POOL, _QUICK_POOL = 20, 4
 _ROWS_FOR_CUTS = 2000
 
 
@@ -52,7 +52,8 @@ def bagged(training: Training, shape: Shape, trees: int, most_rows: int) -> Tree
     rarer = min(*map(len, classes), most_rows // 2)
     most = rarer if training.background else most_rows - rarer
     draws = [min(len(rows), most) for rows in classes]
-    pools = [random.permutation(rows)[: _POOL * most_rows] for rows in classes]
+    pooled = most_rows * (_QUICK_POOL if training.quick else _POOL)
+    pools = [random.permutation(rows)[:pooled] for rows in classes]
     totals = [training.loss_weight[rows].sum() for rows in classes]
     weight = np.repeat(np.divide(totals, np.maximum(draws, 1)), list(map(len, pools)))
     chances = [np.cumsum(training.weight[pool], dtype=float) for pool in pools]
@@ -99,14 +100,14 @@ def _grown(
         thresholds[feature, : len(cuts)] = cuts
         bins[feature] = np.searchsorted(cuts, column[pool], "right")
     weight = weight.astype(float)
-    weights = weight, weight * training.present[pool]
+    presence_weight = weight * training.present[pool]
     rules = shape.tried, shape.random_cuts, shape.min_leaf, shape.depth
     nodes, share = np.empty((2 * shape.leaves - 1, 6), np.int32), np.empty(2 * shape.leaves - 1)
     # Each tree starts somewhere else in one stream of random numbers.
     uniform, tables, shares = random.random(2**17), [], []
     for rows in samples:
         luck = uniform[random.integers(2**16) :]
-        count = grow_tree(bins, *weights, rows, luck, *rules, nodes, share)
+        count = grow_tree(bins, weight, presence_weight, rows, luck, *rules, nodes, share)
         tables.append(nodes[:count].copy())
         shares.append(share[:count].copy())
 
