@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rangecast.arrays import Bools, Columns, Floats, Ints
 from rangecast.sdm.novelty.search import Search, padded
-from rangecast.sdm.novelty.values import known, unseen
+from rangecast.sdm.novelty.values import distinct, known, length, unseen
 
 # Rows at a time: few enough to stay in the processor's cache.
 CHUNK = 8000
@@ -77,12 +77,8 @@ class Yardstick(BaseModel):
         return list(dict.fromkeys([*(axis.name for axis in self.axes), *self.classes]))
 
 
-def _length(columns: Columns) -> int:
-    return len(next(iter(columns.values()), ()))
-
-
 def _features(axes: Sequence[Axis], columns: Columns, rows: slice, dtype: np.dtype) -> Floats:
-    features = np.zeros((padded(len(axes)), len(range(_length(columns))[rows])), dtype)
+    features = np.zeros((padded(len(axes)), len(range(length(columns))[rows])), dtype)
     for axis, out in zip(axes, features, strict=False):
         axis.write(columns[axis.name][rows], out)
     return features
@@ -116,9 +112,9 @@ def fit_yardstick(
     A predictor whose weight is missing or not positive is ignored, unless all are. A constant
     never is: its weight says only that nothing could be learned about it.
     """
-    if not (count := _length(training)):
+    if not (count := length(training)):
         raise ValueError("There are no training rows to measure from.")
-    seen = {name: np.unique(known(own).astype(np.float32)) for name, own in training.items()}
+    seen = {name: distinct(own) for name, own in training.items()}
     classes = {name: own.tolist() for name, own in seen.items() if len(own) == 1}
     axes = []
     for name, weight in _shares([name for name in seen if len(seen[name]) > 1], weights).items():
@@ -154,13 +150,13 @@ class Applicability:
 
     def __post_init__(self) -> None:
         shapes = {values.shape for values in self.training.values()}
-        count = _length(self.training)
+        count = length(self.training)
         if not count or shapes != {(count,)} or set(self.yardstick.names) - set(self.training):
             raise ValueError("the training rows do not match the yardstick")
 
     def inside(self, columns: Columns) -> Bools:
         """Exactly `index <= threshold`, without looking for the nearest row."""
-        limit, found = self._limit(np.less_equal), np.empty(_length(columns), bool)
+        limit, found = self._limit(np.less_equal), np.empty(length(columns), bool)
         for rows, features in self._chunks(columns):
             found[rows] = self._search.any_within(features, limit)
         return found & ~self._unseen(columns)
@@ -185,18 +181,18 @@ class Applicability:
         return self._search.largest_square(lambda square: compare(_index(square, mean), threshold))
 
     def _chunks(self, columns: Columns) -> Iterator[tuple[slice, Floats]]:
-        for first in range(0, _length(columns), CHUNK):
+        for first in range(0, length(columns), CHUNK):
             rows = slice(first, first + CHUNK)
             yield rows, _features(self.yardstick.axes, columns, rows, self._search.rows.dtype)
 
     def _unseen(self, columns: Columns) -> Bools:
-        found = np.zeros(_length(columns), bool)
+        found = np.zeros(length(columns), bool)
         for name, seen in self.yardstick.classes.items():
             found |= unseen(columns[name], seen)
         return found
 
     def _measure(self, columns: Columns, limit: float) -> tuple[Floats, Ints]:
-        squares, density = np.empty(_length(columns)), np.empty(_length(columns), np.int32)
+        squares, density = np.empty(length(columns)), np.empty(length(columns), np.int32)
         for rows, features in self._chunks(columns):
             squares[rows], density[rows] = self._search.nearest(features, limit)
         novel = self._unseen(columns)
