@@ -8,9 +8,16 @@ import numpy as np
 from rangecast.arrays import Columns, Floats, Ints
 from rangecast.sdm.basis import LINKS, BasisModel, Term, term_values
 from rangecast.sdm.explain.parts import EXACT
+from rangecast.sdm.quadratic import Quadratic
 from rangecast.sdm.recipes import FittedRecipe
 
-_SECONDS_PER_TERM, _SECONDS_PER_PRODUCT = 1e-8, 1e-7
+_SECONDS_PER_TERM, _SECONDS_PER_PRODUCT = 1.2e-8, 2.5e-7
+
+
+def quadratic_terms(learner: Quadratic, matrix: Floats) -> Floats:
+    """Rows × features, which with the intercept add up to the logit."""
+    z = learner.standardise(matrix).astype(float)
+    return np.asarray(z * (learner.linear + z * learner.square))
 
 
 class AdditiveValues:
@@ -62,7 +69,7 @@ class _Factor:
         below, above = (self.ordered[[0, -1], None] * other).clip(*limits)
         mean = below * self.weights[first] + above * (1 - self.weights[last])
         mean += other * (self.sums[last] - self.sums[first])
-        return np.where(other == 0, below, mean)
+        return np.asarray(np.where(other == 0, below, mean))
 
 
 def players_by_term(basis: BasisModel, owners: Ints) -> list[list[int]]:
@@ -70,8 +77,10 @@ def players_by_term(basis: BasisModel, owners: Ints) -> list[list[int]]:
 
 
 class BasisValues(AdditiveValues):
-    """For terms of at most two players. These each get half of their product's departure, and
-    the one whose value alone moves it further gets half of the difference from the other."""
+    """For terms of at most two players.
+
+    Of a term f(a, b), a gets ½ (f − mean f) + ½ (mean over b of f − mean over a of f).
+    """
 
     def __init__(
         self,

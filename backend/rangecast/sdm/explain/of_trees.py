@@ -12,7 +12,7 @@ from rangecast.sdm.trees import LEAF, TreeEnsemble
 
 # The kernel tells which way a row went by the sign of a share, so none may be 0.
 _LEAST_SHARE = 1e-12
-_SECONDS_PER_STEP = 2e-10
+_SECONDS_PER_STEP = 2.5e-10
 
 
 @cache
@@ -25,11 +25,11 @@ def _rules(most: int) -> Floats:
     return rules
 
 
-def left_shares(trees: TreeEnsemble) -> Floats:
+def _left_shares(trees: TreeEnsemble) -> Floats:
     """The share of each split's cover that goes left; half where it has none."""
     left, right = (trees.cover[side].clip(0).astype(float) for side in (trees.left, trees.right))
     shares = np.divide(left, left + right, out=np.full(len(left), 0.5), where=left + right > 0)
-    return shares.clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
+    return np.asarray(shares.clip(_LEAST_SHARE, 1 - _LEAST_SHARE))
 
 
 class TreeValues:
@@ -43,7 +43,7 @@ class TreeValues:
         from rangecast.sdm.explain.tree_kernel import trace_paths
 
         splits = trees.left != LEAF
-        player, to_left = owners[trees.feature * splits].astype(np.int32), left_shares(trees)
+        player, to_left = owners[trees.feature * splits].astype(np.int32), _left_shares(trees)
         level, distinct, earlier, passing, reach = trace_paths(
             player, trees.left, trees.right, to_left
         )
@@ -64,5 +64,5 @@ class TreeValues:
 
         features = np.ascontiguousarray(self._recipe.matrix(columns).T)
         values = np.zeros((self._count, features.shape[1]))
-        add_values(features, *self._arguments, values)
+        add_values(features, values, *self._arguments)
         return values.T

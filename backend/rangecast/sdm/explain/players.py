@@ -23,10 +23,15 @@ def inputs_of(recipes: Iterable[FittedRecipe]) -> list[str]:
     return sorted({name for recipe in recipes for name in recipe.inputs})
 
 
-def players_by_feature(recipe: FittedRecipe) -> list[set[str]]:
-    """For each of the learner's features, the players that it is made from."""
+def players_by_feature(recipe: FittedRecipe, *, fills: bool = True) -> list[set[str]]:
+    """For each of the learner's features, the players that it is made from.
+
+    Without `fills`, those that only help to fill its gaps are left out.
+    """
     made = {name: {player_of(name)} for name in recipe.inputs}
     for transform in recipe.transforms:
+        if transform.fills and not fills:
+            continue
         made |= {
             name: {player for source in sources for player in made.get(source, ())}
             for name, sources in transform.sources().items()

@@ -5,20 +5,14 @@ from dataclasses import fields
 
 import numpy as np
 
-from rangecast.arrays import Columns, Floats, Ints, take
+from rangecast.arrays import Columns, Floats, take
 from rangecast.sdm.explain.parts import PREDICTION, SAMPLED
 from rangecast.sdm.explain.players import inputs_of, player_of
+from rangecast.sdm.explain.rows import ROWS_PER_CALL, typical_rows
 from rangecast.sdm.model import Model
 
 _PREDICTIONS_PER_ROW, _LEAST_ORDERS, _MOST_ORDERS = 1024, 16, 128
-_ROWS_PER_CALL = 65_536
-_SECONDS_PER_INPUT, _SECONDS_PER_NUMBER = 1e-8, 1e-11
-
-
-def evenly_by_weight(weight: Floats, count: int) -> Ints:
-    """The rows found at `count` even steps through the summed weights."""
-    sums = np.cumsum(weight, dtype=float)
-    return np.searchsorted(sums, (np.arange(count) + 0.5) / count * sums[-1])
+_SECONDS_PER_INPUT, _SECONDS_PER_NUMBER = 1.5e-8, 3e-11
 
 
 class SampledValues:
@@ -45,10 +39,9 @@ class SampledValues:
         self._used = [names.index(name) for name in used]
         affordable = _PREDICTIONS_PER_ROW // (2 * max(1, len(used)))
         orders = orders or min(max(affordable, _LEAST_ORDERS), _MOST_ORDERS)
-        # Spread evenly over the predictions, a few rows have nearly the mean of all.
         predictions = model.predict(reference)
-        ranked = np.argsort(predictions, kind="stable")
-        starts = np.tile(ranked[evenly_by_weight(weight[ranked], orders)], 2)
+        columns = [reference[name] for name in inputs]
+        starts = np.tile(typical_rows(columns, predictions, weight, orders), 2)
         self._starts, self._first = take(reference, starts), predictions[starts].astype(float)
         self.base = float(self._first.mean())
 
@@ -67,7 +60,7 @@ class SampledValues:
     def values(self, columns: Columns) -> Floats:
         last = self._model.predict(columns)
         values, walks = np.zeros((len(last), self._count)), len(self._turns)
-        batch = max(1, _ROWS_PER_CALL // max(1, self._between))
+        batch = max(1, ROWS_PER_CALL // max(1, self._between))
         for start in range(0, len(last) if self._used else 0, batch):
             rows = slice(start, start + batch)
             along = np.empty((len(last[rows]), walks, len(self._used) + 1))

@@ -6,12 +6,18 @@ from rangecast.arrays import Columns, Floats
 from rangecast.sdm.basis import BasisModel
 from rangecast.sdm.blending import logit
 from rangecast.sdm.explain.of_blends import BlendValues
-from rangecast.sdm.explain.of_terms import AdditiveValues, BasisValues, players_by_term
+from rangecast.sdm.explain.of_terms import (
+    AdditiveValues,
+    BasisValues,
+    players_by_term,
+    quadratic_terms,
+)
 from rangecast.sdm.explain.of_trees import TreeValues
 from rangecast.sdm.explain.parts import Part, to_prediction
 from rangecast.sdm.explain.players import PLACE, players, players_by_feature
 from rangecast.sdm.explain.sampled import SampledValues
 from rangecast.sdm.model import Blend, Member, Model
+from rangecast.sdm.quadratic import Quadratic
 from rangecast.sdm.surfaces import Surface
 from rangecast.sdm.trees import TreeEnsemble
 
@@ -19,6 +25,7 @@ __all__ = ["PLACE", "Explainer"]
 
 # Bounds the memory that a basis model's terms take.
 _ROWS_AT_ONCE = 8192
+_SECONDS_PER_VALUE = 2e-8
 
 
 class Explainer:
@@ -44,7 +51,8 @@ class Explainer:
             model, self.names, reference, weight, orders, seed
         )
         self.scale, self.method = self._part.scale, self._part.method
-        self.base, self.seconds_per_row = self._part.base, self._part.seconds_per_row
+        self.base = self._part.base
+        self.seconds_per_row = self._part.seconds_per_row + _SECONDS_PER_VALUE * len(self.names)
 
     def values(self, columns: Columns) -> Floats:
         """Float64 rows × `names`."""
@@ -83,6 +91,13 @@ def _of_member(member: Member, names: list[str], reference: Columns, weight: Flo
         if any(len(own) > 2 for own in players_by_term(learner, owners)):
             return None
         return BasisValues(recipe, learner, owners, count, reference, weight)
+    if isinstance(learner, Quadratic):
+
+        def terms(columns: Columns) -> Floats:
+            return quadratic_terms(learner, recipe.matrix(columns))
+
+        intercept = float(learner.intercept[0])
+        return AdditiveValues(terms, np.eye(count)[owners], intercept, reference, weight)
     if isinstance(learner, Surface):
 
         def surface(columns: Columns) -> Floats:

@@ -54,6 +54,7 @@ def trace_paths(
 @njit(nogil=True, cache=True, fastmath={"contract"}, error_model="numpy")
 def add_values(
     columns: Floats,
+    values: Floats,
     roots: Ints,
     points: Ints,
     feature: Ints,
@@ -67,7 +68,6 @@ def add_values(
     passing: Floats,
     rules: Floats,
     levels: int,
-    values: Floats,
 ) -> None:
     """Add to `values` (players × rows) for `columns` (features × rows).
 
