@@ -14,6 +14,7 @@ from rangecast.cli import (
     judging,
     models,
     predicting,
+    projecting,
     running,
     serving,
 )
@@ -31,6 +32,8 @@ for command in (
     models.learners,
     models.show,
     predicting.predict,
+    projecting.project,
+    projecting.overlap,
     judging.evaluate,
     judging.compare,
     judging.threshold,

@@ -38,7 +38,7 @@ def predict(
     refuse_overwriting([out], [model, table, *files])
     out.parent.mkdir(parents=True, exist_ok=True)
     if table:
-        predicted = predict_table(portable, read_table(table), out)
+        predicted = predict_table(portable, read_table(table), out, trust_units=trust_units)
     else:
         with progress_bar() as progress:
             predicted = predict_layers(

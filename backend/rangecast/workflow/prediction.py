@@ -9,17 +9,18 @@ import numpy as np
 from rangecast.arrays import Floats
 from rangecast.errors import InputError, counted
 from rangecast.geo.reading import Layer
+from rangecast.geo.stack import Stack
 from rangecast.intake.export import write_table
 from rangecast.intake.layers import align
 from rangecast.intake.names import bind, matches
 from rangecast.intake.periods import Time, Timeline
-from rangecast.intake.predictors import read_columns
+from rangecast.intake.predictors import Predictor, read_columns
 from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.mapping import map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.placing import form_for_layers, form_for_table
-from rangecast.workflow.units import refuse_other_units
+from rangecast.workflow.units import refuse_other_units, refuse_other_values
 
 # A few values beyond the training range are usual: background is a sample.
 _NOTABLE_NOVELTY = 0.05
@@ -42,48 +43,76 @@ def predict_layers(
     threads: int = 1,
     progress: Progress = SILENT,
 ) -> Predicted:
-    if worded := [one.name for one in portable.needed if one.labels is not None]:
-        raise InputError(
-            f"The classes of “{worded[0]}” are words, which no layer can hold. Predict on a table "
-            "(--table), or fit the model without that predictor (--predictors)."
-        )
+    stack, notes = stack_for(portable, layers, time=time, trust_units=trust_units)
+    portable, form_notes = form_for_layers(portable, stack)
+    windows = map_windows(portable, stack, progress, threads=threads)
+    totals = write_maps(portable, stack, windows, out, threads=threads)
+    novelty = novelty_notes(portable, totals.novel_cells, totals.cells, "cell")
+    return Predicted(portable.model.threshold, notes + form_notes + novelty)
+
+
+def stack_for(
+    portable: PortableModel,
+    layers: Sequence[Layer],
+    *,
+    time: str | None = None,
+    trust_units: bool = False,
+) -> tuple[Stack, list[str]]:
+    """The layers that the model needs, under its predictors' names and on one grid."""
+    refuse_worded_classes(portable.needed)
     if (timeline := Timeline.of(layers, Time())).series:
         if time is None:
             raise InputError(
                 f"The layers have several times, {timeline.times()}. Choose one (--time)."
             )
         layers = timeline.layers_in(timeline.period_at(time))
-    bound, notes = _bind(portable, sorted({layer.name for layer in layers}), "layer")
-    stack, grid_notes = align(
-        [
-            replace(layer, name=predictor.name, categorical=predictor.kind == "categorical")
-            for predictor in portable.predictors
-            for layer in layers
-            if layer.name == bound.get(predictor.name)
-        ]
-    )
+    bound, notes = bound_layers(_wanted(portable, [layer.name for layer in layers]), layers)
+    stack, grid_notes = align(bound)
     if not trust_units:
-        refuse_other_units(portable.needed, stack)
-    portable, form_notes = form_for_layers(portable, stack)
-    windows = map_windows(portable, stack, progress, threads=threads)
-    totals = write_maps(portable, stack, windows, out, threads=threads)
-    novelty = novelty_notes(portable, totals.novel_cells, totals.cells, "cell")
-    return Predicted(portable.model.threshold, notes + grid_notes + form_notes + novelty)
+        refuse_other_units(portable.needed, stack, portable.experience.columns)
+    return stack, notes + grid_notes
 
 
-def predict_table(portable: PortableModel, table: Table, out: Path) -> Predicted:
+def refuse_worded_classes(predictors: Sequence[Predictor]) -> None:
+    if worded := [one.name for one in predictors if one.labels is not None]:
+        raise InputError(
+            f"The classes of “{worded[0]}” are words, which no layer can hold. Predict on a table "
+            "(--table), or fit the model without that predictor (--predictors)."
+        )
+
+
+def bound_layers(
+    predictors: Sequence[Predictor], layers: Sequence[Layer]
+) -> tuple[list[Layer], list[str]]:
+    """Each predictor's layers, with its name and kind."""
+    bound, notes = _bind(predictors, sorted({layer.name for layer in layers}), "layer")
+    return [
+        replace(layer, name=predictor.name, categorical=predictor.kind == "categorical")
+        for predictor in predictors
+        for layer in layers
+        if layer.name == bound[predictor.name]
+    ], notes
+
+
+def predict_table(
+    portable: PortableModel, table: Table, out: Path, *, trust_units: bool = False
+) -> Predicted:
     """Write the table's rows with a `prediction` column."""
     if "prediction" in table.columns:
         raise InputError(f"“{table.label}” already has a column “prediction”. Rename or remove it.")
-    prediction, predicted = predict_rows(portable, table)
+    prediction, predicted = predict_rows(portable, table, trust_units=trust_units)
     write_table(table.frame().assign(prediction=prediction), out)
     return predicted
 
 
-def predict_rows(portable: PortableModel, table: Table) -> tuple[Floats, Predicted]:
+def predict_rows(
+    portable: PortableModel, table: Table, *, trust_units: bool = False
+) -> tuple[Floats, Predicted]:
     """As float64, so that the text is the very number in the map, on the same side of the cut."""
-    bound, notes = _bind(portable, table.columns, "column")
+    bound, notes = _bind(_wanted(portable, table.columns), table.columns, "column")
     columns = read_columns(table, {bound[one.name]: one for one in portable.needed})
+    if not trust_units:
+        refuse_other_values(portable.needed, columns, portable.experience.columns, "Column")
     missing = np.isnan(list(columns.values()))
     empty = missing.all(axis=0)
     portable, inputs, form_notes = form_for_table(portable, table, columns)
@@ -98,10 +127,16 @@ def predict_rows(portable: PortableModel, table: Table) -> tuple[Floats, Predict
     return prediction, Predicted(portable.model.threshold, notes)
 
 
-def _bind(portable: PortableModel, names: list[str], noun: str) -> tuple[dict[str, str], list[str]]:
+def _wanted(portable: PortableModel, names: list[str]) -> list[Predictor]:
     # A dropped predictor is optional. Given, its gaps leave the same cells unmapped as in the run.
     needed = portable.needed
-    wanted = [one.name for one in portable.predictors if one in needed or matches(one.name, names)]
+    return [one for one in portable.predictors if one in needed or matches(one.name, names)]
+
+
+def _bind(
+    predictors: Sequence[Predictor], names: list[str], noun: str
+) -> tuple[dict[str, str], list[str]]:
+    wanted = [one.name for one in predictors]
     bound = bind(wanted, names, noun, f"The model needs a {noun} for each of its predictors.")
     respelt = [f"“{found}” as “{name}”" for name, found in bound.items() if found != name]
     return bound, [f"Read {', '.join(respelt)}."] if respelt else []

@@ -1,0 +1,1 @@
+"""A model under other climates, or in other regions."""

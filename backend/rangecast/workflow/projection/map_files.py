@@ -1,0 +1,77 @@
+"""How a projection's maps are drawn."""
+
+from rangecast.geo.crs import Bounds
+from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.outputs import APPLICABILITY, RANGE, SUITABILITY
+from rangecast.workflow.products import RANGE_CLASSES, MapClass, MapFile
+from rangecast.workflow.projection.results import GroupResult
+from rangecast.workflow.projection.scenario_maps import CHANGE, GAINED, LOST, NEVER, STABLE
+
+_NEUTRAL = RANGE_CLASSES[0].colour
+_APPLICABILITY_CLASSES = [
+    MapClass(value=0, label="Extrapolated", colour="#aa4499"),
+    MapClass(value=1, label="Like the training data", colour=_NEUTRAL),
+]
+
+
+def _change_classes(dispersal: str) -> list[MapClass]:
+    never = "Never suitable" + ", or out of reach" * (dispersal != "unlimited")
+    # Okabe and Ito's colours, which differ in lightness too.
+    return [
+        MapClass(value=NEVER, label=never, colour=_NEUTRAL),
+        MapClass(value=LOST, label="Lost", colour="#d55e00"),
+        MapClass(value=STABLE, label="Stable", colour="#004d7a"),
+        MapClass(value=GAINED, label="Gained", colour="#56b4e9"),
+    ]
+
+
+def scenario_maps(
+    portable: PortableModel,
+    prefix: str,
+    group: str,
+    folder: str,
+    bounds: Bounds | None,
+    dispersal: str | None = None,
+) -> list[MapFile]:
+    """With `dispersal`, the scenario was compared with the present."""
+    hatching = f"{folder}/{APPLICABILITY.name}"
+
+    def drawn(file: str, title: str, classes: list[MapClass]) -> MapFile:
+        return MapFile(
+            name=f"{prefix}-{file.removesuffix('.tif')}",
+            title=title,
+            file=f"{folder}/{file}",
+            bounds=bounds,
+            group=group,
+            classes=classes,
+            threshold=None if classes else portable.model.threshold,
+            applicability=None if file == APPLICABILITY.name else hatching,
+        )
+
+    return [
+        *([drawn(CHANGE, "Change in range", _change_classes(dispersal))] if dispersal else []),
+        drawn(SUITABILITY.name, portable.output.capitalize(), []),
+        drawn(RANGE.name, "Range", RANGE_CLASSES),
+        drawn(APPLICABILITY.name, "Area of applicability", _APPLICABILITY_CLASSES),
+    ]
+
+
+def group_maps(
+    prefix: str, group: GroupResult, bounds: Bounds | None, largest_spread: float
+) -> list[MapFile]:
+    return [
+        MapFile(
+            name=f"{prefix}-{name}",
+            title=title,
+            file=f"{group.folder}/{name}.tif",
+            bounds=bounds,
+            group=group.label,
+            palette=palette,
+            high=high,
+        )
+        for name, title, palette, high in (
+            ("agreement", "Share of climate models that have it in the range", "cividis", 1),
+            ("mean", "Mean of the climate models", "viridis", 1),
+            ("spread", "Standard deviation among the climate models", "magma", largest_spread or 1),
+        )
+    ]
