@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from rangecast.cli.display import progress_bar, show_notes
 from rangecast.cli.options import Layers, Threads, TrustUnits, flag, given, names
+from rangecast.cli.results import present_stack
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
@@ -114,6 +115,8 @@ def _present(
     from rangecast.intake.formats.layer_files import layer_files, layers_in
     from rangecast.workflow.prediction import stack_for
 
+    if model.is_dir() and (own := present_stack(model, layers)):
+        return own
     if not layers:
         return None
     found = [layer for file in layer_files(layers) for layer in layers_in(file)]

@@ -93,10 +93,10 @@ def refuse_other_values(
     for one in predictors:
         if one.kind != "continuous" or one.name not in columns:
             continue
-        if training and one.name in training:
-            reference = training[one.name]
+        if training is not None:
+            reference = training.get(one.name, np.empty(0))
         elif one.minimum is not None and one.maximum is not None:
-            reference = np.linspace(one.minimum, one.maximum, 101)
+            reference = np.array([one.minimum, one.maximum])
         else:
             continue
         if np.isfinite(columns[one.name]).sum() >= ENOUGH_VALUES and np.isfinite(reference).any():
@@ -108,6 +108,6 @@ def refuse_other_values(
 def _refusal(what: str, values: Floats, where: str, known: Floats, change: str) -> InputError:
     return InputError(
         f"{what} runs from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}, and {where} "
-        f"{np.nanmin(known):.4g} to {np.nanmax(known):.4g}: it seems to be in other units "
-        f"({change}). Convert it, or say that the units are right (--trust-units)."
+        f"{np.nanmin(known):.4g} to {np.nanmax(known):.4g}: it seems to be {change}. "
+        "Convert it, or say that the units are right (--trust-units)."
     )
