@@ -10,6 +10,7 @@ NAMES = (
     "shapley",
     "maxent",
     "bart",
+    "integrated",
     "applicability",
     "scale",
     "intake",

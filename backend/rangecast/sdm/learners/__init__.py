@@ -1,6 +1,7 @@
 """The registry of learners, and of the forms that they are stored in once fitted."""
 
 from rangecast.sdm.basis import BasisModel
+from rangecast.sdm.integrated.form import Joint
 from rangecast.sdm.kernels import RadialKernel
 from rangecast.sdm.learners.bart import BayesianTrees
 from rangecast.sdm.learners.base import Fitted, Learner
@@ -50,5 +51,6 @@ _FORMS: tuple[type[Fitted], ...] = (
     Neighbours,
     Network,
     Surface,
+    Joint,
 )
 FAMILIES = {form.family: form for form in _FORMS}
