@@ -17,7 +17,7 @@ from rangecast.intake.names import name_key
 from rangecast.intake.predictors import Predictor
 from rangecast.workflow.model_file import PortableModel, load_model
 from rangecast.workflow.overlap import overlap
-from rangecast.workflow.prediction import predict_rows, stack_for
+from rangecast.workflow.prediction import predict_rows, spellings, stack_for
 from rangecast.workflow.projection.publishing import replacing
 from rangecast.workflow.projection.running import check_projection, project
 from rangecast.workflow.projection.scenarios import (
@@ -270,3 +270,10 @@ def test_real_futures_equal_table_predictions(shared, run, tmp_path, name):
     pd.DataFrame(columns | {first: columns[first] * 10}).to_csv(tmp_path / "x.csv", index=False)
     with pytest.raises(InputError, match=f"Column “{first}”.*multiplied by 10"):
         predict_rows(portable, read_table(tmp_path / "x.csv"))
+
+
+def test_providers_names_for_one_variable_are_matched():
+    names = ["wc2.1_10m_bioc_MIROC6_ssp585_2081-2100_1", "bio10", "soil_bio1"]
+    assert spellings("wc2.1_10m_bio_1", names) == names[:1]
+    assert spellings("CHELSA_bio10_1981-2010_V.2.1", names) == ["bio10"]
+    assert spellings("soil", names) == []

@@ -1,5 +1,6 @@
 """Applying a finished model to other layers or to a table."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +25,10 @@ from rangecast.workflow.units import refuse_other_units, refuse_other_values
 
 # A few values beyond the training range are usual: background is a sample.
 _NOTABLE_NOVELTY = 0.05
+# WorldClim and CHELSA name one variable differently in their present and their future files.
+_BIOCLIM = re.compile(
+    r"(?:wc\d\S*_)?bio[ _]?(\d\d?)|wc\d\S*_bioc_\S+_(\d\d?)|chelsa_bio(\d\d?)_\d{4}-\S+", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -130,14 +135,31 @@ def predict_rows(
 def _wanted(portable: PortableModel, names: list[str]) -> list[Predictor]:
     # A dropped predictor is optional. Given, its gaps leave the same cells unmapped as in the run.
     needed = portable.needed
-    return [one for one in portable.predictors if one in needed or matches(one.name, names)]
+    return [one for one in portable.predictors if one in needed or spellings(one.name, names)]
+
+
+def spellings(name: str, names: Sequence[str]) -> list[str]:
+    """The names that can stand for a predictor."""
+
+    def number(text: str) -> int | None:
+        found = _BIOCLIM.fullmatch(text)
+        return int("".join(found.groups(""))) if found else None
+
+    return matches(name, names) or [one for one in names if (number(one) or -1) == number(name)]
 
 
 def _bind(
     predictors: Sequence[Predictor], names: list[str], noun: str
 ) -> tuple[dict[str, str], list[str]]:
-    wanted = [one.name for one in predictors]
-    bound = bind(wanted, names, noun, f"The model needs a {noun} for each of its predictors.")
+    wanted = {}
+    for one in predictors:
+        candidates = spellings(one.name, names)
+        wanted[one.name] = candidates[0] if len(candidates) == 1 else one.name
+    remedy = f"The model needs a {noun} for each of its predictors."
+    if len(set(wanted.values())) < len(wanted):
+        wanted = {name: name for name in wanted}
+    spelt = bind(wanted.values(), names, noun, remedy)
+    bound = {name: spelt[spelling] for name, spelling in wanted.items()}
     respelt = [f"“{found}” as “{name}”" for name, found in bound.items() if found != name]
     return bound, [f"Read {', '.join(respelt)}."] if respelt else []
 

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rangecast.arrays import Columns
-from rangecast.errors import InputError, listing
+from rangecast.errors import InputError, counted, listing
 from rangecast.geo.crs import same_crs
 from rangecast.geo.reading import Layer
 from rangecast.geo.stack import Stack
 from rangecast.intake.layers import align
-from rangecast.intake.names import bind, matches
+from rangecast.intake.names import bind
 from rangecast.intake.predictors import Predictor
-from rangecast.workflow.prediction import bound_layers, refuse_worded_classes
+from rangecast.workflow.prediction import bound_layers, refuse_worded_classes, spellings
 from rangecast.workflow.projection.scenarios import Scenario, require_usable_names
 from rangecast.workflow.projection.settings import Projection
 from rangecast.workflow.units import Probe, refuse_changed_units, refuse_other_units
 
 _MOST = 0.5
+_MOST_OWN_NOTES = 6
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def plan_scenarios(
             "The layers have no CRS, so a dispersal distance cannot be measured. Assign their CRS, "
             "or choose none or unlimited (--dispersal)."
         )
-    probe = present and Probe.of(present)
+    probe = Probe.of(present) if present else None
     if probe and not probe.cells:
         raise InputError(
             "No cell of the present area has data in every layer. Check that the layers and the "
@@ -68,13 +69,14 @@ def plan_scenarios(
 def shared_notes(plans: Sequence[Plan], notes: Sequence[Sequence[str]]) -> list[str]:
     """Each note once, with the scenarios it is about unless that is all of them."""
     about: dict[str, list[str]] = {}
-    for plan, own in zip(plans, notes, strict=True):
-        for note in own:
+    for plan, its in zip(plans, notes, strict=True):
+        for note in its:
             about.setdefault(note, []).append(plan.name)
-    return [
-        note if len(names) == len(plans) else f"{listing(names, 3)}: {note}"
-        for note, names in about.items()
-    ]
+    common = [note for note, names in about.items() if len(names) == len(plans)]
+    own = [f"{listing(names, 3)}: {note}" for note, names in about.items() if note not in common]
+    if (rest := len(own) - _MOST_OWN_NOTES) > 0:
+        own[_MOST_OWN_NOTES:] = [f"Single scenarios have {counted(rest, 'further note')}."]
+    return common + own
 
 
 @dataclass(frozen=True)
@@ -135,11 +137,11 @@ class _Planner:
         changing = [
             one
             for one in (*self.predictors, *self.optional)
-            if one.name not in self.hold and matches(one.name, names)
+            if one.name not in self.hold and spellings(one.name, names)
         ]
         held = [one.name for one in self.predictors if one not in changing]
         missing = [name for name in held if name not in self.hold]
-        if not any(matches(one.name, names) for one in (*self.predictors, *self.optional)):
+        if not any(spellings(one.name, names) for one in (*self.predictors, *self.optional)):
             raise InputError(
                 f"None of its layers, {listing(names)}, is named as a predictor: "
                 f"{listing(one.name for one in self.predictors)}. Rename its files or bands."
@@ -147,7 +149,8 @@ class _Planner:
         if missing and not (self.settings.hold_missing and self.probe):
             raise InputError(
                 f"It has no layer for {listing(missing, 25)}. Add what is missing, or keep the "
-                f"present values (--hold {','.join(missing)}) or (--hold-missing)"
+                f"present values of these (--hold {','.join(missing)}) or of whatever is lacking "
+                "(--hold-missing)"
                 + ("." if self.probe else ", which needs the present layers (--layers).")
             )
         if not changing:

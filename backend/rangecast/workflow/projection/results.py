@@ -54,6 +54,7 @@ class ScenarioResult(BaseModel):
     change: Change | None
     schoener_d: float | None
     warren_i: float | None
+    notes: list[str]
 
 
 class GroupResult(BaseModel):

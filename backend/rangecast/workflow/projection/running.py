@@ -77,11 +77,10 @@ def project(
             now, baseline = work.present(
                 present, Path(scratch), steps[0].part(0, 1, "Mapping the present")
             )
-        done = [
+        results = [
             work.scenario(plan, folder, baseline, step)
             for plan, folder, step in zip(plans, folders, steps[1:], strict=True)
         ]
-    results = [result for result, _ in done]
     maps = work.maps(present, plans, results)
     groups = groups_of(results)
     for index, group in enumerate(groups):
@@ -92,17 +91,17 @@ def project(
         )
         largest = write_group(members, present, work.folder(group.folder), threads, step)
         maps += group_maps(f"g{index + 1}", group, present.grid.lonlat_bounds, largest)
-    notes = shared_notes(plans, [own for _, own in done])
+    notes = shared_notes(plans, [one.notes for one in results])
     if portable.placeless:
         notes.insert(
             0,
             "The run's own map uses coordinates, which say nothing about another time or region. "
             "Both the present and the scenarios are mapped here by the model's coordinate-free "
-            f"form (threshold {free.model.threshold:.4g}), so this present range differs from it.",
+            f"form (threshold {free.model.threshold:.4g}), so the present range differs too.",
         )
     present_range = now.range if now else None
     result = ProjectionResult(
-        headline=wording.headline(present_range, results, settings),
+        headline=wording.headline(results, settings),
         notes=notes,
         maps=maps,
         charts=projection_charts(
@@ -151,7 +150,7 @@ class _Work:
 
     def scenario(
         self, plan: Plan, name: str, baseline: Stack | None, progress: Progress
-    ) -> tuple[ScenarioResult, list[str]]:
+    ) -> ScenarioResult:
         about, folder, stack = describe(plan.name), self.folder(name), plan.stack
         progress = progress.part(0, 1, f"Mapping {about.label}")
         change = likeness = None
@@ -167,7 +166,11 @@ class _Work:
             likeness = overlap_of(
                 stack_of({key: path / SUITABILITY.name for key, path in pair.items()}), self.threads
             )
-        result = ScenarioResult(
+        notes = plan.notes + (wording.gap_notes(change) if change else [])
+        if totals.range_touches_edge:
+            notes.append("Suitable cells touch the edge of the mapped area, and may go on beyond.")
+        notes += novelty_notes(self.portable, totals.novel_cells, totals.cells, "cell")
+        return ScenarioResult(
             name=plan.name,
             **asdict(about),
             folder=name,
@@ -177,12 +180,7 @@ class _Work:
             change=change,
             schoener_d=likeness.schoener_d if likeness else None,
             warren_i=likeness.warren_i if likeness else None,
-        )
-        notes = plan.notes + (wording.gap_notes(change) if change else [])
-        if totals.range_touches_edge:
-            notes.append("Suitable cells touch the edge of the mapped area, and may go on beyond.")
-        return result, notes + novelty_notes(
-            self.portable, totals.novel_cells, totals.cells, "cell"
+            notes=notes,
         )
 
     def maps(

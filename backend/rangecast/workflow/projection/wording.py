@@ -18,22 +18,23 @@ def _span(values: Sequence[float]) -> str:
     return low if low == high else f"{low.removesuffix(' km²')} to {high}"
 
 
-def headline(
-    present: Area | None, scenarios: Sequence[ScenarioResult], settings: Projection
-) -> str:
+def headline(scenarios: Sequence[ScenarioResult], settings: Projection) -> str:
     compared = [one for one in scenarios if one.change]
     shown = compared or scenarios
     under = f"Under {shown[0].label}" if len(shown) == 1 else f"Across {len(shown)} scenarios"
     if not (ranges := [one.range for one in shown if one.range]):
         return f"{under}, the range is mapped. Without a CRS there are no areas in km²."
     text = f"{under}, the range is {_span([one.km2 for one in ranges])}"
-    if present and (changes := [one.change for one in compared if one.change]):
+    if changes := [one.change for one in compared if one.change]:
         percents = sorted(round(one.percent) for one in changes if one.percent is not None)
         ends = dict.fromkeys(f"{one:+}%".replace("-", "−") for one in percents[:1] + percents[-1:])
         dispersal = {"none": "no dispersal", "unlimited": "unlimited dispersal"}.get(
             settings.dispersal, f"dispersal of up to {settings.dispersal_km or 0:,g} km"
         )
-        text += f" with {dispersal}, against {_km2(present.km2)} at present"
+        text += (
+            f" with {dispersal}, against {_span([one.present_km2 for one in changes])} at present"
+        )
+        text += " in the cells compared" * any(one.present_only_range_km2 for one in changes)
         text += f" ({' to '.join(ends)})" * bool(ends)
         if len(changes) == 1 and (shift := changes[0].shift) and shift.km >= 1:
             text += f". Its centre moves {shift.km:,.0f} km {shift.direction}"
