@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 
 from rich import progress as bars
 from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
 from rangecast.progress import Progress
 
 if TYPE_CHECKING:
+    from rangecast.sdm.listing import Row
     from rangecast.workflow.estimate import Estimate
 
 
@@ -21,6 +24,17 @@ def complain(message: str) -> None:
 def show_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
+
+
+def show_table(title: str, caption: str, rows: "list[Row]") -> None:
+    table = Table(*(Column(Text(name)) for name in (rows[0] if rows else ())), box=None)
+    for row in rows:
+        cells = (
+            "" if v is None else f"{v:.5g}" if isinstance(v, float) else v for v in row.values()
+        )
+        table.add_row(*(Text(str(cell)) for cell in cells))
+    print(f"\n{title}\n{caption}")
+    Console(width=200).print(table)
 
 
 def show_estimate(estimate: "Estimate") -> None:

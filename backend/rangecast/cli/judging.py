@@ -92,6 +92,9 @@ def threshold(
         str, Argument(help="A value from 0 to 1, or a rule such as mcc or presence_10.")
     ],
     out: Annotated[Path | None, flag("FILE", "Also write the range map at this threshold.")] = None,
+    masked: Annotated[
+        bool, Option("--masked", help="Without the cells outside the area of applicability.")
+    ] = False,
 ) -> None:
     """Print the held-out scores and the km² at another threshold. Nothing is refitted."""
     from pydantic_core import to_json
@@ -104,7 +107,7 @@ def threshold(
     if out:
         options.refuse_overwriting([out], [result / name for name in OUTPUTS])
         out.parent.mkdir(parents=True, exist_ok=True)
-        write_range(result / SUITABILITY.name, found.threshold, out)
+        write_range(result / SUITABILITY.name, found.threshold, out, masked=masked)
     print(to_json(found, indent=2).decode())
 
 

@@ -9,6 +9,7 @@ import typer
 from rangecast import __version__
 from rangecast.cli import (
     administration,
+    explaining,
     fetching,
     files,
     judging,
@@ -31,6 +32,12 @@ for command in (
     running.run,
     models.learners,
     models.show,
+    explaining.explain,
+    explaining.why,
+    explaining.uncertainty,
+    explaining.shapley,
+    explaining.novelty,
+    explaining.mask,
     predicting.predict,
     projecting.project,
     projecting.overlap,

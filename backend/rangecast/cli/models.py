@@ -5,16 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 from typer import Argument
 
+from rangecast.cli.display import show_table
 from rangecast.cli.options import given
 from rangecast.errors import InputError
 
 if TYPE_CHECKING:
-    from rangecast.sdm.listing import Row
     from rangecast.workflow.spec import Spec
 
 
@@ -83,13 +80,4 @@ def show(result: Annotated[Path, Argument(help="A result folder.")]) -> None:
     details = Details.model_validate_json((result / DETAILS.name).read_bytes())
     print(*summary.model.reasons, sep="\n")
     for table in (*model_tables(summary.model_dump()), *details.tables):
-        print(f"\n{table.title}\n{table.caption}")
-        _print_rows(table.rows)
-
-
-def _print_rows(rows: list["Row"]) -> None:
-    table = Table(*(Column(Text(name)) for name in (rows[0] if rows else ())), box=None)
-    for row in rows:
-        cells = ("" if v is None else f"{v:.5g}" if type(v) is float else v for v in row.values())
-        table.add_row(*(Text(str(cell)) for cell in cells))
-    Console(width=200).print(table)
+        show_table(table.title, table.caption, table.rows)

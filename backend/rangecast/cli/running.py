@@ -1,15 +1,16 @@
 """`rangecast run`."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from rangecast.cli import options
+from rangecast.cli import options, projecting
 from rangecast.cli.display import progress_bar, show_estimate, show_notes
 from rangecast.cli.models import model_changes
 from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
+from rangecast.cli.results import Origins
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
@@ -139,6 +140,11 @@ def run(
     threshold: Annotated[
         Text, flag("RULE[:VALUE]", "Such as mcc, sensitivity:0.95 or 0.4.", MODEL)
     ] = None,
+    scenario: projecting.Scenarios = None,
+    hold: projecting.Hold = None,
+    hold_missing: projecting.HoldMissing = False,
+    dispersal: projecting.Dispersal = None,
+    trust_units: options.TrustUnits = False,
     truth: Annotated[Path | None, flag("FILE", "A simulated species' true map.", MODEL)] = None,
     seed: Annotated[int | None, flag("N", "The same seed gives the same map.", MODEL)] = None,
     threads: options.Threads = None,
@@ -149,6 +155,7 @@ def run(
     from rangecast.intake.formats.table_files import read_table
     from rangecast.intake.inspection import table_at
     from rangecast.workflow.outputs import OUTPUTS, SPEC
+    from rangecast.workflow.projection.scenarios import scenarios_from
     from rangecast.workflow.spec import Spec, read_spec
     from rangecast.workflow.study import Inputs
 
@@ -223,8 +230,14 @@ def run(
         list(dict.fromkeys([*open_layers(files), *effort, *true_map])) if files else [],
         cache(table_at),
         options.provinces,
+        scenarios=scenarios_from(scenario or []),
+        projection=projecting.projection_from(hold, hold_missing, dispersal, None, trust_units),
     )
-    job = _dry_run if dry_run else _run_one
+    if not scenario and (hold or hold_missing or dispersal):
+        raise InputError("--hold and --dispersal are for scenarios. Add one (--scenario).")
+    sources = [*(layers or []), *filter(None, [bias, truth])] if files else []
+    origins = Origins(folder=Path.cwd(), records=records[0], layers=sources)
+    job = _dry_run if dry_run else partial(_run_one, origins)
     found = gather_records(inputs.records, settings.records, inputs.find)
     if (
         settings.records.species
@@ -263,15 +276,18 @@ def _background(own: str | None, group: str | None, bias: str | None) -> dict[st
     return next(({**cleared, "method": method, **more} for method, more in asked.items()), {})
 
 
-def _run_one(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
+def _run_one(origins: Origins, inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
     from rangecast.workflow.estimate import estimate_run
+    from rangecast.workflow.outputs import SCENARIOS
     from rangecast.workflow.pipeline import run_study
     from rangecast.workflow.preparation import prepare_study
+    from rangecast.workflow.products import MANIFEST, Product
 
     with progress_bar() as progress:
         study = prepare_study(inputs, spec, threads=threads)
         show_estimate(estimate_run(study, threads))
         summary = run_study(study, out, threads=threads, progress=progress)
+    origins.write(out)
     show_notes(summary.warnings)
     folds, truth = summary.validation, summary.recovery
     recovered = (
@@ -284,6 +300,9 @@ def _run_one(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
         folds.block_reason,
         recovered,
     ]
+    if summary.scenarios:
+        manifest = (out / SCENARIOS / MANIFEST).read_bytes()
+        lines.insert(1, Product.model_validate_json(manifest).headline)
     print(*filter(None, lines), f"The result is in {out}", sep="\n")
 
 

@@ -36,6 +36,10 @@ class Predictor(BaseModel):
         )
         return self.model_copy(update=extent)
 
+    def written(self, value: float) -> str:
+        words = dict(enumerate(self.labels or ()))
+        return words.get(int(value), "other") if self.labels else f"{float(f'{value:.4g}'):,g}"
+
     def count_novel(self, values: Floats) -> int:
         """How many values lie outside the training range, or are classes that it lacked."""
         if self.classes is not None:

@@ -25,14 +25,15 @@ _ARITHMETIC = {
     "logit": Option("Logit", "The weighted sum of logits, plus the shift."),
     "votes": Option("Votes", "The weight of the parts that reach their cuts."),
 }
+EDGE = 1e-6
 # A forest's 0 is far less certain than its logit claims, so calibration picks among these.
-_EDGES = (1e-6, 0.003, 0.03, 0.15)
+_EDGES = (EDGE, 0.003, 0.03, 0.15)
 # A slope this far above 0 keeps a member's ranking, however badly it did on a few folds.
 _LEAST_SLOPE = 0.05
 _PULL_TO_EQUAL = 1.0
 
 
-def logit(prediction: Floats, edge: float = _EDGES[0]) -> Floats:
+def logit(prediction: Floats, edge: float = EDGE) -> Floats:
     """Of the prediction squeezed to lie at least `edge` from 0 and 1."""
     bounded = edge + (1 - 2 * edge) * prediction.astype(float)
     return np.asarray(np.log(bounded / (1 - bounded)))
@@ -49,7 +50,7 @@ class Combination(BaseModel):
     arithmetic: Annotated[str, OneOf(_ARITHMETIC)]
     weights: list[float]
     shift: float = 0.0
-    edge: float = Field(_EDGES[0], gt=0, lt=0.5)
+    edge: float = Field(EDGE, gt=0, lt=0.5)
     cuts: list[float] = []
 
     def apply(self, predictions: Sequence[Floats]) -> Floats:
@@ -95,7 +96,7 @@ def stack(parts: Sequence[Scored]) -> Combination:
     """Of one part, this is Platt's calibration. The intercept is free, so the mean is right."""
     # Squeezing must earn its place, as one more parameter does under AIC.
     fits = [_stacked(parts, edge) for edge in _EDGES]
-    return min(fits, key=lambda fit: fit[0] + (fit[1].edge > _EDGES[0]))[1]
+    return min(fits, key=lambda fit: fit[0] + (fit[1].edge > EDGE))[1]
 
 
 def _stacked(parts: Sequence[Scored], edge: float) -> tuple[float, Combination]:

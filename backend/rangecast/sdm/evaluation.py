@@ -1,6 +1,7 @@
 """Tuning, scoring on rows that no choice has seen, and the final fit."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,13 @@ class Evaluation:
     def model(self) -> Model:
         return self.trained.models[WHOLE]
 
-    @property
+    def held_out(self, sample: Sample) -> Scored:
+        """Each row that was held out, once."""
+        rows = ~np.isnan(self.held_out_prediction)
+        score, weight = self.held_out_prediction[rows], sample.weight[rows]
+        return Scored(sample.present[rows], score, weight, sample.loss_weight[rows])
+
+    @cached_property
     def importance(self) -> dict[str, float]:
         """Each predictor's fall in held-out AUC."""
         return {

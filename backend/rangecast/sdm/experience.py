@@ -17,7 +17,6 @@ MOST_ROWS = 12_000
 @dataclass(frozen=True)
 class Experience:
     columns: Columns
-    """Of the predictors that the model needs."""
     place: Columns
     present: Bools
     weight: Floats
@@ -31,7 +30,7 @@ class Experience:
         importance: Mapping[str, float],
         folds: Sequence[tuple[Ints, Ints]],
     ) -> "Experience":
-        """`importance` names the predictors. Folds are pairs of training and test rows."""
+        """`importance` names the predictors that matter. Folds are training and test rows."""
         rarer = sample.present if sample.presences <= len(sample) / 2 else ~sample.present
         few, many = np.flatnonzero(rarer), np.flatnonzero(~rarer)
         few = few[some_rows(len(few), MOST_ROWS // 2)]
@@ -39,7 +38,7 @@ class Experience:
         rows = np.sort(np.append(few, many))
         stands_for = np.where(rarer, rarer.sum() / len(few), (~rarer).sum() / len(many))
         weight, present = (sample.weight * stands_for)[rows], sample.present[rows]
-        columns = {name: sample.columns[name][rows] for name in sorted(importance)}
+        columns = take(dict(sorted(sample.columns.items())), rows)
         kept = [
             (np.flatnonzero(np.isin(rows, training)), np.flatnonzero(np.isin(rows, test)))
             for training, test in folds
@@ -49,15 +48,9 @@ class Experience:
             take(sample.place, rows),
             present,
             balanced(present, weight) if sample.background else weight,
-            fit_yardstick(columns, sample.categorical & set(columns), importance, kept),
+            fit_yardstick({n: columns[n] for n in sorted(importance)}, sample.categorical, importance, kept),
         )
 
     @cached_property
     def applicability(self) -> Applicability:
         return Applicability(self.yardstick, self.columns)
-
-    def typical(self, count: int) -> Columns:
-        """So many rows' inputs, each standing for the same weight."""
-        edges = np.cumsum(self.weight)
-        rows = np.searchsorted(edges, (np.arange(count) + 0.5) / count * edges[-1])
-        return take(self.columns | self.place, rows[np.random.default_rng(0).permutation(count)])

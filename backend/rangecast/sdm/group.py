@@ -24,7 +24,7 @@ class Group:
     same_site: Bools
     buffer_km: float | None = None
 
-    def _only(self, sites: Bools) -> "Group":
+    def _only(self, sites: Bools | Ints) -> "Group":
         return replace(
             self,
             columns=take(self.columns, sites),
@@ -36,11 +36,14 @@ class Group:
         )
 
     def beside(self, rows: Ints | Bools) -> "Group":
-        """For a sample of only these rows."""
-        numbers, renumbered = np.arange(len(self.rows))[rows], np.full(len(self.rows), -1)
-        renumbered[numbers] = np.arange(len(numbers))
-        companion = renumbered[self.companion]
-        return replace(self, rows=self.rows[numbers], companion=companion)._only(companion >= 0)
+        """For a sample of only these rows. A row that repeats brings its sites as often."""
+        numbers, order = np.arange(len(self.rows))[rows], np.argsort(self.companion, kind="stable")
+        followers = np.bincount(self.companion, minlength=len(self.rows))
+        first, counts = (np.cumsum(followers) - followers)[numbers], followers[numbers]
+        companion = np.repeat(np.arange(len(numbers)), counts)
+        rank = np.arange(len(companion)) - (np.cumsum(counts) - counts)[companion]
+        kept = self._only(order[first[companion] + rank])
+        return replace(kept, rows=self.rows[numbers], companion=companion)
 
     def away_from(self, test: Ints) -> "Group":
         if not (self.buffer_km and len(test) and len(self.space)):

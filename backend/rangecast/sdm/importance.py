@@ -1,9 +1,12 @@
 """Permutation importance on held-out rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from rangecast.arrays import Columns
+from rangecast.arrays import Columns, take
 from rangecast.parallel import ordered_map
+from rangecast.sdm.explain.players import PLACE
 from rangecast.sdm.metrics import roc_auc
 from rangecast.sdm.model import Model
 from rangecast.sdm.sample import Sample
@@ -13,7 +16,9 @@ REPEATS = 5
 _MOST_PER_CLASS = 500
 
 
-def auc_drops(model: Model, held_out: Sample, seed: int, threads: int = 1) -> dict[str, float]:
+def auc_drops(
+    model: Model, held_out: Sample, seed: int, threads: int = 1, names: Sequence[str] = ()
+) -> dict[str, float]:
     """How far the AUC falls, on average, when one predictor is shuffled among the rows."""
     random, everyone = np.random.default_rng(seed), np.arange(len(held_out))
     classes = everyone[held_out.present], everyone[~held_out.present]
@@ -30,8 +35,10 @@ def auc_drops(model: Model, held_out: Sample, seed: int, threads: int = 1) -> di
         )
 
     def drop(name: str) -> float:
-        shuffled = {name: held_out.columns[name][lenders]}
+        own = held_out.place if name == PLACE else {name: held_out.columns[name]}
+        shuffled = take(own, lenders)
         return 0.0 if name in dropped else intact - auc(repeated | shuffled)
 
     intact = auc(some.inputs)
-    return dict(zip(held_out.columns, ordered_map(drop, held_out.columns, threads), strict=True))
+    names = names or [*held_out.columns, *[PLACE] * model.placed]
+    return dict(zip(names, ordered_map(drop, names, threads), strict=True))

@@ -1,6 +1,6 @@
 """Everything that turns training rows into a model: selection, tuning, blending and the cut."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -23,6 +23,7 @@ from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.selection.search import search_predictors
 from rangecast.sdm.selection.settings import Selection
 from rangecast.sdm.thresholds import Threshold
+from rangecast.sdm.tunable import Parameters
 from rangecast.sdm.tuning.search import Contest, Search
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.sdm.tuning.trials import Fold
@@ -118,6 +119,17 @@ class Procedure:
         for member, found in ordered_map(fit, tuned.searches.values(), min(threads, count)):
             members[member.label], fits[member.label] = member, found
         return Trained({name: form.model(members) for name, form in tuned.forms.items()}, fits)
+
+    def settled(
+        self, chosen: Mapping[str, Parameters], dropped: Mapping[str, str]
+    ) -> dict[str, Component]:
+        """The components as an earlier tuning left them, given its parameters and its drops."""
+        omit = Omit(reasons=dict(dropped), forced=tuple(self.selection.forced))
+        first = omit if self.selection.searches else self.selection.step()
+        return {
+            one.label: _after(first, one).at(chosen.get(one.label, {}))
+            for one in self.plan.components()
+        }
 
     def rivals(self, sample: Sample, tuned: Tuned, progress: Progress = SILENT) -> list[Model]:
         """The model as it would be with equally good candidates in the winners' places."""

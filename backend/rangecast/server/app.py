@@ -11,6 +11,8 @@ from starlette.types import Receive, Scope, Send
 from rangecast import __version__
 from rangecast.server.accounts import routes as accounts
 from rangecast.server.admin import status_routes, user_routes
+from rangecast.server.analyses import explaining_routes, model_routes
+from rangecast.server.analyses import routes as analyses
 from rangecast.server.audit import routes as audit
 from rangecast.server.datasets import routes as datasets
 from rangecast.server.http.errors import MEDIA_TYPE, Problem, answer_with_problems
@@ -36,6 +38,9 @@ _FEATURES = (
     runs,
     result_routes,
     judging_routes,
+    explaining_routes,
+    analyses,
+    model_routes,
     tiles,
     shares,
     accounts,

@@ -82,8 +82,8 @@ class Storage:
 
     def stage(self, finished: Path, transact: Transact | None = None) -> Staged:
         """Move a finished folder into the store, safe against a power cut."""
-        files = list(finished.iterdir())
-        staged = Staged(uuid4(), sum(file.stat().st_size for file in files))
+        files = list(finished.rglob("*"))
+        staged = Staged(uuid4(), sum(file.stat().st_size for file in files if file.is_file()))
         for path in (*files, finished):
             _flush(path)
         trash = Trash(folder=staged.folder, due_at=now() + _TIME_TO_COMMIT)

@@ -1,6 +1,7 @@
 """Every table, for migrations, backups and accounting."""
 
 from rangecast.server.accounts.tables import Credential, SignInAttempt, User
+from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.audit.tables import AuditEvent
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.imports.tables import Import
@@ -23,5 +24,12 @@ __all__ = [
     "User",
 ]
 
-# Runs first: they refer to the others, which can only be deleted after them.
-STORED: tuple[type[Run | Dataset | StoredLayer | Import], ...] = (Run, Dataset, StoredLayer, Import)
+# In the order in which they can be deleted: each may refer to those after it.
+STORED: tuple[type[StoredAnalysis | ImportedModel | Run | Dataset | StoredLayer | Import], ...] = (
+    StoredAnalysis,
+    ImportedModel,
+    Run,
+    Dataset,
+    StoredLayer,
+    Import,
+)

@@ -17,6 +17,7 @@ LEVELS = (np.arange(1001) / 1000).astype(np.float32)
 AT_EACH_LEVEL = ("sensitivity", "specificity", "tss", "mcc", "sedi", "kappa", "ppv")
 COMPARED = ("auc", "average_precision", "boyce", "tss", "mcc", "sedi")
 _CURVE_POINTS, _CALIBRATION_BINS, _MOST_BLOCKS = 101, 10, 500
+EXTRAPOLATED = "Of that area, the share outside the area of applicability."
 Numbers = list[float | None]
 
 
@@ -103,6 +104,7 @@ class Thresholds(BaseModel):
     by_rule: dict[str, float]
     scores: dict[str, Numbers] = Field(description="On the held-out rows.")
     range_km2: Numbers | None
+    extrapolated_share: Numbers | None = Field(description=EXTRAPOLATED)
 
 
 class Assessment(Judgement):
@@ -191,10 +193,14 @@ def _calibration(scored: Scored) -> tuple[Floats, Floats]:
 
 
 def thresholds_of(
-    tests: Sequence[Part], chosen: float, by_rule: Mapping[str, float], km2_by_level: Floats | None
+    tests: Sequence[Part],
+    chosen: float,
+    by_rule: Mapping[str, float],
+    km2_by_level: tuple[Floats, Floats] | None,
 ) -> Thresholds:
+    """`km2_by_level` is of all cells, and of those outside the area of applicability."""
     counts = sum((part.scored.confusions(LEVELS) for part in tests), Confusion())
-    at_or_above = None if km2_by_level is None else np.cumsum(km2_by_level[::-1])[::-1]
+    km2, outside = (np.cumsum(own[::-1])[::-1] for own in km2_by_level or (LEVELS, LEVELS))
     return Thresholds(
         chosen=chosen,
         by_rule=dict(by_rule),
@@ -203,5 +209,6 @@ def thresholds_of(
             for name, metric in METRICS.items()
             if name in AT_EACH_LEVEL and isinstance(metric, metrics.ThresholdMetric)
         },
-        range_km2=None if at_or_above is None else numbers(at_or_above, 6),
+        range_km2=numbers(km2, 6) if km2_by_level else None,
+        extrapolated_share=numbers(ratio(outside, km2), 4) if km2_by_level else None,
     )

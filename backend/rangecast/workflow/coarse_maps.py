@@ -22,8 +22,8 @@ from rangecast.workflow.study import Study
 LEAST_KM = 10
 LEAST_FACTOR = 3
 WITHHELD = (
-    "The maps are withheld: the project is sensitive, and their outline was drawn around the "
-    "records. A run with another mapped area can be shown."
+    "The maps are withheld: the project is sensitive, and their outline or the model's "
+    "coordinates follow the records. A run without either can be shown."
 )
 
 

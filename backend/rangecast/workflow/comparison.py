@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from rangecast.errors import InputError
 from rangecast.sdm.scoring import interval
 from rangecast.workflow import outputs
-from rangecast.workflow.assessment import COMPARED, Assessment
+from rangecast.workflow.assessment import COMPARED, EXTRAPOLATED, Assessment
 from rangecast.workflow.summary import Summary
 
 
@@ -27,6 +27,7 @@ class ComparedRun(BaseModel):
     scheme: str
     shares_folds: bool = Field(description="With the first run. Other scores cannot be ranked.")
     range_km2: float | None
+    extrapolated_share: float | None = Field(description=EXTRAPOLATED)
     scores: dict[str, Compared]
 
 
@@ -73,6 +74,7 @@ def compare(results: Sequence[tuple[str, Summary, Assessment]]) -> list[Compared
                 scheme=summary.validation.scheme,
                 shares_folds=shared,
                 range_km2=summary.range_km2,
+                extrapolated_share=summary.extrapolated_share,
                 scores=scores,
             )
         )

@@ -32,16 +32,13 @@ def assess(
     plan: Plan,
     procedure: Procedure,
     found: Evaluation,
-    km2_by_level: Floats | None,
+    km2_by_level: tuple[Floats, Floats] | None,
     threads: int,
     progress: Progress,
 ) -> Assessment:
-    units = plan.layout.sites if plan.block_of is None else plan.block_of
-    if plan.block_of is None and plan.layout.groups is not None:
-        units = plan.layout.groups
     judgement = judgement_of(
         found.tests,
-        [units[test.rows] for test in found.tests],
+        [plan.units[test.rows] for test in found.tests],
         derive_seed(procedure.seed, "intervals"),
         found.validation,
         found.training,

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from rasterio.windows import Window
 
-from rangecast.arrays import Bools, Floats, take
+from rangecast.arrays import Bools, Columns, Floats, take
 from rangecast.errors import InputError
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
+from rangecast.geo.grid import Grid
 from rangecast.geo.regions import Region
 from rangecast.geo.stack import Patch, Stack
 from rangecast.intake.layers import read_layers
@@ -68,6 +69,14 @@ class MappedWindow:
 Mapper = Callable[[PortableModel, Stack, Progress], Generator[MappedWindow, None, None]]
 
 
+def inputs_in(portable: PortableModel, patch: Patch, cells: Bools, grid: Grid) -> Columns:
+    columns = take(patch.values, cells)
+    if portable.frame is None:
+        return columns
+    x, y = grid.centres(grid.cells_in(patch.window).reshape(cells.shape)[cells])
+    return portable.inputs(columns, x, y, grid.crs)
+
+
 def map_windows(
     portable: PortableModel,
     stack: Stack,
@@ -81,13 +90,10 @@ def map_windows(
 
     def predict(patch: Patch) -> MappedWindow:
         complete = patch.complete()
-        columns = take(patch.values, complete)
+        columns = inputs_in(portable, patch, complete, grid)
         suitability = np.full(complete.shape, np.nan, np.float32)
         applicability = np.full(complete.shape, BYTE_NO_DATA, np.uint8)
         applicability[complete] = portable.experience.applicability.inside(columns)
-        if portable.frame:
-            x, y = grid.centres(grid.cells_in(patch.window).reshape(complete.shape)[complete])
-            columns = portable.inputs(columns, x, y, grid.crs)
         suitability[complete] = model.predict(columns)
         suitable = suitability >= model.threshold
         part = MapTotals(int(complete.sum()), _on_edge(suitable, patch, stack))

@@ -50,6 +50,15 @@ class PortableModel:
         dropped = self.model.dropped
         return [one for one in self.predictors if one.name not in dropped] or self.predictors
 
+    @property
+    def training(self) -> Columns:
+        """Those predictors in the rows that it remembers."""
+        return {one.name: self.experience.columns[one.name] for one in self.needed}
+
+    @property
+    def categorical(self) -> set[str]:
+        return {one.name for one in self.predictors if one.kind == "categorical"}
+
 
 class _Version(BaseModel):
     format: int
@@ -118,6 +127,6 @@ def _unpack(archive: Archive, label: str) -> PortableModel:
     portable = PortableModel(
         model, manifest.predictors, manifest.output, manifest.species, seen, frame, placeless
     )
-    if not {one.name for one in portable.needed} == set(inputs) >= set(seen.yardstick.names):
+    if set(inputs) != set(names) or not set(seen.yardstick.names) <= set(portable.training):
         raise ValueError("the training rows do not match the predictors")
     return portable

@@ -54,6 +54,8 @@ def _against_coordinates(study: Study, sites: Sites, plan: Plan) -> list[str]:
         why = "they were switched off"
     elif spec.question.objective != "map":
         why = f"the objective is to {spec.question.objective}"
+    elif study.inputs.scenarios:
+        why = "scenarios are compared with the present"
     elif study.mapped_time:
         why = "the layers change with time"
     elif targets and not within_reach(targets, sites.space):

@@ -155,6 +155,7 @@ def on_layers(records: Records, inputs: Inputs, spec: Spec, threads: int) -> Stu
         layers.truth,
         map_stack=layers.stack(mapped),
         mapped_time=timeline.describe(mapped) if timeline.series else None,
+        mapped_period=mapped.tolist(),
         records_lost=lost,
         notes=notes,
     )

@@ -1,5 +1,7 @@
 """The file's other species, as evidence of where people looked."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,7 @@ from rangecast.intake.cleaning.filters import filtered
 from rangecast.intake.predictors import read_columns
 from rangecast.intake.records import OTHER_SPECIES, Records
 from rangecast.intake.taxa import kin_of
+from rangecast.sdm.auto import has_enough_other_sites
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.group import Group
 from rangecast.sdm.space import Space, some_rows
@@ -21,7 +24,6 @@ from rangecast.workflow.screening import action_of
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.study import Study
 
-LEAST_SITES = 25
 MOST_RECORDS, MOST_SPECIES = 200_000, 200
 
 
@@ -45,7 +47,7 @@ def other_species(
         others = others.take(kin)
     group = _group(study, sites, plan, _cleaned(study, others), threads)
     added = 0 if group is None else len(group.space) - _own_sites(group, sites).sum()
-    if group is None or added < LEAST_SITES:
+    if group is None or not has_enough_other_sites(replace(sites.sample, group=group)):
         return None, [
             f"The other species were not used, as they add only {counted(added, 'site')}."
         ]

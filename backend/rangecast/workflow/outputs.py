@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 GEOTIFF = "image/tiff; application=geotiff; profile=cloud-optimized"
+SCENARIOS = "scenarios"
 _JSON = "application/json"
 
 

@@ -1,6 +1,5 @@
 """The one pipeline. The CLI and the server's workers both call it."""
 
-from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,36 +9,39 @@ from time import perf_counter
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rangecast.geo.stack import Stack
 from rangecast.intake.export import write_table
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.auto import automatic
 from rangecast.sdm.components import Rows
 from rangecast.sdm.evaluation import Evaluation, evaluate
 from rangecast.sdm.experience import Experience
+from rangecast.sdm.explain.rows import some_rows
+from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.model import Model
 from rangecast.sdm.procedure import PLACELESS
+from rangecast.sdm.refits import fold_models
 from rangecast.sdm.sample import Sample
 from rangecast.workflow import outputs
-from rangecast.workflow.coarse_maps import CoarseMaps, may_coarsen
+from rangecast.workflow.analyses.settings import KINDS
 from rangecast.workflow.diagnosis import assess
-from rangecast.workflow.disagreement import write_disagreement
+from rangecast.workflow.explanation import explain_run
 from rangecast.workflow.fold_outputs import sites_table, write_blocks
 from rangecast.workflow.folding import plan_folds, surveyed_landscape
 from rangecast.workflow.ledger import write_preparation
 from rangecast.workflow.mapping import (
-    MappedWindow,
     Mapper,
-    MapTotals,
     map_windows,
-    range_km2_within,
-    write_maps,
 )
 from rangecast.workflow.model_file import PortableModel, save_model
 from rangecast.workflow.model_summary import details_of
-from rangecast.workflow.modelling import Modelling, modelling_of
+from rangecast.workflow.modelling import modelling_of
+from rangecast.workflow.projection.running import project
+from rangecast.workflow.publishing import move_product, remove_file, remove_product
+from rangecast.workflow.run_maps import write_disagreement, write_main_maps, write_spread
 from rangecast.workflow.simulation import recovery_of
 from rangecast.workflow.sites import Sites, gather_sites
+from rangecast.workflow.stored_models import save_models
 from rangecast.workflow.study import Study
 from rangecast.workflow.summarise import Outcome, summarise
 from rangecast.workflow.summary import Summary
@@ -100,26 +102,46 @@ def _model_and_map(
     spec = study.spec.spelt_out().model_copy(
         update={"validation": plan.settings, "tuning": procedure.tuning}
     )
+    if study.inputs.scenarios:
+        # So that the spec gives the same model without them.
+        spec = spec.changed({"auto": {"coordinates": False}})
     fitting = progress.part(fit_start, fit_end)
     evaluation = evaluate(
         sample, plan, procedure, landscape=landscape, threads=threads, progress=fitting
     )
     portable = _portable(study, sites, plan, evaluation)
 
-    totals = None
+    by_fold = fold_models(sample, plan, procedure, evaluation, threads)
+    save_models(by_fold, draft / outputs.FOLD_MODELS.name)
+
+    totals, km2, notes = None, None, []
     if stack:
         mapping = progress.part(fit_end, map_end, "Mapping")
-        mapping(0)
-        windows = mapper(portable, stack, mapping)
-        totals = _write_maps(portable, stack, windows, draft, threads, coarse=may_coarsen(study))
-        if region := study.training.region:
-            within = range_km2_within(draft / outputs.RANGE.name, region, threads)
-            totals.range_km2_in_training_area = min(within, totals.range_km2)
-    comparing = progress.part(map_end, map_end, "Mapping the rivals")
-    notes = _map_rivals(study, sample, modelling, evaluation, draft, threads, comparing)
+        totals = write_main_maps(study, portable, stack, mapper, draft, threads, mapping)
+        if stack.grid.crs:
+            km2 = np.array(totals.km2_by_level), np.array(totals.extrapolated_km2_by_level)
+        comparing = progress.part(map_end, map_end, "Comparing fits")
+        write_spread(portable, by_fold, stack, totals.cells, draft, threads, comparing)
+        if rivals := procedure.rivals(sample, evaluation.tuned, comparing):
+            write_disagreement(portable, rivals, stack, draft, threads, comparing)
+        elif spec.tuning.rivals:
+            notes.append("No other candidate was as good as the winner, so none disagrees.")
+    projected = None
+    if (inputs := study.inputs).scenarios:
+        folder, projecting = draft / outputs.SCENARIOS, progress.part(map_end, map_end)
+        projected = project(
+            portable,
+            stack,
+            inputs.scenarios,
+            inputs.projection,
+            folder,
+            threads=threads,
+            progress=projecting,
+        )
     judging = progress.part(map_end, 1, "Checking the model")
     judging(0)
-    km2 = np.array(totals.km2_by_level) if totals and stack and stack.grid.crs else None
+    explanation = explain_run(portable, sample, plan, procedure, evaluation, by_fold, threads)
+    (draft / outputs.EXPLANATION.name).write_text(explanation.model_dump_json(), "utf-8")
     assessment = assess(sample, plan, procedure, evaluation, km2, threads, judging)
     recovery = recovery_of(study, portable, background=sample.background, threads=threads)
     return Outcome(
@@ -133,6 +155,7 @@ def _model_and_map(
         recovery,
         portable,
         totals,
+        projected,
         notes,
     )
 
@@ -141,8 +164,12 @@ def _portable(study: Study, sites: Sites, plan: Plan, found: Evaluation) -> Port
     sample, spec = sites.sample, study.spec
     # A share of votes is no probability, whatever the zeros are.
     relative = sample.background or spec.ensemble.method == "committee"
-    importance, dropped = found.importance, found.model.dropped
-    needed = {name: fall for name, fall in importance.items() if name not in dropped} or importance
+    # Not permutation importance: it misses correlated predictors, however much they decide.
+    reference = some_rows(sample.inputs, sample.loss_weight, 2000)
+    sizes = Explainer(found.model, *reference).mean_sizes(*reference)
+    importance = {name: sizes[name] for name in sample.columns}
+    dropped = found.model.dropped
+    needed = {name: size for name, size in importance.items() if name not in dropped} or importance
     return PortableModel(
         found.model,
         [predictor.seen_in(sample.columns[predictor.name]) for predictor in study.predictors],
@@ -152,46 +179,6 @@ def _portable(study: Study, sites: Sites, plan: Plan, found: Evaluation) -> Port
         sites.frame if found.model.placed else None,
         found.trained.models.get(PLACELESS),
     )
-
-
-def _map_rivals(
-    study: Study,
-    sample: Sample,
-    modelling: Modelling,
-    found: Evaluation,
-    draft: Path,
-    threads: int,
-    progress: Progress,
-) -> list[str]:
-    if not (study.map_stack and study.spec.tuning.rivals):
-        return []
-    if not (rivals := modelling.procedure.rivals(sample, found.tuned, progress)):
-        return ["No other candidate was as good as the winner, so none disagrees with it."]
-    path = draft / outputs.DISAGREEMENT.name
-    write_disagreement(found.model, rivals, study.map_stack, path, threads, progress)
-    return []
-
-
-def _write_maps(
-    portable: PortableModel,
-    stack: Stack,
-    windows: Generator[MappedWindow, None, None],
-    draft: Path,
-    threads: int,
-    *,
-    coarse: bool,
-) -> MapTotals:
-    paths = (
-        draft / outputs.SUITABILITY.name,
-        draft / outputs.RANGE.name,
-        draft / outputs.APPLICABILITY.name,
-    )
-    if not coarse:
-        return write_maps(portable, stack, windows, *paths, threads=threads)
-    sums = CoarseMaps(stack.grid, portable.model.threshold)
-    totals = write_maps(portable, stack, sums.watching(windows), *paths, threads=threads)
-    sums.write(draft)
-    return totals
 
 
 def _write_sites(outcome: Outcome, path: Path) -> None:
@@ -207,12 +194,12 @@ def _write_sites(outcome: Outcome, path: Path) -> None:
 
 
 def _publish(draft: Path, out: Path) -> None:
-    # An earlier run's map must not be left beside this run's summary.
+    # First, as it alone can be refused. No map of an earlier run may stay beside this summary.
+    move_product(draft / outputs.SCENARIOS, out / outputs.SCENARIOS)
     for name in reversed(outputs.OUTPUTS):
-        (out / name).unlink(missing_ok=True)
-        # A GIS stores statistics and overviews here, and would show them for the new map.
-        for sidecar in (".aux.xml", ".ovr"):
-            (out / f"{name}{sidecar}").unlink(missing_ok=True)
+        remove_file(out / name)
+    for kind in KINDS:
+        remove_product(out / kind)
     for name in outputs.OUTPUTS:
         if (draft / name).exists():
             (draft / name).replace(out / name)
@@ -223,4 +210,7 @@ def warm_up() -> None:
     values = np.arange(60, dtype=np.float32)
     toy = Sample({"a": values, "b": values % 7}, frozenset(), values > 40, np.ones(60), True)
     for component in automatic(toy, coordinates=False).plan.components():
-        Rows(toy, 0).fit(component, quick=True)[0].predict(toy.columns, {})
+        model = Model(Rows(toy, 0).fit(component, quick=True)[0], 0.5)
+        model.predict(toy.columns)
+        Explainer(model, toy.columns, toy.weight).values(toy.columns)
+    Experience.of(toy, {"a": 1, "b": 1}, []).applicability.inside(toy.columns)

@@ -17,6 +17,7 @@ from rangecast.workflow.background import within_effort
 from rangecast.workflow.idle_settings import refuse_idle_settings
 from rangecast.workflow.on_layers import cell_km, on_layers
 from rangecast.workflow.on_table import on_table
+from rangecast.workflow.projection.running import check_projection
 from rangecast.workflow.screening import SAME_CELL, THINNED, action_of, thin
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import MIN_PER_CLASS, Inputs, Study
@@ -179,6 +180,9 @@ def require_enough(study: Study) -> None:
     """Enough to fit a model, and to honour every setting."""
     _require_records(study)
     refuse_idle_settings(study)
+    if (inputs := study.inputs).scenarios:
+        seen = [one.seen_in(study.columns[one.name]) for one in study.predictors]
+        check_projection(seen, study.map_stack, inputs.scenarios, inputs.projection)
 
 
 def _require_records(study: Study) -> None:

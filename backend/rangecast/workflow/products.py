@@ -66,5 +66,10 @@ class Product(BaseModel):
     charts: list[Chart] = []
     tables: list[Listing] = []
 
+    @property
+    def files(self) -> list[str]:
+        named = (name for one in self.maps for name in (one.file, one.applicability))
+        return list(dict.fromkeys(filter(None, named)))
+
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2), "utf-8")

@@ -7,15 +7,18 @@ from pydantic import BaseModel, Field
 
 from rangecast.errors import InputError, listing
 from rangecast.geo.cog import cog_writer
-from rangecast.geo.stack import Stack
+from rangecast.geo.formulas import Formula
+from rangecast.geo.stack import Rule, Stack
 from rangecast.intake.layers import read_layers
-from rangecast.workflow.assessment import LEVELS, Thresholds
+from rangecast.workflow.assessment import EXTRAPOLATED, LEVELS, Thresholds
 from rangecast.workflow.mapping import range_classes
+from rangecast.workflow.outputs import APPLICABILITY
 
 
 class Cut(BaseModel):
     threshold: float = Field(description="To three decimals.")
     range_km2: float | None
+    extrapolated_share: float | None = Field(description=EXTRAPOLATED)
     scores: dict[str, float | None]
 
 
@@ -34,13 +37,15 @@ def at_threshold(table: Thresholds, asked: str) -> Cut:
     return Cut(
         threshold=level / (len(LEVELS) - 1),
         range_km2=table.range_km2[level] if table.range_km2 else None,
+        extrapolated_share=table.extrapolated_share[level] if table.extrapolated_share else None,
         scores={name: values[level] for name, values in table.scores.items()},
     )
 
 
-def write_range(suitability: Path, threshold: float, target: Path) -> None:
+def write_range(suitability: Path, threshold: float, target: Path, *, masked: bool = False) -> None:
     (layer,) = read_layers(suitability)
-    stack = Stack([layer], layer.grid)
+    mask = read_layers(suitability.with_name(APPLICABILITY.name)) if masked else []
+    stack = Stack([layer], layer.grid, rule=Rule(Formula(mask[0].name), mask) if mask else None)
     with cog_writer(target, stack, f"range at {threshold:g}", dtype="uint8") as write:
         for patch in stack.scan(lambda patch: patch):
             write(patch.window, range_classes(patch.values[layer.name], threshold))

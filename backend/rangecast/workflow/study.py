@@ -14,6 +14,8 @@ from rangecast.intake.predictors import Predictor
 from rangecast.intake.records import Records
 from rangecast.intake.tables import Table
 from rangecast.workflow.areas import WHOLE_LAYERS, Extent
+from rangecast.workflow.projection.scenarios import Scenario
+from rangecast.workflow.projection.settings import Projection
 from rangecast.workflow.spec import Spec
 
 MIN_PER_CLASS = 5
@@ -33,6 +35,8 @@ class Inputs:
     provinces: Callable[[], Table] = _nothing_else
     predictors: Mapping[str, Predictor] = field(default_factory=dict)
     """A finished model's, by column, whose coding of classes a table must follow."""
+    scenarios: Sequence[Scenario] = ()
+    projection: Projection = field(default_factory=Projection)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class Study:
     map_stack: Stack | None = None
     map_area: str = WHOLE_LAYERS
     mapped_time: str | None = None
+    mapped_period: Sequence[int] = ()
     flagged: dict[str, Ints] = field(default_factory=dict)
     """For each check, the numbers of the rows that it flagged, left out or not."""
     records_lost: dict[str, int] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.virtual import Recovery
 from rangecast.workflow import summary, wording
 from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.certainty import USUAL_LEVEL, certainty_of, share_of
 from rangecast.workflow.diagnosis import SIGNIFICANT
 from rangecast.workflow.folding import view_of
 from rangecast.workflow.ledger import check_results
@@ -25,6 +26,7 @@ from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.model_summary import fitting_notes, model_summary, tuning_summaries
 from rangecast.workflow.modelling import Modelling
 from rangecast.workflow.prediction import novelty_notes
+from rangecast.workflow.projection.results import ProjectionResult
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Study
@@ -45,6 +47,7 @@ class Outcome:
     recovery: Recovery | None
     portable: PortableModel
     totals: MapTotals | None
+    projected: ProjectionResult | None
     notes: list[str]
 
 
@@ -52,6 +55,8 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     study, totals, portable = outcome.study, outcome.totals, outcome.portable
     records, performance, mapped = study.records, _performance(outcome), _map(outcome)
     range_km2 = totals.range_km2 if totals and mapped and mapped.crs else None
+    outside = share_of(totals.extrapolated_range_km2, totals.range_km2) if totals else None
+    held_out = outcome.evaluation.held_out(outcome.sites.sample)
     predictors, null = _predictors(outcome), outcome.assessment.null_models
     warnings = [
         *wording.skill_warnings(performance),
@@ -61,11 +66,12 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         *outcome.plan.notes,
         *fitting_notes(outcome.evaluation),
         *outcome.notes,
+        *(outcome.projected.notes if outcome.projected else []),
         *wording.predictor_warnings(predictors, mapped),
         *(novelty_notes(portable, totals.novel_cells, totals.cells, "cell") if totals else []),
     ]
     return summary.Summary(
-        headline=wording.headline(portable.species, performance, range_km2, mapped),
+        headline=wording.headline(portable.species, performance, range_km2, outside, mapped),
         species=portable.species,
         objective=outcome.spec.question.objective,
         seed=outcome.spec.seed,
@@ -82,10 +88,13 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         performance=performance,
         threshold=portable.model.threshold,
         range_km2=range_km2,
+        extrapolated_share=outside,
+        certainty=certainty_of(held_out, portable.output, USUAL_LEVEL, totals),
         training_area=summary.TrainingArea(
             name=study.training.name, km2=outcome.sites.training_km2
         ),
         map=mapped,
+        scenarios=outcome.projected.scenarios if outcome.projected else [],
         validation=view_of(outcome.plan, outcome.sites),
         recovery=outcome.recovery,
         model=model_summary(outcome.modelling, outcome.evaluation),
@@ -119,12 +128,16 @@ def _map(outcome: Outcome) -> summary.MapSummary | None:
     return summary.MapSummary(
         area=outcome.study.map_area,
         time=outcome.study.mapped_time,
+        period=list(outcome.study.mapped_period),
         crs=crs_text(grid.crs) if grid.crs else None,
         lonlat_bounds=grid.lonlat_bounds,
         width=grid.width,
         height=grid.height,
         cells=totals.cells,
         mapped_km2=totals.mapped_km2 if grid.crs else None,
+        extrapolated_share=sum(totals.extrapolated_km2_by_level) / totals.mapped_km2
+        if grid.crs
+        else totals.extrapolated_cells / totals.cells,
         range_km2_in_training_area=totals.range_km2_in_training_area,
         range_touches_edge=totals.range_touches_edge,
     )

@@ -5,10 +5,13 @@ from pydantic import BaseModel, Field
 from rangecast.geo.crs import Bounds
 from rangecast.intake.predictors import Kind
 from rangecast.sdm.virtual import Recovery
+from rangecast.workflow.assessment import EXTRAPOLATED
+from rangecast.workflow.certainty import Certainty
 from rangecast.workflow.folding import FoldsView
 from rangecast.workflow.ledger import CheckResult
 from rangecast.workflow.model_file import Output
 from rangecast.workflow.model_summary import ModelSummary, TuningSummary
+from rangecast.workflow.projection.results import ScenarioResult
 
 
 class RecordCounts(BaseModel):
@@ -50,12 +53,14 @@ class PredictorSummary(BaseModel):
 class MapSummary(BaseModel):
     area: str = Field(description="What the km² are counted within.")
     time: str | None = Field(description="That is mapped, where layers change with time.")
+    period: list[int] = Field(description="The same, as a place in each series of layers.")
     crs: str | None
     lonlat_bounds: Bounds | None
     width: int
     height: int
     cells: int
     mapped_km2: float | None
+    extrapolated_share: float = Field(description=EXTRAPOLATED)
     range_km2_in_training_area: float | None = Field(
         description="Null where training had no outline."
     )
@@ -88,8 +93,11 @@ class Summary(BaseModel):
     performance: Performance
     threshold: float
     range_km2: float | None
+    extrapolated_share: float | None = Field(description=EXTRAPOLATED)
+    certainty: Certainty
     training_area: TrainingArea
     map: MapSummary | None
+    scenarios: list[ScenarioResult] = Field(description="Those given to `rangecast run`.")
     validation: FoldsView
     recovery: Recovery | None = Field(description="For a simulated species.")
     model: ModelSummary

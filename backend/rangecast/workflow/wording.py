@@ -7,14 +7,18 @@ CHANCE_AUC, WEAK_AUC, GOOD_AUC, SUSPECT_AUC = 0.6, 0.7, 0.8, 0.999
 _COSTLY_LAYER_SHARE, _MOSTLY = 0.05, 0.95
 
 
-def _km2(area: float) -> str:
+def km2(area: float) -> str:
     """Three significant digits: more would claim a precision that no model has."""
     rounded = float(f"{area:.3g}")
     return f"{rounded:,.0f} km²" if rounded >= 100 else f"{rounded:g} km²"
 
 
 def headline(
-    species: str | None, scores: Performance, range_km2: float | None, mapped: MapSummary | None
+    species: str | None,
+    scores: Performance,
+    range_km2: float | None,
+    outside: float | None,
+    mapped: MapSummary | None,
 ) -> str:
     name, auc = species or "the species", scores.auc
     low, high = scores.intervals.get("auc", (auc, auc))
@@ -28,14 +32,17 @@ def headline(
     skill = f"On records that it never saw, the model does {how} (AUC {auc:.2f}{spread})."
     if range_km2 is None or mapped is None or not mapped.mapped_km2:
         return skill
+    beyond = " None of it lies outside the area of applicability."
+    if outside:
+        share = f"{outside:.0%}" if outside >= 0.01 else "under 1%"
+        beyond = f" Of that range, {share} lies outside the area of applicability."
     within = mapped.range_km2_in_training_area
-    beyond = ""
     if within is not None and within < _MOSTLY * range_km2:
-        beyond = f" Of that, {_km2(within)} lies in the training area; the rest is a projection."
+        beyond += f" {1 - within / range_km2:.0%} lies beyond the training area, as a projection."
     when = f" in {mapped.time}" if mapped.time else ""
     edge = " It touches the edge of that area and may go on beyond." * mapped.range_touches_edge
     return (
-        f"About {_km2(range_km2)} is suitable for {name}{when}: "
+        f"About {km2(range_km2)} is suitable for {name}{when}: "
         f"{range_km2 / mapped.mapped_km2:.0%} of {mapped.area}.{edge}{beyond} {skill}"
     )
 

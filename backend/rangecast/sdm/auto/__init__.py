@@ -34,10 +34,8 @@ def automatic(sample: Sample, *, coordinates: bool) -> Automatic:
     `sample.group` is there only if other species may be used. `coordinates` says that
     `sample.place` may be.
     """
-    grouped = sample.background and _has_enough_other_sites(sample)
+    grouped = sample.background and has_enough_other_sites(sample)
     members, reasons = _with_group(sample) if grouped else _own_records(sample)
-    if sample.background and sample.group is not None and not grouped:
-        reasons.append("The other species add too few sites to show where people have looked.")
     if coordinates and sample.place:
         # Without the group, a cluster of records may be only a cluster of observers.
         part, weight = ("third", 1 / 2) if grouped else ("quarter", 1 / 3)
@@ -81,7 +79,7 @@ def _with_group(sample: Sample) -> tuple[Weighted, list[str]]:
     ]
 
 
-def _has_enough_other_sites(sample: Sample) -> bool:
+def has_enough_other_sites(sample: Sample) -> bool:
     if (group := sample.group) is None:
         return False
     sites = int((~(group.same_site & sample.present[group.companion])).sum())

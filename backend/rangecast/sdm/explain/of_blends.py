@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
-from rangecast.sdm.blending import expit, logit
+from rangecast.sdm.blending import EDGE, expit, logit
 from rangecast.sdm.explain.parts import EXACT, PREDICTION, RESCALED, Part
 from rangecast.sdm.model import Blend, Memo
 
@@ -35,13 +35,14 @@ class BlendValues:
         self._blend, self._parts = blend, parts
         self.scale = "logit" if blend.combination.arithmetic == "logit" else PREDICTION
         linear = all(part.scale == self.scale and part.method == EXACT for part in parts)
-        self.method = EXACT if linear else RESCALED
+        self.method = EXACT if linear and blend.combination.edge == EDGE else RESCALED
         self._bases = [self._carried(np.array([part.base]), part)[0] for part in parts]
         self.base = blend.combination.shift + float(np.dot(blend.combination.weights, self._bases))
         self.seconds_per_row = sum(part.seconds_per_row for part in parts)
 
     def _term(self, prediction: Floats) -> Floats:
-        return logit(prediction) if self.scale == "logit" else prediction.astype(float)
+        edge = self._blend.combination.edge
+        return logit(prediction, edge) if self.scale == "logit" else prediction.astype(float)
 
     def _carried(self, total: Floats, part: Part) -> Floats:
         return self._term(_smooth_prediction(total, part.scale))

@@ -15,6 +15,7 @@ from rangecast.sdm.explain.of_terms import (
 from rangecast.sdm.explain.of_trees import TreeValues
 from rangecast.sdm.explain.parts import Part, to_prediction
 from rangecast.sdm.explain.players import PLACE, players, players_by_feature
+from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.sampled import SampledValues
 from rangecast.sdm.model import Blend, Member, Model
 from rangecast.sdm.quadratic import Quadratic
@@ -25,6 +26,7 @@ __all__ = ["PLACE", "Explainer"]
 
 # Bounds the memory that a basis model's terms take.
 _ROWS_AT_ONCE = 8192
+_SECONDS_FOR_MEANS = 0.1
 _SECONDS_PER_VALUE = 2e-8
 
 
@@ -61,6 +63,13 @@ class Explainer:
             rows = slice(start, start + _ROWS_AT_ONCE)
             values[rows] = self._part.values({name: own[rows] for name, own in columns.items()})
         return values
+
+    def mean_sizes(self, reference: Columns, weight: Floats) -> dict[str, float]:
+        """Each name's mean absolute value, over as many of these rows as take a moment."""
+        count = int(np.clip(_SECONDS_FOR_MEANS / self.seconds_per_row, 20, 500))
+        rows, weights = some_rows(reference, weight, count)
+        sizes = np.average(abs(self.values(rows)), axis=0, weights=weights)
+        return dict(zip(self.names, sizes.tolist(), strict=True))
 
     def to_prediction(self, total: Floats | float) -> Floats:
         """From `scale` to float32 from 0 to 1. `total` includes the base."""

@@ -73,6 +73,12 @@ class Plan:
         return [(rows[fold.training(len(rows))], rows[fold.test]) for fold in self.final.folds]
 
     @property
+    def units(self) -> Ints:
+        """What is resampled as one: blocks, or else groups or sites."""
+        layout = self.layout
+        return next(one for one in (layout.tiles, layout.groups, layout.sites) if one is not None)
+
+    @property
     def block_of(self) -> Ints | None:
         return self.layout.tiles
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.server.accounts.tables import User
+from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.jobs.tables import ACTIVE, Job
 from rangecast.server.problems import Refusal
 from rangecast.server.runs.tables import Run
@@ -17,11 +18,11 @@ GB = 10**9
 
 
 def usage(db: Session, user_id: UUID | None = None) -> Counter[UUID | None]:
-    """Bytes by creator. A run that has not ended counts with its estimate."""
+    """Bytes by creator. A job that has not ended counts with its estimate."""
     used: Counter[UUID | None] = Counter()
     for table in STORED:
         query = sa.select(table.created_by, sa.func.sum(table.size)).group_by(table.created_by)
-        if table is Run:
+        if table in (Run, StoredAnalysis):
             query = query.join(Job).where(Job.status.in_([*ACTIVE, "succeeded"]))
         if user_id:
             query = query.where(table.created_by == user_id)

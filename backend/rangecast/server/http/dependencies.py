@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from rangecast.server.access import Access, Action, Caller
 from rangecast.server.accounts import credentials
 from rangecast.server.accounts.tables import Purpose
+from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.http.guard import SAFE_METHODS
 from rangecast.server.imports.tables import Import
@@ -23,7 +24,7 @@ from rangecast.server.site import Site
 SESSION_COOKIE = "rangecast_session"
 CSRF_HEADER = "X-CSRF-Token"
 
-Row = TypeVar("Row", Dataset, StoredLayer, Run, Import)
+Row = TypeVar("Row", Dataset, StoredLayer, Run, Import, StoredAnalysis, ImportedModel)
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="token", description="From `rangecast token`.")
 _cookie = APIKeyCookie(name=SESSION_COOKIE, auto_error=False, scheme_name="session")
@@ -137,6 +138,21 @@ def on_run(action: Action) -> Any:
     return Depends(check)
 
 
+def on_analysis(action: Action) -> Any:
+    def check(analysis_id: UUID, shown: ShownSecret) -> Held[StoredAnalysis]:
+        return hold(shown, StoredAnalysis, analysis_id, action)
+
+    return Depends(check)
+
+
+def on_model(action: Action) -> Any:
+    def check(model_id: UUID, shown: ShownSecret) -> Held[ImportedModel]:
+        return hold(shown, ImportedModel, model_id, action)
+
+    return Depends(check)
+
+
+SeenAnalysis = Annotated[Held[StoredAnalysis], on_analysis(Action.SEE_LOCATIONS)]
 SignedIn = Annotated[Access, on_server(Action.VIEW)]
 Monitor = Annotated[Access, on_server(Action.MONITOR)]
 Administrator = Annotated[Access, on_server(Action.ADMINISTER)]

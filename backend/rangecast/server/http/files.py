@@ -2,14 +2,17 @@
 
 import shutil
 from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 from uuid import UUID
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
 from starlette.datastructures import UploadFile
 
 from rangecast.errors import InputError
@@ -20,7 +23,10 @@ from rangecast.server.audit import service as audit
 from rangecast.server.http.dependencies import ThisSite
 from rangecast.server.http.guard import BODY_LIMIT
 from rangecast.server.site import Site
+from rangecast.workflow.masking import write_masked
+from rangecast.workflow.outputs import APPLICABILITY, GEOTIFF
 
+Masked = Annotated[bool, Query(description="Without the cells outside the area of applicability.")]
 _BINARY = {"type": "string", "format": "binary"}
 # Declared by hand: FastAPI would read a declared file before it checks who is sending it.
 UPLOAD_BODY = {
@@ -89,3 +95,23 @@ def download(
     with site.transaction() as db:
         audit.record(db, access, "file.download", name, subject_id)
     return FileResponse(path, media_type=media_type, filename=name)
+
+
+def download_made(
+    site: Site, access: Access, write: Callable[[Path], None], name: str, subject_id: UUID
+) -> FileResponse:
+    """A GeoTIFF that is made for this request, and removed once it has been sent."""
+    with ExitStack() as cleanup:
+        write(path := cleanup.enter_context(site.storage.scratch()) / "map.tif")
+        response = download(site, access, path, name, GEOTIFF, subject_id)
+        response.background = BackgroundTask(cleanup.pop_all().close)
+    return response
+
+
+def download_masked(
+    site: Site, access: Access, path: Path, name: str, subject_id: UUID
+) -> FileResponse:
+    if path.suffix != ".tif" or path.name.startswith("coarse_"):
+        raise InputError("Only a map in full detail can be masked.")
+    write = partial(write_masked, path, path.with_name(APPLICABILITY.name))
+    return download_made(site, access, write, f"masked_{name}", subject_id)

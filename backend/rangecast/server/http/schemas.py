@@ -62,3 +62,10 @@ class PageParams:
 
 
 Paging = Annotated[PageParams, Depends()]
+
+
+# For a route that queues a job.
+ACCEPTED: dict[str, Any] = {
+    "status_code": 202,
+    "responses": {202: {"headers": {"Location": {"schema": {"type": "string"}}}}},
+}

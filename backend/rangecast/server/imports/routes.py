@@ -20,7 +20,7 @@ from rangecast.server.http.dependencies import (
     hold,
     on_project,
 )
-from rangecast.server.http.schemas import Page, Paging
+from rangecast.server.http.schemas import ACCEPTED, Page, Paging
 from rangecast.server.imports import schemas, tasks
 from rangecast.server.imports.tables import Import
 from rangecast.server.jobs import queue
@@ -34,10 +34,6 @@ from rangecast.workflow.fetching import Offer, box_around, geography_of, offer_l
 from rangecast.workflow.simulation import Simulation
 
 router = APIRouter(tags=["Fetching and deriving"])
-_ACCEPTED: dict[str, Any] = {
-    "status_code": 202,
-    "responses": {202: {"headers": {"Location": {"schema": {"type": "string"}}}}},
-}
 # Deriving a layer of more cells than this is a long job.
 _QUICK_CELLS = 30_000_000
 
@@ -86,7 +82,7 @@ def match_species(site: ThisSite, access: ProjectEditor, body: schemas.RecordsRe
     return look_up(body.source, body.name, bounds, site.settings)
 
 
-@router.post("/projects/{project_id}/record-imports", **_ACCEPTED)
+@router.post("/projects/{project_id}/record-imports", **ACCEPTED)
 def fetch_records(
     site: ThisSite, access: ProjectEditor, body: schemas.RecordsRequest, response: Response
 ) -> schemas.ImportRead:
@@ -115,7 +111,7 @@ def offer(site: ThisSite, access: ProjectEditor, body: schemas.LayersRequest) ->
     return offer_layers(spec, geography_of(datasets.inputs_of(site, dataset, []), spec), body.order)
 
 
-@router.post("/projects/{project_id}/layer-imports", **_ACCEPTED)
+@router.post("/projects/{project_id}/layer-imports", **ACCEPTED)
 def fetch_layers(
     site: ThisSite, access: ProjectEditor, body: schemas.LayersRequest, response: Response
 ) -> schemas.ImportRead:
@@ -136,7 +132,7 @@ def list_operations(_: SignedIn) -> list[schemas.Operation]:
     return [schemas.Operation(value=name, **vars(one)) for name, one in OPERATIONS.items()]
 
 
-@router.post("/projects/{project_id}/derived-layers", **_ACCEPTED)
+@router.post("/projects/{project_id}/derived-layers", **ACCEPTED)
 def derive_layers(
     site: ThisSite, access: ProjectEditor, body: Derivation, response: Response
 ) -> schemas.ImportRead:
@@ -158,7 +154,7 @@ def get_simulation_schema(_: SignedIn) -> dict[str, Any]:
     return Simulation.model_json_schema()
 
 
-@router.post("/projects/{project_id}/simulations", **_ACCEPTED)
+@router.post("/projects/{project_id}/simulations", **ACCEPTED)
 def simulate_species(
     site: ThisSite, access: ProjectEditor, body: Simulation, response: Response
 ) -> schemas.ImportRead:

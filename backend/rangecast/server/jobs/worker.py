@@ -13,6 +13,7 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
+from rangecast.server.analyses import tasks as analyses
 from rangecast.server.imports import tasks as imports
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.attempt import Handler, attempt
@@ -25,6 +26,7 @@ from rangecast.workflow.pipeline import warm_up
 HANDLERS: dict[str, Handler] = {
     tasks.KIND: tasks.execute,
     map_parts.KIND: map_parts.execute,
+    analyses.KIND: analyses.execute,
     **imports.HANDLERS,
 }
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from rangecast.errors import InputError
 from rangecast.server.access import Access, Caller
 from rangecast.server.accounts.tables import User
+from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.audit import service as audit
 from rangecast.server.database import now, take_turn
 from rangecast.server.imports.tables import Import
@@ -72,7 +73,7 @@ def latest(db: Session, access: Access) -> Project:
 
 def delete_project(db: Session, access: Access, project: Project) -> None:
     project.deleted_at = now()
-    for table in (Run, Import):
+    for table in (Run, Import, StoredAnalysis):
         queue.cancel(db, Job.id.in_(sa.select(table.job_id).where(table.project_id == project.id)))
     audit.record(db, access, "project.delete", project.name, project.id)
 

@@ -1,5 +1,6 @@
 """Judging finished runs: their scores, other thresholds, other records, and each other."""
 
+from functools import partial
 from typing import Annotated
 from uuid import UUID
 
@@ -9,9 +10,8 @@ from fastapi import APIRouter, Query, Response
 from rangecast.report.assessment_charts import curve_charts
 from rangecast.report.charts import Chart
 from rangecast.server.access import Action
-from rangecast.server.audit import service as audit
 from rangecast.server.http.dependencies import Held, ProjectViewer, ThisSite, ViewedRun, on_run
-from rangecast.server.http.files import DOWNLOAD
+from rangecast.server.http.files import DOWNLOAD, Masked, download_made
 from rangecast.server.problems import not_found
 from rangecast.server.runs import schemas, submission
 from rangecast.server.runs.service import assessment_of, output_path, summary_of
@@ -46,17 +46,14 @@ def get_cut(site: ThisSite, held: ViewedRun, threshold: Asked) -> Cut:
 
 
 @router.get("/runs/{run_id}/cut/range.tif", response_class=Response, responses=DOWNLOAD)
-def download_cut(site: ThisSite, held: ViewedRun, threshold: Asked) -> Response:
+def download_cut(
+    site: ThisSite, held: ViewedRun, threshold: Asked, masked: Masked = False
+) -> Response:
     """The range map at another threshold."""
     suitability = output_path(site, held.row, held.access, outputs.SUITABILITY)
     value = get_cut(site, held, threshold).threshold
-    with site.storage.scratch() as folder:
-        write_range(suitability, value, folder / "range.tif")
-        content = (folder / "range.tif").read_bytes()
-    with site.transaction() as db:
-        audit.record(db, held.access, "file.download", f"range at {value:g}", held.row.id)
-    attachment = {"Content-Disposition": f'attachment; filename="range_{value:g}.tif"'}
-    return Response(content, media_type=outputs.GEOTIFF, headers=attachment)
+    write = partial(write_range, suitability, value, masked=masked)
+    return download_made(site, held.access, write, f"range_{value:g}.tif", held.row.id)
 
 
 @router.post("/runs/{run_id}/evaluations")

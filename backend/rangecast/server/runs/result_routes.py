@@ -19,7 +19,15 @@ from rangecast.sdm.options import OneOf, Option
 from rangecast.server.access import Access, Action
 from rangecast.server.audit import service as audit
 from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_run
-from rangecast.server.http.files import DOWNLOAD, UPLOAD_BODY, Upload, download, upload_by
+from rangecast.server.http.files import (
+    DOWNLOAD,
+    UPLOAD_BODY,
+    Masked,
+    Upload,
+    download,
+    download_masked,
+    upload_by,
+)
 from rangecast.server.http.points import PointCollection, point_collection
 from rangecast.server.runs import schemas
 from rangecast.server.runs.service import assessment_of, output_path, summary_of, visible_files
@@ -39,10 +47,14 @@ FileName = Annotated[
 
 
 @router.get("/runs/{run_id}/files/{name}", response_class=FileResponse, responses=DOWNLOAD)
-def download_result(site: ThisSite, held: ViewedRun, name: FileName) -> FileResponse:
+def download_result(
+    site: ThisSite, held: ViewedRun, name: FileName, masked: Masked = False
+) -> FileResponse:
     """A file of the result. A sensitive project's viewers get only those that are safe."""
     file = outputs.OUTPUTS[name]
     path = output_path(site, held.row, held.access, file)
+    if masked:
+        return download_masked(site, held.access, path, name, held.row.id)
     return download(site, held.access, path, name, file.media_type, held.row.id)
 
 

@@ -11,7 +11,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from rangecast.server.access import Action
+from rangecast.server.analyses.service import discard_analyses
+from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.audit import service as audit
+from rangecast.server.database import take_turn
 from rangecast.server.http.dependencies import (
     Held,
     ProjectEditor,
@@ -24,7 +27,7 @@ from rangecast.server.http.dependencies import (
     hold,
     on_run,
 )
-from rangecast.server.http.schemas import Page, Paging
+from rangecast.server.http.schemas import ACCEPTED, Page, Paging
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.tables import ACTIVE, Job
 from rangecast.server.problems import Refusal
@@ -77,11 +80,7 @@ def check_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) ->
     )
 
 
-@router.post(
-    "/projects/{project_id}/runs",
-    status_code=202,
-    responses={202: {"headers": {"Location": {"schema": {"type": "string"}}}}},
-)
+@router.post("/projects/{project_id}/runs", **ACCEPTED)
 def create_run(
     site: ThisSite,
     access: ProjectEditor,
@@ -153,10 +152,12 @@ def cancel_run(site: ThisSite, held: EditedRun) -> schemas.RunBrief:
 
 @router.delete("/runs/{run_id}", status_code=204)
 def delete_run(site: ThisSite, held: EditedRun) -> None:
-    """Delete a run, its result and its links, stopping it if need be."""
+    """Delete a run, its result, its analyses and its links, stopping it if need be."""
     with site.transaction() as db:
         # Cancelled first, so that no result can be published after the row has been read.
+        take_turn(db)
         queue.cancel(db, Job.id == held.row.job_id)
+        discard_analyses(db, StoredAnalysis.run_id == held.row.id)
         if run := db.get(Run, held.row.id):
             discard(db, run)
             audit.record(db, held.access, "run.delete", run.name, run.id)

@@ -7,17 +7,21 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from rangecast.geo.reading import Layer
 from rangecast.server.access import Access, Action, to_see
 from rangecast.server.database import count, take_turn
+from rangecast.server.layers.service import as_layer
+from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import Refusal, not_found
 from rangecast.server.projects.tables import Member
 from rangecast.server.runs import schemas
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
-from rangecast.server.tiles.legends import MapRead, result_maps
+from rangecast.server.tiles.legends import MapRead, map_named, maps_of, result_maps
 from rangecast.workflow.assessment import Assessment
 from rangecast.workflow.coarse_maps import WITHHELD
 from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUMMARY, OutputFile
+from rangecast.workflow.products import MapFile
 from rangecast.workflow.summary import Summary
 
 _WITHHELD_ERROR = "The run failed. An editor of the project can see why."
@@ -51,15 +55,24 @@ def visible_files(run: Run, access: Access) -> list[OutputFile]:
     return [OUTPUTS[name] for name in run.files if access.allows(to_see(OUTPUTS[name].safe))]
 
 
+def _map_files(site: Site, run: Run, access: Access) -> list[MapFile]:
+    return result_maps(summary_of(site, run, access), visible_files(run, access))
+
+
 def visible_maps(site: Site, run: Run, access: Access, url: str) -> list[MapRead]:
-    return result_maps(summary_of(site, run, access), url, visible_files(run, access))
+    return maps_of(_map_files(site, run, access), url)
 
 
 def open_map(site: Site, run: Run, access: Access, name: str, url: str) -> tuple[Path, MapRead]:
-    for shown in visible_maps(site, run, access, url):
-        if shown.name == name and shown.file:
-            return output_path(site, run, access, OUTPUTS[shown.file]), shown
-    raise not_found("map in this result")
+    shown = map_named(_map_files(site, run, access), name, url)
+    if shown is None or shown.file is None:
+        raise not_found("map in this result")
+    return output_path(site, run, access, OUTPUTS[shown.file]), shown
+
+
+def layers_of_run(site: Site, db: Session, run: Run) -> list[Layer]:
+    used = db.scalars(sa.select(RunLayer).filter_by(run_id=run.id).order_by(RunLayer.name))
+    return [as_layer(site, db.get_one(StoredLayer, one.layer_id), one.name) for one in used]
 
 
 def _fields(run: Run, access: Access) -> dict[str, Any]:

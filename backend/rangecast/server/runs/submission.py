@@ -65,6 +65,9 @@ def resolve(site: Site, access: Access, request: RunCreate) -> Asked:
         if (dataset := datasets.chosen_dataset(db, project_id, request.dataset_id)) is None:
             raise InputError("The project has no records. Upload them first.")
         spec = datasets.with_options(request.spec, dataset)
+        if access.the_project.sensitive:
+            # A map that uses coordinates cannot be coarsened for the project's viewers.
+            spec = spec.changed({"auto": {"coordinates": False}})
         located = bool(dataset.info.get("x_column") or spec.records.x_column or spec.records.join)
         layers, spec = layers_for(db, project_id, request, spec, located=located)
     inputs = datasets.inputs_of(site, dataset, [as_layer(site, layer) for layer in layers])

@@ -12,32 +12,35 @@ from rangecast.server.accounts.quotas import require_disk
 from rangecast.server.datasets.service import inputs_of
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.jobs.attempt import Attempt, patiently
-from rangecast.server.layers.service import as_layer
-from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.runs.map_parts import shared_mapping
+from rangecast.server.runs.service import layers_of_run
 from rangecast.server.runs.tables import Run
+from rangecast.server.site import Site
 from rangecast.workflow import outputs
 from rangecast.workflow.pipeline import run_study
 from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.spec import Spec
+from rangecast.workflow.study import Study
 
 KIND = "run"
 
 
+def study_of(site: Site, run: Run) -> Study:
+    def inputs(db: Session) -> tuple[Dataset, list[Layer]]:
+        return db.get_one(Dataset, run.dataset_id), layers_of_run(site, db, run)
+
+    asked = inputs_of(site, *patiently(site, inputs))
+    return prepare_study(asked, Spec(**run.spec), threads=site.settings.threads)
+
+
 def execute(attempt: Attempt) -> Callable[[Session], None]:
     site, result = attempt.site, attempt.folder / "result"
-
-    def inputs(db: Session) -> tuple[Run, Dataset, list[Layer]]:
-        run = db.scalars(sa.select(Run).filter_by(job_id=attempt.job.id)).one()
-        layers = [as_layer(site, db.get_one(StoredLayer, a.layer_id), a.name) for a in run.layers]
-        return run, db.get_one(Dataset, run.dataset_id), layers
-
-    run, dataset, layers = patiently(site, inputs)
+    run = patiently(
+        site, lambda db: db.scalars(sa.select(Run).filter_by(job_id=attempt.job.id)).one()
+    )
     require_disk(site, run.estimate["disk_bytes"])
     summary = run_study(
-        prepare_study(
-            inputs_of(site, dataset, layers), Spec(**run.spec), threads=site.settings.threads
-        ),
+        study_of(site, run),
         result,
         threads=site.settings.threads,
         progress=attempt.progress,

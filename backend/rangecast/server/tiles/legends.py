@@ -1,6 +1,6 @@
 """What each map's colours mean. Tiles are drawn from the very legend that the app shows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Literal, cast
 
@@ -12,31 +12,31 @@ from rangecast.geo.crs import Bounds
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.workflow import outputs
 from rangecast.workflow.outputs import OutputFile
+from rangecast.workflow.products import CLASS_COLOURS, RANGE_CLASSES, Fade, MapClass, MapFile
 from rangecast.workflow.summary import Summary
 
-# Paul Tol's muted and light schemes, which colour-blind readers can tell apart.
-_CLASS_COLOURS = (
-    "#117733", "#ddcc77", "#88ccee", "#cc6677", "#332288", "#44aa99", "#999933", "#882255",
-    "#aa4499", "#77aadd", "#ee8866", "#bbcc33", "#ffaabb", "#99ddff", "#555555", "#eedd88",
-)  # fmt: skip
-
-
-class LegendClass(BaseModel):
-    value: float
-    label: str
-    colour: str
+# Added to a map's name, it names the hatching that goes over it.
+HATCHING = "--hatching"
+# The folds' fits spread about half as much as bootstrap refits do.
+_FOLDS_FADED_AT = 0.1
 
 
 class Legend(BaseModel):
-    kind: Literal["ramp", "classes"]
-    entries: list[LegendClass] = Field(description="A ramp's stops, evenly spaced, or the classes.")
+    kind: Literal["ramp", "classes", "hatching"]
+    entries: list[MapClass] = Field(description="A ramp's stops, evenly spaced, or the classes.")
     threshold: float | None = Field(None, description="Where its values become suitable.")
+    cuts: list[float] = Field([], description="If any, a cell's class is how many it reaches.")
+    fade: Fade | None = None
 
 
 class MapRead(BaseModel):
     name: str
     title: str
+    group: str | None = Field(None, description="Such as its scenario.")
     url: str = Field(description="Has `/tiles/{z}/{x}/{y}.png`, `/tilejson.json` and `/value`.")
+    hatching_url: str | None = Field(
+        None, description="The same, for lines over the cells outside the area of applicability."
+    )
     file: str | None = Field(None, description="The result's file that it is drawn from.")
     bounds: Bounds = Field(description="In degrees. East exceeds 180 across that meridian.")
     legend: Legend
@@ -48,7 +48,7 @@ def _ramp(palette: str, low: float, high: float) -> Legend:
     entries = []
     for level in range(0, 256, 15):
         value, colour = low + (high - low) * level / 255, "#" + bytes(colours[level][:3]).hex()
-        entries.append(LegendClass(value=value, label=f"{value:.4g}", colour=colour))
+        entries.append(MapClass(value=value, label=f"{value:.4g}", colour=colour))
     return Legend(kind="ramp", entries=entries)
 
 
@@ -59,7 +59,7 @@ def layer_map(layer: StoredLayer) -> MapRead | None:
     legend = _ramp("cividis", info["minimum"], info["maximum"])
     if info["kind"] == "categorical":
         entries = [
-            LegendClass(value=code, label=str(code), colour=_CLASS_COLOURS[i % len(_CLASS_COLOURS)])
+            MapClass(value=code, label=str(code), colour=CLASS_COLOURS[i % len(CLASS_COLOURS)])
             for i, code in enumerate(info["classes"])
         ]
         legend = Legend(kind="classes", entries=entries)
@@ -69,30 +69,72 @@ def layer_map(layer: StoredLayer) -> MapRead | None:
     )
 
 
-def result_maps(summary: Summary, url: str, files: Collection[OutputFile]) -> list[MapRead]:
-    """Each map in the finest form that is among `files`."""
-    if summary.map is None or (bounds := summary.map.lonlat_bounds) is None:
-        return []
-    output, ramp = summary.output.capitalize(), _ramp("viridis", 0, 1)
-    unsuitable = LegendClass(value=0, label="Not suitable", colour="#d9d4c7")
-    suitable = LegendClass(value=1, label="Suitable", colour="#0b6e4f")
-    forms = (
-        (
-            "suitability",
-            outputs.SUITABILITY,
-            output,
-            ramp.model_copy(update={"threshold": summary.threshold}),
-        ),
-        ("suitability", outputs.COARSE_SUITABILITY, f"{output}, coarsened", ramp),
-        ("range", outputs.RANGE, "Range", Legend(kind="classes", entries=[unsuitable, suitable])),
-        ("range", outputs.COARSE_RANGE, "Share that is suitable", _ramp("ylgn", 0, 1)),
-        ("disagreement", outputs.DISAGREEMENT, "Rivals that disagree", _ramp("ylorbr", 0, 1)),
+def maps_of(files: Sequence[MapFile], url: str) -> list[MapRead]:
+    def legend(one: MapFile) -> Legend:
+        if one.classes:
+            return Legend(kind="classes", entries=one.classes, cuts=one.cuts)
+        ramp = _ramp(one.palette, one.low, one.high)
+        return ramp.model_copy(update={"threshold": one.threshold, "fade": one.fade})
+
+    return [
+        MapRead(
+            **one.model_dump(include={"name", "title", "group", "file", "bounds"}),
+            url=f"{url}/maps/{one.name}",
+            hatching_url=one.applicability and f"{url}/maps/{one.name}{HATCHING}",
+            legend=legend(one),
+        )
+        for one in files
+        if one.bounds
+    ]
+
+
+def map_named(files: Sequence[MapFile], name: str, url: str) -> MapRead | None:
+    found = [one for one in files if one.name == name.removesuffix(HATCHING)]
+    if not (maps := maps_of(found, url)) or not name.endswith(HATCHING):
+        return next(iter(maps), None)
+    if maps[0].hatching_url is None:
+        return None
+    lines = MapClass(value=0, label="Outside the area of applicability", colour="#1f2937")
+    return MapRead(
+        name=name,
+        title=lines.label,
+        url=maps[0].hatching_url,
+        file=found[0].applicability,
+        bounds=maps[0].bounds,
+        legend=Legend(kind="hatching", entries=[lines]),
     )
-    maps: dict[str, MapRead] = {}
-    for name, file, title, legend in forms:
-        if file in files and name not in maps:
-            address = f"{url}/maps/{name}"
-            maps[name] = MapRead(
-                name=name, title=title, url=address, file=file.name, bounds=bounds, legend=legend
-            )
+
+
+def result_maps(summary: Summary, files: Collection[OutputFile]) -> list[MapFile]:
+    """Each map in the finest form that is among `files`."""
+    if summary.map is None:
+        return []
+    output, sure = summary.output.capitalize(), summary.certainty
+    fade = Fade(
+        file=outputs.SPREAD.name, label="Spread among the folds' fits", full_at=_FOLDS_FADED_AT
+    )
+    forms: list[tuple[str, OutputFile, str, dict[str, object]]] = [
+        ("suitability", outputs.SUITABILITY, output, {"threshold": summary.threshold}),
+        ("suitability", outputs.COARSE_SUITABILITY, f"{output}, coarsened", {}),
+        ("range", outputs.RANGE, "Range", {"classes": RANGE_CLASSES}),
+        ("range", outputs.COARSE_RANGE, "Share that is suitable", {"palette": "ylgn"}),
+        (
+            "certainty",
+            outputs.SUITABILITY,
+            "Certainty",
+            {"classes": sure.legend, "cuts": sure.cuts},
+        ),
+        ("faded", outputs.SUITABILITY, "Faded where unsure", {"fade": fade}),
+        ("disagreement", outputs.DISAGREEMENT, "Rivals that disagree", {"palette": "ylorbr"}),
+    ]
+    masks = (outputs.APPLICABILITY, outputs.COARSE_APPLICABILITY)
+    common = {
+        "bounds": summary.map.lonlat_bounds,
+        "applicability": next((one.name for one in masks if one in files), None),
+    }
+    maps: dict[str, MapFile] = {}
+    for name, file, title, style in forms:
+        if file in files and name not in maps and (name != "faded" or outputs.SPREAD in files):
+            own = {"name": name, "title": title, "file": file.name}
+            maps[name] = MapFile.model_validate(own | common | style)
     return list(maps.values())

@@ -6,6 +6,7 @@ from typing import Literal
 
 import morecantile
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from rio_tiler.constants import WEB_MERCATOR_CRS, WEB_MERCATOR_TMS
 from rio_tiler.models import ImageData
@@ -24,24 +25,34 @@ from rangecast.server.tiles.legends import Legend, MapRead
 TileFormat = Literal["png", "tif"]
 # The palette's last entry; the others are the levels of a ramp, or classes.
 _TRANSPARENT = 255
+_FADED_LEVELS, _FADES, _GREY = 36, 7, 225
+# It divides a tile, so that the lines run on across tiles.
+_HATCH_PIXELS = 8
 
 
 def render_tile(path: Path, shown: MapRead, tile: morecantile.Tile, form: TileFormat) -> bytes:
     values: Floats = np.full((SIZE, SIZE), np.nan, np.float32)
     if _overlap(shown.bounds, WEB_MERCATOR_TMS.bounds(tile)):
         values = as_shown(tile_values(path, tile.z, tile.x, tile.y), shown.legend)
+    if form == "png" and shown.legend.kind == "hatching":
+        return _hatching_png(values, shown.legend)
     if form == "png":
-        return _palette_png(values, shown.legend)
+        doubt = None
+        if (fade := shown.legend.fade) and not np.isnan(values).all():
+            doubt = tile_values(path.with_name(fade.file), tile.z, tile.x, tile.y) / fade.full_at
+        return _palette_png(values, shown.legend, doubt)
     bounds = WEB_MERCATOR_TMS.xy_bounds(tile)
     image = ImageData(np.ma.asarray(values[None]), bounds=bounds, crs=WEB_MERCATOR_CRS)
     return render_image(image, output_format=ImageType.tif, add_mask=False, nodata=np.nan)[0]
 
 
 def as_shown(values: Floats, legend: Legend) -> Floats:
-    """Classes with a threshold are cut from the predictions as they are drawn."""
-    if legend.kind != "classes" or legend.threshold is None:
+    """Classes with a threshold or cuts are made from the predictions as they are drawn."""
+    cuts = legend.cuts or ([] if legend.threshold is None else [legend.threshold])
+    if legend.kind != "classes" or not cuts:
         return values
-    return np.where(np.isnan(values), values, values >= legend.threshold)
+    reached = np.searchsorted(np.array(cuts, np.float32), values, "right")
+    return np.where(np.isnan(values), values, reached.astype(np.float32))
 
 
 def _overlap(bounds: Bounds, tile: morecantile.BoundingBox) -> bool:
@@ -52,7 +63,7 @@ def _overlap(bounds: Bounds, tile: morecantile.BoundingBox) -> bool:
     return sideways and south - pad <= tile.top and tile.bottom <= north + pad
 
 
-def _palette_png(values: Floats, legend: Legend) -> bytes:
+def _palette_png(values: Floats, legend: Legend, doubt: Floats | None = None) -> bytes:
     """A byte per pixel: titiler's RGBA encoder takes longer than all the rest of a tile."""
     stops = np.array([entry.value for entry in legend.entries], np.float32)
     colours = np.array([list(bytes.fromhex(entry.colour[1:])) for entry in legend.entries])
@@ -60,12 +71,32 @@ def _palette_png(values: Floats, legend: Legend) -> bytes:
         level = np.searchsorted(stops, values).astype(np.uint8)
         palette = np.resize(colours, (256, 3))
     else:
-        top = _TRANSPARENT - 1
+        top = _TRANSPARENT - 1 if doubt is None else _FADED_LEVELS - 1
         scaled = (values - stops[0]) * (top / (stops[-1] - stops[0] or 1)) + 0.5
         level = np.fmax(scaled, 0, out=scaled).clip(max=top, out=scaled).astype(np.uint8)
         places = np.linspace(0, top, len(stops))
         palette = np.array([np.interp(np.arange(256), places, band) for band in colours.T]).T
+    if doubt is not None:
+        # The ramp over again at each step towards grey.
+        level += (np.nan_to_num(doubt).clip(0, 1) * (_FADES - 1)).round().astype(
+            np.uint8
+        ) * _FADED_LEVELS
+        grey = np.linspace(0, 1, _FADES).repeat(_FADED_LEVELS)[:, None]
+        faded = np.tile(palette[:_FADED_LEVELS], (_FADES, 1)) * (1 - grey) + _GREY * grey
+        palette = np.resize(faded, (256, 3))
     level[np.isnan(values)] = _TRANSPARENT
+    return _png(level, palette)
+
+
+def _hatching_png(inside: Floats, legend: Legend) -> bytes:
+    """Dark lines with a light edge, which show on any colour."""
+    phase = np.add.outer(np.arange(SIZE), np.arange(SIZE)) % _HATCH_PIXELS
+    level = np.where((inside < 0.5) & (phase < 2), phase, _TRANSPARENT).astype(np.uint8)
+    colours = [list(bytes.fromhex(legend.entries[0].colour[1:])), [255, 255, 255]]
+    return _png(level, np.resize(colours, (256, 3)))
+
+
+def _png(level: NDArray[np.uint8], palette: Floats) -> bytes:
     image = Image.fromarray(level)
     image.putpalette(palette.round().astype(np.uint8).tobytes())
     image.save(png := io.BytesIO(), "png", compress_level=1, transparency=_TRANSPARENT)

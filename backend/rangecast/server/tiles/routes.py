@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path as FilePath
-from typing import Annotated, Literal, get_args
+from typing import Annotated, get_args
 
 import morecantile
 import numpy as np
@@ -18,19 +18,25 @@ from titiler.core.resources.enums import ImageType
 
 from rangecast.parallel import usable_cores
 from rangecast.server.access import Action
-from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_layer
+from rangecast.server.analyses.service import path_of, product_of
+from rangecast.server.http.dependencies import Held, SeenAnalysis, ThisSite, ViewedRun, on_layer
 from rangecast.server.layers.service import RASTER
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import not_found
 from rangecast.server.runs.service import open_map, output_path
 from rangecast.server.shares.service import SharedRun
-from rangecast.server.tiles.legends import MapRead, layer_map
+from rangecast.server.tiles.legends import MapRead, layer_map, map_named
 from rangecast.server.tiles.rendering import TileFormat, as_shown, render_tile, values_at
 from rangecast.workflow.outputs import SUITABILITY
 
 MAX_ZOOM = 22
 router = APIRouter(tags=["Maps"])
-MapName = Literal["suitability", "range", "disagreement"]
+MapName = Annotated[
+    str,
+    Path(
+        pattern=r"^[a-z0-9_-]{1,100}$", description="As `maps` lists it.", examples=["suitability"]
+    ),
+]
 Index = Annotated[int, Path(ge=0, lt=2**MAX_ZOOM)]
 # Lasting threads, as each must load PROJ's database. More than the cores would only take turns.
 _renderers = ThreadPoolExecutor(usable_cores(), "tiles")
@@ -85,6 +91,14 @@ def _run_map(
 
 def _shared_map(site: ThisSite, held: SharedRun, secret: str, name: MapName) -> Source:
     return Source(*open_map(site, held.row, held.access, name, f"/api/v1/shared/{secret}"))
+
+
+def _analysis_map(site: ThisSite, held: SeenAnalysis, name: MapName) -> Source:
+    url = f"/api/v1/analyses/{held.row.id}"
+    shown = map_named(product_of(site, held.row).maps, name, url)
+    if shown is None or shown.file is None:
+        raise not_found("map in this analysis")
+    return Source(path_of(site, held.row, shown.file), shown)
 
 
 def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
@@ -146,4 +160,5 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
 
 _add_routes("/layers/{layer_id}", "layer", _layer)
 _add_routes("/runs/{run_id}/maps/{name}", "result", _run_map)
+_add_routes("/analyses/{analysis_id}/maps/{name}", "analysis", _analysis_map)
 _add_routes("/shared/{secret}/maps/{name}", "shared", _shared_map)

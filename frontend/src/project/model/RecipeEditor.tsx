@@ -28,7 +28,11 @@ export function RecipeEditor({ field, steps, predictors, onChange }: Props) {
         const kind = kinds.find(({ value }) => value === step.step);
         const actions = [
           { name: "Move up", Icon: IconArrowUp, to: index > 0 && swapped(index - 1) },
-          { name: "Move down", Icon: IconArrowDown, to: index + 1 < steps.length && swapped(index) },
+          {
+            name: "Move down",
+            Icon: IconArrowDown,
+            to: index + 1 < steps.length && swapped(index),
+          },
           { name: "Remove", Icon: IconX, to: steps.toSpliced(index, 1) },
         ];
         return (

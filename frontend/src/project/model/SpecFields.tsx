@@ -53,11 +53,7 @@ function Setting({ field, value, predictors, onChange }: Props<unknown>) {
   }
   if (field.type === "boolean") {
     return (
-      <Switch
-        {...labels}
-        checked={!!current}
-        onChange={({ target }) => onChange(target.checked)}
-      />
+      <Switch {...labels} checked={!!current} onChange={({ target }) => onChange(target.checked)} />
     );
   }
   if (field.type === "string") {

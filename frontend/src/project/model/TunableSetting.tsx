@@ -18,11 +18,7 @@ export function TunableSetting({ field, value, onChange }: Props) {
   const fallback = (index: number) => (ranged ? usualRange?.[index] : [usual].flat()[0]);
   const toggle = () =>
     onChange(
-      ranged
-        ? Array.isArray(usual)
-          ? value[0]
-          : undefined
-        : (usualRange ?? [value, value]),
+      ranged ? (Array.isArray(usual) ? value[0] : undefined) : (usualRange ?? [value, value]),
     );
   const entries = [value].flat();
   return (

@@ -17,7 +17,8 @@ export function withModel(spec: Settings, name: string): Settings {
     ...spec,
     preset: name === "auto" ? undefined : "custom",
     learner: single ? { name } : undefined,
-    ensemble: name === "ensemble" ? { members: USUAL_MEMBERS.map((name) => ({ name })) } : undefined,
+    ensemble:
+      name === "ensemble" ? { members: USUAL_MEMBERS.map((name) => ({ name })) } : undefined,
     recipe: undefined,
     tuning: undefined,
   };

@@ -45,11 +45,7 @@ export function ChartView({ chart }: { chart: Chart }) {
   const [numbers, setNumbers] = useState(false);
   return (
     <Section title={chart.title} hint={chart.caption || undefined}>
-      {numbers ? (
-        <DataTable name={chart.title} rows={chart.rows} />
-      ) : (
-        <Drawing chart={chart} />
-      )}
+      {numbers ? <DataTable name={chart.title} rows={chart.rows} /> : <Drawing chart={chart} />}
       <Button
         variant="subtle"
         size="compact-xs"

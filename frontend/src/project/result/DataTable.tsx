@@ -13,7 +13,8 @@ function cell(value: string | number | null) {
 export function DataTable({ name, rows }: { name: string; rows: Schemas["Listing"]["rows"] }) {
   const headings = Object.keys(rows[0] ?? {});
   const style = (heading: string) => {
-    if (rows.some((row) => typeof row[heading] === "number")) return { textAlign: "right" } as const;
+    if (rows.some((row) => typeof row[heading] === "number"))
+      return { textAlign: "right" } as const;
     return rows.some((row) => String(row[heading]).length > WORDY)
       ? { minWidth: 170 }
       : { whiteSpace: "nowrap" };

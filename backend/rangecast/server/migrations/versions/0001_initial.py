@@ -225,6 +225,34 @@ def upgrade() -> None:
     op.create_index("ix_imports_created_by", "imports", ["created_by"])
     op.create_index("ix_imports_project_id", "imports", ["project_id"])
     op.create_table(
+        "models",
+        sa.Column("id", sa.Uuid(), primary_key=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column(
+            "project_id", sa.Uuid(), sa.ForeignKey("projects.id"), nullable=False, index=True
+        ),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("info", sa.JSON(), nullable=False),
+        sa.Column("folder", sa.Uuid()),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("created_by", sa.Uuid(), sa.ForeignKey("users.id"), index=True),
+    )
+    op.create_table(
+        "analyses",
+        sa.Column("id", sa.Uuid(), primary_key=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column(
+            "project_id", sa.Uuid(), sa.ForeignKey("projects.id"), nullable=False, index=True
+        ),
+        sa.Column("run_id", sa.Uuid(), sa.ForeignKey("runs.id"), index=True),
+        sa.Column("model_id", sa.Uuid(), sa.ForeignKey("models.id"), index=True),
+        sa.Column("job_id", sa.Uuid(), sa.ForeignKey("jobs.id"), nullable=False, unique=True),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("folder", sa.Uuid()),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("created_by", sa.Uuid(), sa.ForeignKey("users.id"), index=True),
+    )
+    op.create_table(
         "shares",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),

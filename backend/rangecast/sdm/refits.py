@@ -1,0 +1,115 @@
+"""The chosen model fitted again: on folds, on resampled blocks, or beside a random variable."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rangecast.arrays import Bools, Columns, Floats, Ints
+from rangecast.errors import InputError
+from rangecast.parallel import ordered_map
+from rangecast.sdm.components import Component, Rows
+from rangecast.sdm.evaluation import Evaluation
+from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.model import Blend, Member, Model
+from rangecast.sdm.posterior import Posterior
+from rangecast.sdm.procedure import WHOLE, Procedure
+from rangecast.sdm.sample import Sample
+from rangecast.sdm.scored import Scored
+from rangecast.sdm.seeds import derive_seed
+from rangecast.sdm.thresholds import Threshold
+
+_FOLD_FITS, _FEWEST_FOLD_FITS = 5, 3
+_DRAWS = 100
+
+
+def fold_models(
+    sample: Sample, plan: Plan, procedure: Procedure, found: Evaluation, threads: int
+) -> list[Model]:
+    """Those that were tested or, with a single hold-out, quick fits on the inner folds."""
+    if len(found.tests) >= _FEWEST_FOLD_FITS:
+        return [test.model for test in found.tests[:_FOLD_FITS]]
+
+    def fitted(fold: tuple[Ints, Ints]) -> Model:
+        return procedure.fit(sample.split(*fold)[0], found.tuned, quick=True).models[WHOLE]
+
+    return list(ordered_map(fitted, plan.covering_folds()[:_FOLD_FITS], threads))
+
+
+def credible_limits(model: Model, columns: Columns) -> Floats | None:
+    """The 2.5% and 97.5% limits, if the model is one member that has a posterior."""
+    member, *others = model.members
+    if others or not isinstance(member.learner, Posterior):
+        return None
+    limits = member.learner.quantiles(member.matrix(columns, {}), (0.025, 0.975))
+    # Any calibration only rises, so it can be applied to the limits themselves.
+    return np.array([model.predict(columns, {id(member): limit}) for limit in limits])
+
+
+def with_noise(sample: Sample, name: str, seed: int) -> Sample:
+    random = np.random.default_rng(derive_seed(seed, "noise"))
+
+    def noise(count: int) -> dict[str, Floats]:
+        return {name: random.standard_normal(count, np.float32)}
+
+    columns, group = sample.columns | noise(len(sample)), sample.group
+    group = group and replace(group, columns=group.columns | noise(len(group.space)))
+    area = sample.area and sample.area | noise(len(next(iter(sample.area.values()))))
+    return replace(sample, columns=columns, group=group, area=area)
+
+
+@dataclass(frozen=True)
+class Refit:
+    model: Model
+    """With a threshold of its own."""
+    left_out: Ints
+
+
+def block_bootstrap(
+    sample: Sample,
+    blocks: Ints,
+    model: Model,
+    components: Mapping[str, Component],
+    rule: Threshold,
+    *,
+    count: int,
+    seed: int,
+    threads: int,
+) -> Iterator[Refit]:
+    """Settings and blend weights stay as chosen. The rows left out choose each threshold."""
+    block = np.unique(blocks, return_inverse=True)[1]
+    occupied = np.bincount(block, sample.present) > 0
+
+    def refit(number: int) -> Refit:
+        own_seed = derive_seed(seed, "bootstrap", number)
+        drawn, left_out = _draw(sample, block, occupied, np.random.default_rng(own_seed))
+        training, held_out = sample.split(drawn, left_out)
+        rows = Rows(training, own_seed)
+
+        def fitted(node: Member | Blend) -> Member | Blend:
+            if isinstance(node, Member):
+                return rows.fit(components[node.label])[0]
+            return Blend(list(map(fitted, node.parts)), node.combination)
+
+        root = fitted(model.root)
+        score = root.predict(held_out.inputs, {})
+        cut = rule.choose(Scored(held_out.present, score, held_out.weight, held_out.loss_weight))
+        return Refit(Model(root, cut), left_out)
+
+    return ordered_map(refit, range(count), threads)
+
+
+def _draw(
+    sample: Sample, block: Ints, occupied: Bools, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    # Among background, empty blocks far outnumber the others, which a plain draw could miss.
+    strata = [occupied, ~occupied] if sample.background else [occupied | True]
+    for _ in range(_DRAWS):
+        picks = [random.choice(np.flatnonzero(own), own.sum()) for own in strata if own.any()]
+        times = np.bincount(np.concatenate(picks), minlength=len(occupied))[block]
+        if all(len(np.unique(sample.present[side])) == 2 for side in (times > 0, times == 0)):
+            return np.repeat(np.arange(len(sample)), times), np.flatnonzero(times == 0)
+    raise InputError(
+        "The records lie in too few blocks to resample them. Run the model with smaller blocks "
+        "(--block-km), or ask for no refits (--refits 0)."
+    )

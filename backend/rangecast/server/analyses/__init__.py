@@ -1,0 +1,1 @@
+"""Work on a finished or imported model: costly maps, and projections."""

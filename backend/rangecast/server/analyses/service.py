@@ -1,0 +1,134 @@
+"""What an analysis works on, and what it found."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from rangecast.errors import InputError, listing
+from rangecast.geo.reading import Layer
+from rangecast.geo.stack import Stack
+from rangecast.intake.names import matches
+from rangecast.server.analyses import schemas
+from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
+from rangecast.server.jobs import queue
+from rangecast.server.jobs.tables import Job
+from rangecast.server.layers.service import TRUTH, as_layer, layers_of, present_layers
+from rangecast.server.problems import Refusal
+from rangecast.server.runs.service import layers_of_run
+from rangecast.server.runs.tables import Run
+from rangecast.server.site import Site
+from rangecast.server.storage import discard
+from rangecast.server.tiles.legends import maps_of
+from rangecast.workflow import outputs
+from rangecast.workflow.model_file import PortableModel, load_model
+from rangecast.workflow.prediction import stack_for
+from rangecast.workflow.products import MANIFEST, Product
+from rangecast.workflow.projection.results import ProjectionResult
+from rangecast.workflow.projection.scenarios import Scenario
+from rangecast.workflow.results import Result
+
+
+@lru_cache(maxsize=8)
+def opened(folder: Path) -> Result:
+    """Stored folders never change, and a click on the map should not wait for the model to load."""
+    return Result(folder)
+
+
+@dataclass(frozen=True)
+class Subject:
+    portable: PortableModel
+    present: Stack | None
+    result: Result | None = None
+
+
+def subject_of(site: Site, db: Session, row: Run | ImportedModel) -> Subject:
+    path = site.storage.path(row, outputs.MODEL.name)
+    if isinstance(row, Run):
+        result = opened(path.parent)
+        return Subject(result.portable, result.present(layers_of_run(site, db, row)), result)
+    portable, present = load_model(path).for_projection(), present_layers(db, row.project_id)
+    found = {name for one in portable.predictors for name in matches(one.name, present)}
+    if not all(matches(one.name, found) for one in portable.needed):
+        return Subject(portable, None)
+    layers = [as_layer(site, present[name]) for name in sorted(found)]
+    return Subject(portable, stack_for(portable, layers)[0])
+
+
+def scenarios_of(
+    site: Site, db: Session, project_id: UUID, names: list[str] | None
+) -> list[Scenario]:
+    def by_name(owner: UUID | None) -> dict[str, list[Layer]]:
+        found: dict[str, list[Layer]] = {}
+        for layer in db.scalars(layers_of(owner)):
+            if layer.scenario not in (None, TRUTH) and (names is None or layer.scenario in names):
+                found.setdefault(str(layer.scenario), []).append(as_layer(site, layer))
+        return found
+
+    known = (by_name(None) if names else {}) | by_name(project_id)
+    if not known or (missing := set(names or ()) - set(known)):
+        what = (
+            f"There is no scenario {listing(sorted(missing))}"
+            if known
+            else "There are no such scenarios"
+        )
+        raise InputError(f"{what}. Add their layers as a scenario first.")
+    return [Scenario(name, known[name]) for name in sorted(known)]
+
+
+def path_of(site: Site, row: StoredAnalysis, name: str) -> Path:
+    if row.job.status != "succeeded":
+        raise Refusal(409, f"This analysis has no result: its status is {row.job.status}.")
+    return site.storage.path(row, name)
+
+
+def product_of(site: Site, row: StoredAnalysis) -> Product:
+    return _read(path_of(site, row, MANIFEST), projection=row.kind == "projection")
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, *, projection: bool) -> Product:
+    return (ProjectionResult if projection else Product).model_validate_json(path.read_bytes())
+
+
+def brief(row: StoredAnalysis) -> schemas.AnalysisBrief:
+    fields = row.job.fields() | row.fields() | {"request": row.job.payload}
+    return schemas.AnalysisBrief.model_validate(fields)
+
+
+def detail(site: Site, row: StoredAnalysis) -> schemas.AnalysisRead:
+    findings = None
+    if row.job.status == "succeeded":
+        product, url = product_of(site, row), f"/api/v1/analyses/{row.id}"
+        titles = {one.file: one.title for one in product.maps} | {MANIFEST: "Every figure"}
+        files = [
+            {
+                "name": name,
+                "description": titles.get(name, outputs.APPLICABILITY.description),
+                "url": f"{url}/file?name={quote(name, safe='')}",
+            }
+            for name in (*product.files, MANIFEST)
+        ]
+        parts = {"maps": maps_of(product.maps, url), "files": files}
+        findings = schemas.Findings.model_validate(dict(product) | parts)
+    return schemas.AnalysisRead(**dict(brief(row)), result=findings)
+
+
+def latest_bootstrap(site: Site, db: Session, run: Run) -> Path | None:
+    query = sa.select(StoredAnalysis).filter_by(run_id=run.id, kind="uncertainty")
+    for row in db.scalars(query.order_by(StoredAnalysis.created_at.desc())):
+        if row.job.status == "succeeded" and row.job.payload["refits"]:
+            return path_of(site, row, MANIFEST).parent
+    return None
+
+
+def discard_analyses(db: Session, which: sa.ColumnElement[bool]) -> None:
+    # Cancelled first, so that no result can be published after the rows have been read.
+    queue.cancel(db, Job.id.in_(sa.select(StoredAnalysis.job_id).where(which)))
+    for row in db.scalars(sa.select(StoredAnalysis).where(which)).all():
+        discard(db, row)
+    db.flush()

@@ -1,0 +1,29 @@
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from rangecast.server.jobs.tables import Job
+from rangecast.server.storage import Stored
+
+
+class ImportedModel(Stored):
+    """A `model.zip` that was fitted elsewhere."""
+
+    __tablename__ = "models"
+    project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"), index=True)
+    name: Mapped[str]
+    info: Mapped[dict[str, Any]]
+
+
+class StoredAnalysis(Stored):
+    """Of a run or of an imported model. Its job's payload is what was asked."""
+
+    __tablename__ = "analyses"
+    project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"), index=True)
+    run_id: Mapped[UUID | None] = mapped_column(sa.ForeignKey("runs.id"), index=True)
+    model_id: Mapped[UUID | None] = mapped_column(sa.ForeignKey("models.id"), index=True)
+    job_id: Mapped[UUID] = mapped_column(sa.ForeignKey(Job.id), unique=True)
+    kind: Mapped[str]
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True, cascade="all")

@@ -1,0 +1,61 @@
+"""The job that carries out an analysis."""
+
+from collections.abc import Callable
+from functools import partial
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+from threadpoolctl import threadpool_limits
+
+from rangecast.server.accounts.quotas import require_disk
+from rangecast.server.analyses import service
+from rangecast.server.analyses.schemas import AnalysisCreate, ProjectionRequest
+from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
+from rangecast.server.jobs.attempt import Attempt, patiently
+from rangecast.server.runs.tables import Run
+from rangecast.server.runs.tasks import study_of
+from rangecast.workflow.analyses.running import analyse
+from rangecast.workflow.projection.running import project
+
+KIND = "analysis"
+
+
+def execute(attempt: Attempt) -> Callable[[Session], None]:
+    site, folder = attempt.site, attempt.folder / "analysis"
+    asked, threads = AnalysisCreate.model_validate(attempt.job.payload).root, site.settings.threads
+
+    def load(db: Session) -> tuple[StoredAnalysis, Run | ImportedModel, service.Subject]:
+        row = db.scalars(sa.select(StoredAnalysis).filter_by(job_id=attempt.job.id)).one()
+        of = db.get_one(Run, row.run_id) if row.run_id else db.get_one(ImportedModel, row.model_id)
+        return row, of, service.subject_of(site, db, of)
+
+    row, of, subject = patiently(site, load)
+    require_disk(site, 2 * row.size)
+    folder.mkdir()
+    if isinstance(asked, ProjectionRequest):
+        scenarios = patiently(
+            site, lambda db: service.scenarios_of(site, db, row.project_id, asked.scenarios)
+        )
+        with threadpool_limits(1):
+            project(
+                subject.portable,
+                subject.present,
+                scenarios,
+                asked,
+                folder,
+                threads=threads,
+                progress=attempt.progress,
+            )
+    elif subject.result and isinstance(of, Run):
+        study = partial(study_of, site, of)
+        analyse(
+            asked,
+            subject.result,
+            subject.present,
+            study,
+            folder,
+            threads=threads,
+            progress=attempt.progress,
+        )
+    staged = site.storage.stage(folder, partial(patiently, site))
+    return lambda db: staged.give_to(db, db.get_one(StoredAnalysis, row.id))

@@ -1,0 +1,1 @@
+"""The costly maps, which are asked for once a run has finished."""

@@ -1,0 +1,72 @@
+"""The maps of one analysis, as they are declared, written and described."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rangecast.arrays import Floats
+from rangecast.geo.stack import Stack
+from rangecast.progress import Progress
+from rangecast.workflow import outputs
+from rangecast.workflow.derived_maps import (
+    Band,
+    Compute,
+    coarsened,
+    factor_for,
+    write_derived,
+)
+from rangecast.workflow.products import MapFile
+from rangecast.workflow.results import Result
+
+_SECONDS = 60
+
+
+@dataclass
+class Drawing:
+    result: Result
+    stack: Stack
+    folder: Path
+    threads: int
+    progress: Progress
+    maps: list[MapFile] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    factor: int = 1
+
+    def afford(self, asked: int | None, seconds_per_cell: float) -> None:
+        """Coarsen the cells if they would take too long. Call it before adding any map."""
+        cells = self.result.summary.map.cells if self.result.summary.map else 0
+        self.factor = asked or factor_for(cells, _SECONDS / seconds_per_cell)
+        self.stack = coarsened(self.stack, self.factor)
+        if self.factor > 1 and not asked:
+            self.notes.append(
+                f"To save time, each cell of these maps merges {self.factor} × {self.factor} of "
+                "the run's. For full detail, set the aggregation to 1 (--aggregate 1)."
+            )
+
+    def add(self, name: str, title: str, *, hatched: bool = True, **style: Any) -> None:
+        self.maps.append(
+            MapFile(
+                name=name.replace("_", "-"),
+                title=title,
+                file=f"{name}.tif",
+                bounds=self.stack.grid.lonlat_bounds,
+                applicability=outputs.APPLICABILITY.name if hatched else None,
+                **style,
+            )
+        )
+
+    def write(self, compute: Compute, progress: Progress) -> Floats:
+        """`compute` gives values by the maps' names. The area of applicability is added."""
+        portable, applicable = self.result.portable, outputs.APPLICABILITY.name
+        bands = {m.file: Band(m.title, "uint8" if m.classes else "float32") for m in self.maps}
+
+        def by_file(columns: Any, km2: Floats) -> Any:
+            values, amounts = compute(columns, km2)
+            inside = {applicable: portable.experience.applicability.inside(columns)}
+            return inside | {f"{name}.tif": own for name, own in values.items()}, amounts
+
+        bands[applicable] = Band("applicability", "uint8")
+        progress(0)
+        return write_derived(
+            portable, self.stack, bands, by_file, self.folder, self.threads, progress
+        )

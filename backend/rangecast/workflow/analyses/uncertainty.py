@@ -1,0 +1,215 @@
+"""Intervals from bootstrap refits, and the kinds of uncertainty that need none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rangecast.arrays import Columns, Floats
+from rangecast.errors import InputError
+from rangecast.parallel import ordered_map
+from rangecast.progress import Progress
+from rangecast.report.charts import Chart
+from rangecast.report.explanation_charts import dependence_chart, importance_chart
+from rangecast.sdm.conformal import entropy
+from rangecast.sdm.importance import auc_drops
+from rangecast.sdm.listing import Listing, Row
+from rangecast.sdm.model import Memo, Model
+from rangecast.sdm.refits import Refit, block_bootstrap, credible_limits
+from rangecast.sdm.sample import Sample
+from rangecast.sdm.scored import Scored
+from rangecast.workflow import outputs, wording
+from rangecast.workflow.analyses.drawing import Drawing
+from rangecast.workflow.analyses.settings import Uncertainty
+from rangecast.workflow.certainty import Certainty, certainty_of, share_of
+from rangecast.workflow.derived_maps import Values
+from rangecast.workflow.explanation import Measure, curves_of, dependence_of, player_label
+from rangecast.workflow.folding import plan_folds, view_of
+from rangecast.workflow.modelling import modelling_of
+from rangecast.workflow.products import Fade, Product
+from rangecast.workflow.results import Result
+from rangecast.workflow.sites import gather_sites
+from rangecast.workflow.study import Study
+from rangecast.workflow.why import LOWER, UPPER
+
+LIMITS = (0.025, 0.975)
+_SECONDS_PER_PREDICTION = 1.5e-6
+_FADED_AT = 0.2
+
+
+def refit(
+    result: Result, study: Study, count: int, threads: int, progress: Progress
+) -> tuple[Sample, list[Refit]]:
+    progress(0)
+    sites = gather_sites(study, threads=threads)
+    plan = plan_folds(study, sites, threads)
+    modelling, model = modelling_of(study, sites, plan, threads), result.portable.model
+    chosen = {search.member: search.parameters for search in result.summary.tuning}
+    components = modelling.procedure.settled(chosen, model.dropped)
+    if view_of(plan, sites).fingerprint != result.summary.validation.fingerprint or not (
+        set(components) >= {member.label for member in model.members}
+    ):
+        raise InputError(
+            "The records, the layers or this version's methods differ from those of the run, so "
+            "it cannot be refitted. Run the model again."
+        )
+    sample, rule, refits = modelling.sample, study.spec.threshold, []
+    for one in block_bootstrap(
+        sample,
+        plan.units,
+        model,
+        components,
+        rule,
+        count=count,
+        seed=study.spec.seed,
+        threads=threads,
+    ):
+        refits.append(one)
+        progress(len(refits) / count)
+    return sample, refits
+
+
+def uncertainty(
+    asked: Uncertainty,
+    result: Result,
+    study: Callable[[], Study],
+    drawing: Drawing | None,
+    threads: int,
+    progress: Progress,
+) -> Product:
+    charts, models = [], []
+    if asked.refits:
+        refitting = progress.part(0, 0.5, "Refitting")
+        sample, refits = refit(result, study(), asked.refits, threads, refitting)
+        models = [one.model for one in refits]
+        charts = _bands(result, sample, refits, threads, progress.part(0.5, 0.6, "Drawing bands"))
+    if drawing is None:
+        return Product(headline=f"The bands come from {len(models)} refits.", charts=charts)
+    certainty = certainty_of(_held_out(result), result.summary.output, asked.level, None)
+    drawing.afford(asked.aggregate, (len(models) + 2) * _SECONDS_PER_PREDICTION)
+    km2, outside = _maps(drawing, certainty, models, progress.part(0.6, 1, "Mapping"))
+    headline, tables = f"The maps rest on {len(models)} refits on resampled blocks.", []
+    if km2.any():
+        tables = [_areas(certainty, km2, outside)]
+    if not models:
+        headline = "These maps need no refits. For intervals, ask for some."
+    elif km2.any():
+        low, high = np.quantile(km2[len(certainty.classes) :], LIMITS)
+        share = outside[len(certainty.classes) :].sum() / km2[len(certainty.classes) :].sum()
+        headline = (
+            f"In 95% of {len(models)} refits on resampled blocks, each with its own threshold, "
+            f"the range is between {wording.km2(low)} and {wording.km2(high)}. On average "
+            f"{np.nan_to_num(share):.0%} of it lies outside the area of applicability."
+        )
+    return Product(
+        headline=headline, notes=drawing.notes, maps=drawing.maps, charts=charts, tables=tables
+    )
+
+
+def _held_out(result: Result) -> Scored:
+    sites = pd.read_csv(result.folder / outputs.SITES.name).dropna(subset="held_out_prediction")
+    score, weight = sites["held_out_prediction"].to_numpy(np.float32), sites["weight"].to_numpy()
+    return Scored(sites["presence"].to_numpy(bool), score, weight, weight)
+
+
+def _maps(
+    drawing: Drawing, certainty: Certainty, refits: Sequence[Model], progress: Progress
+) -> Floats:
+    """The km², and those extrapolated, of each conformal class and then each refit's range."""
+    portable, output = drawing.result.portable, drawing.result.portable.output
+    model, seen = portable.model, portable.experience
+    spread: dict[str, Any] = {"palette": "magma_r", "high": 0.25}
+    if refits:
+        fade = Fade(file="standard_deviation.tif", label="Standard deviation", full_at=_FADED_AT)
+        drawing.add("faded", f"{output.capitalize()}, faded where unsure", fade=fade)
+        drawing.add("standard_deviation", "Standard deviation among refits", **spread)
+        drawing.add(
+            "interquartile_range", "Interquartile range among refits", palette="magma_r", high=0.35
+        )
+        drawing.add(LOWER, f"Lower limit (2.5%) of {output}")
+        drawing.add(UPPER, f"Upper limit (97.5%) of {output}")
+        drawing.add("in_range", "Share of refits that call it suitable", palette="ylgn")
+    drawing.add("conformal", f"Sure at the {certainty.level:.0%} level", classes=certainty.legend)
+    drawing.add("entropy", "Entropy of the prediction (bits)", palette="magma_r")
+    if several := len(model.members) > 1:
+        drawing.add("members", "Standard deviation among members", **spread)
+    row = {name: values[:1] for name, values in (seen.columns | seen.place).items()}
+    if credible_limits(model, row) is not None:
+        drawing.add("credible_lower", "Lower credible limit (2.5%)")
+        drawing.add("credible_upper", "Upper credible limit (97.5%)")
+
+    def compute(columns: Columns, km2: Floats) -> tuple[Values, Floats]:
+        memo: Memo = {}
+        prediction = model.predict(columns, memo)
+        kind = certainty.code_of(prediction)
+        values = {"faded": prediction, "conformal": kind, "entropy": entropy(prediction)}
+        areas = [kind == code for code in range(len(certainty.classes))]
+        if several:
+            alone = [member.predict(columns, memo) for member in model.members]
+            values["members"] = np.std(alone, axis=0, ddof=1)
+        if (limits := credible_limits(model, columns)) is not None:
+            values["credible_lower"], values["credible_upper"] = limits
+        if refits:
+            again = np.empty((len(km2), len(refits)), np.float32)
+            for index, one in enumerate(refits):
+                # A chance to be cancelled. Progress never goes back.
+                progress(0)
+                again[:, index] = one.predict(columns)
+            suitable = again >= np.array([one.threshold for one in refits], np.float32)
+            areas += list(suitable.T)
+            again.sort()
+            low, first, third, high = np.quantile(again, (LIMITS[0], 0.25, 0.75, LIMITS[1]), axis=1)
+            values |= {LOWER: low, UPPER: high, "interquartile_range": third - first}
+            values |= {"standard_deviation": again.std(1, ddof=1), "in_range": suitable.mean(1)}
+        both = np.array([km2, km2 * ~seen.applicability.inside(columns)])
+        return values, np.column_stack([both @ cells for cells in areas])
+
+    return drawing.write(compute, progress)
+
+
+def _areas(certainty: Certainty, km2: Floats, outside: Floats) -> Listing:
+    rows: list[Row] = [
+        {"Class": one.label, "km²": float(own), "Share extrapolated": share_of(beyond, own)}
+        for one, own, beyond in zip(certainty.classes, km2, outside, strict=False)
+    ]
+    return Listing(
+        id="conformal",
+        title="Sure and unsure areas",
+        caption=f"By conformal sets: at most {1 - certainty.level:.0%} of held-out presences fall "
+        "in the lowest class, and as many of the zeros in the highest.",
+        rows=rows,
+    )
+
+
+def _bands(
+    result: Result, sample: Sample, refits: Sequence[Refit], threads: int, progress: Progress
+) -> list[Chart]:
+    def falls(one: Refit) -> dict[str, float]:
+        progress(0)
+        left_out = replace(sample, group=None).take(one.left_out)
+        return auc_drops(one.model, left_out, result.spec.seed)
+
+    found, explanation = pd.DataFrame(list(ordered_map(falls, refits, threads))), result.explanation
+    found = found.rename(columns=player_label)
+    band = f"95% of {len(refits)} bootstrap refits"
+    measure = Measure(
+        id="permutation",
+        label="Fall in out-of-bag AUC when shuffled",
+        method=f"Permutation importance on the blocks that each refit left out. Lines span {band}",
+        values=found.mean().to_dict(),
+        lowest=found.quantile(LIMITS[0]).to_dict(),
+        highest=found.quantile(LIMITS[1]).to_dict(),
+        random=None,
+    )
+    names = [curve.predictor for curve in explanation.curves]
+    lines = dependence_of(result.portable, names, [one.model for one in refits], threads)
+    bands = {name: tuple(np.quantile(own, LIMITS, axis=0)) for name, own in lines.items()}
+    return [
+        importance_chart(measure.model_dump()),
+        *(
+            dependence_chart(curve.model_dump(), explanation.output, band)
+            for curve in curves_of(result.portable, bands)
+        ),
+    ]

@@ -1,0 +1,81 @@
+"""Where a map is sure, by conformal sets. They follow from the prediction, so they cost nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from rangecast.sdm.conformal import fit_conformal
+from rangecast.sdm.scored import Scored
+from rangecast.workflow.assessment import LEVELS
+from rangecast.workflow.mapping import MapTotals
+from rangecast.workflow.model_file import Output
+from rangecast.workflow.products import MapClass
+
+USUAL_LEVEL = 0.9
+_COLOURS = ("#d9d4c7", "#eecc66", "#0b6e4f")
+
+
+class CertaintyClass(BaseModel):
+    label: str
+    km2: float | None
+    extrapolated_share: float | None
+
+
+class Certainty(BaseModel):
+    level: float = Field(description="The share of each class that the sets should cover.")
+    cuts: tuple[float, float] = Field(description="Where unsure begins, and sure presence.")
+    classes: list[CertaintyClass] = Field(description="From the lowest predictions up.")
+
+    def code_of(self, prediction: Any) -> Any:
+        return np.searchsorted(np.array(self.cuts, np.float32), prediction, "right")
+
+    @property
+    def legend(self) -> list[MapClass]:
+        return [
+            MapClass(value=code, label=one.label, colour=_COLOURS[code])
+            for code, one in enumerate(self.classes)
+        ]
+
+
+def labels_for(output: Output) -> tuple[str, str, str]:
+    if output == "probability of presence":
+        return "Sure absent", "Unsure", "Sure present"
+    return "Unlike the presences", "Unsure", "Surely suitable"
+
+
+def share_of(part: float, whole: float) -> float | None:
+    return round(min(1, part / whole), 6) if whole else None
+
+
+def certainty_of(
+    held_out: Scored, output: Output, level: float, totals: MapTotals | None
+) -> Certainty:
+    sets = fit_conformal(held_out, level)
+    # An empty set is as unsure as a full one. Rounding outwards only widens the unsure class.
+    low, high = sorted((sets.presence_from, sets.absence_to))
+    first = int(np.searchsorted(LEVELS, np.float32(low), "right")) - 1
+    last = int(np.searchsorted(LEVELS, np.float32(high), "right"))
+
+    def split(by_level: Sequence[float]) -> list[float]:
+        return [float(part.sum()) for part in np.split(np.array(by_level), [first, last])]
+
+    known = totals if totals and totals.mapped_km2 else MapTotals()
+    return Certainty(
+        level=level,
+        cuts=(first / 1000, last / 1000),
+        classes=[
+            CertaintyClass(
+                label=label,
+                km2=km2 if known.mapped_km2 else None,
+                extrapolated_share=share_of(outside, km2),
+            )
+            for label, km2, outside in zip(
+                labels_for(output),
+                split(known.km2_by_level),
+                split(known.extrapolated_km2_by_level),
+                strict=True,
+            )
+        ],
+    )

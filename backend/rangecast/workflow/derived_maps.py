@@ -1,0 +1,79 @@
+"""Writing several maps that are worked out from the same cells' predictors."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from math import ceil, sqrt
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rangecast.arrays import Columns, Floats
+from rangecast.geo.areas import cell_areas
+from rangecast.geo.cog import BYTE_NO_DATA, CellType, cog_writer
+from rangecast.geo.stack import Patch, Stack
+from rangecast.progress import Progress
+from rangecast.workflow.mapping import inputs_in
+from rangecast.workflow.model_file import PortableModel
+
+Values = Mapping[str, NDArray[Any]]
+# Given some cells' inputs and their km², each map's values there, and amounts to add up.
+Compute = Callable[[Columns, Floats], tuple[Values, Floats | None]]
+
+
+@dataclass(frozen=True)
+class Band:
+    description: str
+    dtype: CellType = "float32"
+
+
+def factor_for(cells: int, affordable: float) -> int:
+    """How many cells to merge along a side, so that about so many are left."""
+    return max(1, ceil(sqrt(cells / affordable)))
+
+
+def coarsened(stack: Stack, factor: int) -> Stack:
+    return replace(stack, grid=stack.grid.coarsened(factor))
+
+
+def write_derived(
+    portable: PortableModel,
+    stack: Stack,
+    bands: Mapping[str, Band],
+    compute: Compute,
+    folder: Path,
+    threads: int,
+    progress: Progress,
+) -> Floats:
+    """`bands` go by their files' names. Returns the sum of the amounts."""
+
+    def work(patch: Patch) -> tuple[Values, Floats | None]:
+        complete, grid = patch.complete(), stack.grid
+        values: Values = {}
+        amounts = None
+        if complete.any():
+            areas = cell_areas(grid, patch.window) if grid.crs else np.zeros(complete.shape)
+            values, amounts = compute(inputs_in(portable, patch, complete, grid), areas[complete])
+        filled = {}
+        for name, band in bands.items():
+            nothing = np.nan if band.dtype == "float32" else BYTE_NO_DATA
+            filled[name] = np.full(complete.shape, nothing, band.dtype)
+            filled[name][complete] = values.get(name, 0)
+        return filled, amounts
+
+    total: Any = 0.0
+    with ExitStack() as files:
+        writers = {
+            name: files.enter_context(
+                cog_writer(folder / name, stack, band.description, dtype=band.dtype)
+            )
+            for name, band in bands.items()
+        }
+        found = files.enter_context(closing(stack.scan(work, threads=threads, progress=progress)))
+        for window, (filled, amounts) in zip(stack.windows(), found, strict=True):
+            total = total if amounts is None else total + amounts
+            for name, write in writers.items():
+                write(window, filled[name])
+    return np.asarray(total)

@@ -1,0 +1,125 @@
+"""One place: its prediction, how sure that is, and why."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field
+from rasterio.windows import Window
+
+from rangecast.arrays import Columns
+from rangecast.errors import InputError
+from rangecast.geo.crs import WGS84
+from rangecast.geo.grid import OUTSIDE
+from rangecast.geo.stack import Stack
+from rangecast.intake.layers import read_layers
+from rangecast.intake.locating import cells_of
+from rangecast.sdm.explain.players import PLACE
+from rangecast.sdm.novelty.similarity import Similarity
+from rangecast.sdm.refits import credible_limits
+from rangecast.workflow import reasons
+from rangecast.workflow.explanation import player_label
+from rangecast.workflow.results import Result
+
+LOWER, UPPER = "lower", "upper"
+
+
+class Interval(BaseModel):
+    low: float
+    high: float
+    method: str
+
+
+class Contribution(BaseModel):
+    predictor: str
+    value: str | None = Field(description="The predictor's, at this place.")
+    effect: float = Field(description="Its Shapley value.")
+
+
+class Why(BaseModel):
+    prediction: float
+    suitable: bool
+    sentence: str
+    certainty: str = Field(description="Its conformal class.")
+    interval: Interval | None = Field(
+        description="95%. From bootstrap refits, or BART's posterior."
+    )
+    fold_spread: tuple[float, float] = Field(
+        description="The lowest and highest of the folds' fits. It is too narrow for an interval."
+    )
+    extrapolation: bool = Field(description="Whether it lies outside the area of applicability.")
+    dissimilarity: float | None = Field(description="1 at that area's edge; null for a new class.")
+    beyond_training: str | None = Field(description="The predictor farthest outside its range.")
+    scale: str = Field(description="On it, `base` and the effects add up to the prediction.")
+    method: str
+    base: float
+    contributions: list[Contribution] = Field(description="The largest first.")
+
+
+def _cell_values(stack: Stack, x: float, y: float) -> tuple[Columns, int] | None:
+    crs = WGS84 if stack.grid.crs else None
+    if (cell := int(cells_of(np.array([x]), np.array([y]), crs, stack.grid)[0])) == OUTSIDE:
+        return None
+    row, column = divmod(cell, stack.grid.width)
+    (patch,) = stack.scan(lambda patch: patch, windows=[Window(column, row, 1, 1)])
+    return ({n: v.ravel() for n, v in patch.values.items()}, cell) if patch.complete() else None
+
+
+def why_at(result: Result, stack: Stack, x: float, y: float, bootstrap: Path | None) -> Why:
+    """In degrees, or without a CRS in map units. `bootstrap` is an uncertainty analysis."""
+    if (found := _cell_values(stack, x, y)) is None:
+        raise InputError("The map has no prediction at that place.")
+    portable, explainer, (columns, cell) = result.portable, result.explainer, found
+    inputs = portable.inputs(columns, *stack.grid.centres(np.array([cell])), stack.grid.crs)
+    seen, prediction = portable.experience, float(portable.model.predict(inputs)[0])
+    effects = dict(zip(explainer.names, explainer.values(inputs)[0].tolist(), strict=True))
+    predictors = {one.name: one for one in portable.needed}
+    written = {name: one.written(columns[name][0]) for name, one in predictors.items()}
+
+    def clause(name: str) -> str:
+        if name == PLACE:
+            return reasons.about_place(effects[name])
+        if predictors[name].kind == "categorical":
+            return f"{name} is {written[name]}"
+        around = seen.columns[name][~seen.present]
+        rank = ((around < columns[name]).mean() + (around <= columns[name]).mean()) / 2
+        return reasons.about_number(name, written[name], float(rank))
+
+    similarity = Similarity.to(portable.training, portable.categorical)
+    (mess,), (worst,) = similarity.mess(columns)
+    index, certainty = float(seen.applicability.index(columns)[0]), result.summary.certainty
+    by_fold = [float(model.predict(inputs)[0]) for model in result.fold_models]
+    suitable, limit = prediction >= portable.model.threshold, seen.yardstick.threshold
+    return Why(
+        prediction=prediction,
+        suitable=suitable,
+        sentence=reasons.sentence(
+            [reasons.Reason(clause(name), own) for name, own in effects.items()], suitable=suitable
+        ),
+        certainty=certainty.classes[certainty.code_of(np.float32(prediction))].label,
+        interval=_interval(result, inputs, x, y, bootstrap),
+        fold_spread=(min(by_fold), max(by_fold)),
+        extrapolation=index > limit,
+        dissimilarity=index / limit if limit and np.isfinite(index) else None,
+        beyond_training=similarity.names[worst] if mess < 0 else None,
+        scale=explainer.scale,
+        method=explainer.method,
+        base=explainer.base,
+        contributions=[
+            Contribution(predictor=player_label(name), value=written.get(name), effect=effect)
+            for name, effect in sorted(effects.items(), key=lambda one: -abs(one[1]))
+        ],
+    )
+
+
+def _interval(
+    result: Result, inputs: Columns, x: float, y: float, bootstrap: Path | None
+) -> Interval | None:
+    paths = [bootstrap / f"{name}.tif" for name in (LOWER, UPPER)] if bootstrap else []
+    if paths and paths[0].is_file():
+        layers = [read_layers(path)[0] for path in paths]
+        if found := _cell_values(Stack(layers, layers[0].grid), x, y):
+            low, high = (float(found[0][name][0]) for name in (LOWER, UPPER))
+            return Interval(low=low, high=high, method="bootstrap refits")
+    if (limits := credible_limits(result.portable.model, inputs)) is None:
+        return None
+    return Interval(low=float(limits[0, 0]), high=float(limits[1, 0]), method="the posterior")
