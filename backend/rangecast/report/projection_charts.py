@@ -39,7 +39,7 @@ def _over_time(present_km2: float | None, scenarios: list[dict[str, Any]]) -> Ch
     ]
     pathways = sorted({pathway for pathway, _, _ in areas})
     colours = [_COLOURS[0], _COLOURS[4]] if len(pathways) == 2 else _COLOURS
-    legend = {"orient": "bottom", "title": None}
+    legend = {"orient": "bottom", "title": None, "symbolOpacity": 1}
     year = {"field": "Year", "type": "quantitative", "axis": {"format": "d", "tickMinStep": 10}}
     along = {
         "x": year | {"scale": {"zero": False, "padding": 16}},
