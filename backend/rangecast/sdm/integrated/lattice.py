@@ -58,7 +58,7 @@ class Lattice:
     def multipliers(self, reach: float, sd: float) -> Floats:
         """The precision is the sum of `parts` times these."""
         square = 8 * (self.step / reach) ** 2
-        return np.array([square, 2, 1 / square], float) / float(4 * np.pi * sd**2)
+        return np.asarray(np.array([square, 2, 1 / square]) / (4 * np.pi * sd**2))
 
     def log_determinant(self, reach: float, sd: float) -> tuple[float, Floats]:
         """Of the precision, up to a constant, and its slopes in log range and log SD."""
