@@ -1,5 +1,6 @@
 """Commands that ask a finished run why, and how surely."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,7 +61,9 @@ def why(
     try:
         x, y = map(float, at.split(","))
     except ValueError:
-        raise InputError(f"“{at}” is no place. Write it as -65.4,-10.38 (--at).") from None
+        x = y = math.nan
+    if not math.isfinite(x + y):
+        raise InputError(f"“{at}” is no place. Write it as -65.4,-10.38 (--at).")
     if (stack := present_stack(result, layers)) is None:
         raise InputError("This run has no map. Explain rows instead, with `explain --table`.")
     found = why_at(Result(result), stack, x, y, result / "uncertainty")

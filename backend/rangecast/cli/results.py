@@ -66,6 +66,8 @@ def study_again(result: "Result", records: Path | None, layers: Sequence[Path] |
     if records is None:
         origins = _origins(result.folder, "--records")
         start, records = origins.folder, origins.folder / origins.records
+        if not records.exists():
+            raise InputError(f"“{records}” has moved since the run. Name the records (--records).")
     inputs = Inputs(
         read_table(records, sheet=result.spec.records.sheet),
         _layers(result, layers),

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pyproj import CRS
 
 from rangecast.arrays import Columns, Floats
+from rangecast.errors import InputError
 from rangecast.geo.crs import crs_text, parse_crs, transform
 from rangecast.geo.grid import Grid
 from rangecast.sdm.features import EAST, NORTH
@@ -66,6 +67,16 @@ class Frame(BaseModel):
                 },
             }
         )
+
+    def check(self) -> None:
+        """Raise ValueError unless places can be found by it, as it may come from any file."""
+        try:
+            for text in filter(None, (self.crs, self.flat, self.records_crs)):
+                parse_crs(text)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        if self.cells and (Affine(*self.cells[:6]).is_degenerate or min(self.cells[6:]) < 1):
+            raise ValueError("the grid has no cells")
 
     @cached_property
     def own_crs(self) -> CRS | None:

@@ -118,11 +118,15 @@ def _unpack(archive: Archive, label: str) -> PortableModel:
     (placeless or model).predict({name: row[name] for name in names})
     if frame and any(len(frame.conditions[name]) != len(frame.landmarks) for name in names):
         raise ValueError("the landmarks lack their conditions")
+    if frame:
+        frame.check()
     *values, present, weight = archive.array("training").astype(np.float32)
     inputs = dict(zip(manifest.remembered, values, strict=True))
     place = {name: inputs.pop(name) for name in (EAST, NORTH) if frame}
     if present.ndim != 1 or not len(present) or not (np.isfinite(weight) & (weight > 0)).all():
         raise ValueError("the training rows are damaged")
+    if np.isinf(values).any() or len(np.unique(present > 0)) < 2:
+        raise ValueError("the training rows are none that a run could have used")
     seen = Experience(inputs, place, present > 0, weight, manifest.yardstick)
     portable = PortableModel(
         model, manifest.predictors, manifest.output, manifest.species, seen, frame, placeless

@@ -43,7 +43,7 @@ class Reason(NamedTuple):
 def about_number(name: str, written: str, rank: float) -> str:
     """`rank` is the share of the training area or its sites with a lower value."""
     level = (rank > _LOW) + (rank > _HIGH)
-    found = re.search(r"bio(?:clim)?(\d+)$", name_key(name))
+    found = re.search(r"bio(?:clim)?\.(\d+)$", name_key(name))
     if found and (known := _CLIMATE.get(int(found[1]))):
         return f"{known[0].format(known[1][level])} for the area ({name} is {written})"
     return f"{name} is {_LEVELS[level]} ({written})"

@@ -45,9 +45,11 @@ class Result:
 
     @cached_property
     def explanation(self) -> Explanation:
-        return Explanation.model_validate_json(
-            (self.folder / outputs.EXPLANATION.name).read_bytes()
-        )
+        if not (path := self.folder / outputs.EXPLANATION.name).is_file():
+            raise InputError(
+                f"“{self.folder}” has no {path.name}. Give a result that `rangecast run` wrote."
+            )
+        return Explanation.model_validate_json(path.read_bytes())
 
     @cached_property
     def explainer(self) -> Explainer:

@@ -93,6 +93,8 @@ def restored(
     def node(part: int | _Blend) -> Member | Blend:
         if isinstance(part, int):
             return members[part]
+        if len(part.combination.weights) != len(part.parts):
+            raise ValueError("a blend needs a weight for each part")
         part.combination.apply([np.zeros(1, np.float32)] * len(part.parts))
         return Blend(list(map(node, part.parts)), part.combination)
 
