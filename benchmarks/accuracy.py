@@ -25,6 +25,8 @@ from benchmarks.common import (
 from devtools.deployment import RANGECAST
 
 SEEDS = range(1, 6)
+# The script fits boosted trees, so the first is the like-for-like comparison.
+PRESETS = ("brt", "auto")
 
 
 def _test_auc(train: Path, test: Path, truth: str, out: Path, *options: object) -> float:
@@ -37,9 +39,10 @@ def _test_auc(train: Path, test: Path, truth: str, out: Path, *options: object) 
 def main() -> None:
     with TemporaryDirectory() as scratch:
         out, kept = Path(scratch), Path(os.environ.get("RANGECAST_PEER_RESULTS", scratch))
-        heading("Mean AUC over five seeds", "tidymodels", "Rangecast")
+        heading("Mean AUC over five seeds", "tidymodels", *(f"`--preset {p}`" for p in PRESETS))
         for case in CASES:
-            theirs, ours = [], []
+            theirs = []
+            ours: dict[str, list[float]] = {preset: [] for preset in PRESETS}
             zeros = "absence" if case == "australia/species" else "background"
             for seed in SEEDS:
                 peer = kept / f"{Path(case).name}_{seed}"
@@ -47,16 +50,19 @@ def main() -> None:
                     run_tidymodels(case, peer, seed)
                 theirs.append(json.loads((peer / "result.json").read_text())["test_auc"])
                 options = ("--zeros", zeros, "--seed", str(seed))
-                ours.append(
-                    _test_auc(peer / "train.csv", peer / "test.csv", "presence", out, *options)
-                )
-            row(case, f"{mean(theirs):.3f}", f"{mean(ours):.3f}")
+                rows = peer / "train.csv", peer / "test.csv", "presence", out
+                for preset, own in ours.items():
+                    own.append(_test_auc(*rows, *options, "--preset", preset))
+            row(case, f"{mean(theirs):.3f}", *(f"{mean(own):.3f}" for own in ours.values()))
 
         eel = DATA / "anguilla/train.csv", DATA / "anguilla/test.csv", "Angaus_obs", out
         for zeros in ("absence", "background"):
             options = ("--response", "Angaus", "--zeros", zeros)
-            aucs = [_test_auc(*eel, *options, "--seed", seed) for seed in SEEDS]
-            row(f"anguilla, `--zeros {zeros}`", "", f"{mean(aucs):.3f} (lowest {min(aucs):.3f})")
+            cells = []
+            for preset in PRESETS:
+                aucs = [_test_auc(*eel, *options, "--preset", preset, "--seed", s) for s in SEEDS]
+                cells.append(f"{mean(aucs):.3f} (lowest {min(aucs):.3f})")
+            row(f"anguilla, `--zeros {zeros}`", "", *cells)
 
         records, layers = inputs(CASES[0])
         runs = [run_rangecast(records, out, "--layers", layers, seed=s)[1] for s in range(1, 21)]

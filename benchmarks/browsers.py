@@ -27,6 +27,7 @@ VIEWS: dict[str, View] = {
     "Zoomed out": (7, (105, 114), (70, 74)),
     "Zoomed in": (12, (3420, 3700), (2290, 2410)),
 }
+LONG_FIT = {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 200}}
 _seeds = count()
 PASSWORD = "a benchmark's password"
 
@@ -91,7 +92,7 @@ def main() -> None:
             heading("View", "Server", "Tiles", "Errors", "Median", "p95")
             for view in VIEWS:
                 asyncio.run(_load("Idle", view, tiles, sessions))
-                fit = client.submit(project, {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 200}})
+                fit = client.submit(project, LONG_FIT)
                 client.wait(fit, "running")
                 asyncio.run(_load("Fitting", view, tiles, sessions))
                 if client.ok("GET", fit)["status"] != "running":

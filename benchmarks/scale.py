@@ -56,7 +56,7 @@ def _report(label: str, records: Path, layers: list[Path], out: Path, /, **spec:
     guess = estimate_run(study, THREADS)
     options = [part for path in layers for part in ("--layers", path)]
     cost, _ = run_rangecast(records, out, *options, "--threads", THREADS, **spec)
-    stored = sum(file.stat().st_size for file in out.iterdir())
+    stored = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
     row(
         label,
         f"{cost.seconds:.0f} s ({guess.seconds:.0f})",
@@ -71,6 +71,8 @@ def main() -> None:
         folder, out = Path(scratch), Path(scratch, "out")
         records, layers = inputs(CASES[0])
         _report("bradypus", records, [layers], out)
+        _report("bradypus, `--preset brt`", records, [layers], out, preset="brt")
+        _report("bradypus, `--learner maxent`", records, [layers], out, learner="maxent")
         for metres, label in ((2000, "7.5"), (632, "75")):
             layers = _north_america(folder / label, metres)
             _report(

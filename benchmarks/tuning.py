@@ -13,15 +13,17 @@ from devtools.deployment import Deployment
 SEEDS = (1, 2, 3)
 # The script searches neither of these, draws from all the layers, and holds out a random fifth.
 SAME = {
+    "preset": "brt",
     "area": {"training": {"kind": "layers"}},
-    "learner": {"row_share": [1, 1], "loss_reduction": [0, 0]},
+    "learner": {"name": "brt", "row_share": 1, "loss_reduction": 0},
     "validation": {"holdout": "random"},
 }
 VARIANTS: dict[str, dict[str, Any]] = {
     "Same search space, raced": SAME,
-    "Same search space, full grid": SAME | {"preset": "brt", "tuning": {"search": "space_filling"}},
-    "`--holdout random`": {"validation": {"holdout": "random"}},
-    "Defaults (nested)": {},
+    "Same search space, every candidate in full": SAME | {"tuning": {"search": "space_filling"}},
+    "`--preset brt --holdout random`": {"preset": "brt", "validation": {"holdout": "random"}},
+    "`--preset brt` (nested)": {"preset": "brt"},
+    "Defaults (automatic, nested)": {},
 }
 
 

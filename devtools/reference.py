@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from inspect import getdoc
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,10 +11,14 @@ from pydantic.fields import FieldInfo
 from rangecast.intake.cleaning.settings import CHECKS
 from rangecast.intake.services.catalogue import COLLECTIONS
 from rangecast.sdm.learners import LEARNERS
+from rangecast.sdm.learners.base import Learner
 from rangecast.sdm.metrics import METRICS
-from rangecast.sdm.recipes import STEPS
+from rangecast.sdm.recipes import STEPS, Step
+from rangecast.sdm.tunable import Among, Between
 from rangecast.sdm.virtual import Response
+from rangecast.server.analyses.schemas import ProjectionRequest
 from rangecast.server.settings import ServerSettings
+from rangecast.workflow.analyses.settings import KINDS
 from rangecast.workflow.areas import Area
 from rangecast.workflow.deriving import Derivation
 from rangecast.workflow.outputs import OUTPUTS
@@ -35,41 +40,62 @@ def _default(field: FieldInfo) -> str:
     return "" if unstated else f"`{json.dumps(field.default, default=str)}`"
 
 
-def _rows(model: type[BaseModel]) -> Iterator[list[str]]:
+def _searchable(field: FieldInfo) -> Iterator[str]:
+    for mark in field.metadata:
+        if isinstance(mark, Between):
+            yield f"From {mark.least:g} to {mark.most:g}, or a range."
+        if isinstance(mark, Among):
+            yield "One, or a list to search."
+        if isinstance(mark, Between | Among) and mark.usual:
+            yield f"Usual search: `{json.dumps(mark.usual)}`."
+
+
+def _rows(model: type[BaseModel], *skipped: str) -> Iterator[list[str]]:
     schema = model.model_json_schema()["properties"]
     for name, field in model.model_fields.items():
-        if model is Spec and isinstance(field.default, BaseModel | list):
+        if name in skipped or (model is Spec and isinstance(field.default, BaseModel)):
             continue
         if isinstance(field.default, BaseModel):
             yield [f"`{name}`", "", f"{field.description} See [an area](#an-area)."]
             continue
         described = schema[name].get("anyOf", [schema[name]])[0]
-        meaning = [field.description or f"{field.title or name.capitalize()}."]
+        meaning = [field.description or f"{field.title or name.capitalize()}.", *_searchable(field)]
         if "minimum" in described and "maximum" in described:
             meaning.append(f"From {described['minimum']:,} to {described['maximum']:,}.")
-        entries = described.get("additionalProperties", {})
-        options = described.get("x-options", []) + entries.get("x-options", [])
+        holders = described, described.get("additionalProperties", {}), described.get("items", {})
+        options = [one for holder in holders for one in holder.get("x-options", [])]
         meaning += [f"<br>`{one['value']}`: {one['help']}" for one in options]
         yield [f"`{name}`", _default(field), " ".join(meaning)]
 
 
-def _section(title: str, model: type[BaseModel]) -> str:
-    return f"### {title}\n\n{model.__doc__}\n\n{_table('Field,Default,Meaning', _rows(model))}"
+def _section(title: str, model: type[BaseModel], *skipped: str, more: str = "") -> str:
+    rows = list(_rows(model, *skipped))
+    parts = f"### {title}", getdoc(model), more, rows and _table("Field,Default,Meaning", rows)
+    return "\n\n".join(str(part) for part in parts if part)
+
+
+def _learner(kind: type[Learner]) -> str:
+    def written(step: Step) -> str:
+        own = step.model_dump(mode="json", exclude_defaults=True)
+        return f"`{step.step}`" + "".join(f" ({key} {value})" for key, value in own.items())
+
+    title = f"`{kind.model_fields['name'].default}`: {kind.model_config.get('title')}"
+    recipe = f"Default recipe: {', '.join(map(written, kind.recipe))}."
+    return _section(title, kind, "name", more=recipe)
+
+
+def _step(kind: type[Step]) -> list[str]:
+    settings = (
+        f"{name}{f' ({default})' * bool(default)}: {meaning}"
+        for name, default, meaning in _rows(kind, "step")
+    )
+    return [f"`{kind.model_fields['step'].default}`", kind.__doc__ or "", "<br>".join(settings)]
 
 
 def reference() -> str:
     sections = {
         n: type(f.default) for n, f in Spec.model_fields.items() if isinstance(f.default, BaseModel)
     }
-    steps = [
-        [
-            f"`{step.model_fields['step'].default}`",
-            " ".join(
-                [step.__doc__ or "", *(f"{n} ({d}): {m}" for n, d, m in list(_rows(step))[1:])]
-            ),
-        ]
-        for step in STEPS
-    ]
     files = [
         [f"`{f.name}`", f.description, "given" if f.safe else "withheld"] for f in OUTPUTS.values()
     ]
@@ -95,13 +121,22 @@ def reference() -> str:
         "`rangecast run --spec`, the `spec` of a REST request, and what the app's form edits. A "
         "result's `spec.json` has every choice filled in, and gives the same map again.",
         _table("Field,Default,Meaning", _rows(Spec)),
-        *(_section(f"`{name}`", model) for name, model in sections.items() if name != "learner"),
-        *(_section(f"`learner`: {one.model_config.get('title')}", one) for one in LEARNERS),
-        '### `recipe`\n\nA list of steps such as `{"step": "drop_correlated", "threshold": 0.7}`, '
-        "beginning with `impute_median`. The default is all of these, in this order.",
-        _table("Step,What it does", steps),
+        *(_section(f"`{name}`", model) for name, model in sections.items()),
         "### An area",
         _table("Field,Default,Meaning", _rows(Area)),
+        "## Learners\n\nThe spec's `learner`, and each of an ensemble's `members`, is a name such "
+        'as `"maxent"`, or settings such as `{"name": "maxent", "multiplier": [0.5, 4]}`. A range, '
+        "written `[low, high]`, is searched as [`tuning`](#tuning) says. If a search is asked for "
+        "and there is no range, the settings left at their defaults get their usual search.",
+        *map(_learner, LEARNERS),
+        "## Recipe steps\n\nThe spec's `recipe` lists steps in order, each a name or settings such "
+        'as `{"step": "drop_correlated", "threshold": 0.7}`. It replaces a learner\'s default '
+        "recipe. In the automatic model it comes before each member's own steps.",
+        _table("Step,What it does,Settings (default)", map(_step, STEPS)),
+        "## Analyses of a finished run\n\nEach is a command, and a `kind` in the body of "
+        "`POST /runs/{run_id}/analyses`. The command for a projection is `rangecast project`.",
+        *(_section(f"`{name}`", model, "kind") for name, model in KINDS.items()),
+        _section("`projection`", ProjectionRequest, "kind"),
         "## Cleaning checks",
         _table(
             "Check,Flags,Default",
