@@ -5,6 +5,7 @@ import pytest
 from devtools.deployment import Deployment
 from tests.support.files import QUICK
 from tests.support.people import invite, owner_of
+from tests.support.species import FORMULA, SURVEYED, write_survey
 
 DEPLOYMENTS = [
     pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ("embedded", "lab")
@@ -40,5 +41,15 @@ def finished(admin, example):
     owner = invite(admin, "modeller")
     project = owner.project(*example)
     run = owner.submit(project, QUICK)
+    assert owner.wait(run)["error"] is None
+    return owner, project, run
+
+
+@pytest.fixture(scope="session")
+def surveyed(admin, tmp_path_factory):
+    """The same for a survey, fitted by its true formula."""
+    owner = invite(admin, "surveyor")
+    project = owner.project(*write_survey(tmp_path_factory.mktemp("survey")))
+    run = owner.submit(project, QUICK | SURVEYED | {"learner": {"name": "glm", "formula": FORMULA}})
     assert owner.wait(run)["error"] is None
     return owner, project, run

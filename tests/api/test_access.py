@@ -31,18 +31,21 @@ _LISTED = {
     "link": "get_shared download_shared get_shared_tile get_shared_tilejson get_shared_value",
     "user": """get_session list_tokens revoke_token list_usernames list_projects create_project
         create_example_project list_library get_spec_schema list_collections list_operations
-        get_simulation_schema""",
+        get_simulation_schema get_analysis_schema""",
     "session": "sign_out change_password create_token",
     "viewer": """get_project list_members list_datasets get_dataset list_layers get_layer list_runs
         get_run watch_run list_charts get_result_tile get_result_tilejson get_result_value
-        download_result get_assessment get_cut compare_runs""",
+        download_result get_assessment get_cut compare_runs list_tables""",
     "viewer unless sensitive": """get_dataset_points download_dataset download_layer get_layer_tile
         get_layer_tilejson get_layer_value get_run_sites predict predict_for_table
-        get_dataset_tile list_values list_imports get_import download_cut""",
+        get_dataset_tile list_values list_imports get_import download_cut get_explanation
+        get_surface get_why get_overlap list_models list_analyses get_analysis download_analysis
+        get_analysis_tile get_analysis_tilejson get_analysis_value""",
     "editor": """upload_dataset update_dataset delete_dataset upload_layers update_layer
         delete_layer check_run create_run cancel_run delete_run upload_any_file preview_run
         download_excluded_rows explore_predictors match_species fetch_records offer fetch_layers
-        derive_layers delete_import simulate_species evaluate_run""",
+        derive_layers delete_import simulate_species evaluate_run analyse_run delete_analysis
+        import_model project_model delete_model""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
         list_project_events list_shares create_share revoke_share""",
     "admin": """upload_to_library list_events list_users update_user reset_password transfer
@@ -50,7 +53,9 @@ _LISTED = {
 }
 LEAST_ROLE = {name: role for role, names in _LISTED.items() for name in names.split()}
 READING_POSTS = {"predict", "predict_for_table"}
-SAFE_FILES = {"coarse_suitability.tif", "coarse_range.tif", "summary.json", "assessment.json"}
+SAFE_FILES = {"summary.json", "assessment.json"} | {
+    f"coarse_{name}.tif" for name in ("suitability", "range", "applicability")
+}
 PROJECT_ROLES = ("viewer", "viewer unless sensitive", "editor", "owner")
 
 
@@ -66,7 +71,11 @@ def world(deployment, admin, example):
     derived = {"operation": "slope", "layer": "elevation", "name": "steepness"}
     derivation = owner.ok("POST", f"{project}/derived-layers", json=derived)
     owner.wait(f"/imports/{derivation['id']}")
+    analysis = owner.wait(owner.analyse(f"/runs/{run['id']}", kind="novelty", aggregate=4))
+    model = {"file": owner.get(f"/runs/{run['id']}/files/model.zip").content}
     values = {
+        "analysis_id": analysis["id"],
+        "model_id": owner.ok("POST", f"{project}/models", files=model)["id"],
         "import_id": derivation["id"],
         "project_id": run["project_id"],
         "dataset_id": run["dataset_id"],
@@ -95,10 +104,11 @@ def world(deployment, admin, example):
 def call(world, client, name, **overrides):
     """Send the operation with real ids and the document's own example, so only access can fail."""
     method, path, operation = OPERATIONS[name]
-    values = (
-        world.values | {"name": "range" if "/maps/" in path else "coarse_range.tif"} | overrides
-    )
-    options = {"params": {"lon": 47.5, "lat": -19}} if path.endswith("/value") else {}
+    shown = "mess" if "/analyses/" in path else "range" if "/maps/" in path else "coarse_range.tif"
+    values = world.values | {"name": shown} | overrides
+    options = {"params": {"lon": 47.5, "lat": -19}} if path.endswith(("/value", "/why")) else {}
+    options |= {"params": {"first": "rainfall", "second": "soil_ph"}} if "/surface" in path else {}
+    options |= {"params": {"other": values["run_id"]}} if path.endswith("/overlap") else {}
     options |= {"params": {"column": "longitude"}} if path.endswith("/values") else {}
     options |= {"params": {"threshold": 0.4}} if "/cut" in path else {}
     options |= {"params": {"run_id": values["run_id"]}} if path.endswith("/comparison") else {}
@@ -208,6 +218,11 @@ def test_a_sensitive_project_shows_viewers_and_links_no_locations(world, example
     assert (
         given == SAFE_FILES == {file["name"] for file in world.viewer.ok("GET", world.run)["files"]}
     )
+    for client, detailed in ((world.viewer, False), (world.editor, True)):
+        tables = [one["id"] for one in client.ok("GET", f"{world.run}/tables")]
+        maps = [client.get(f"{world.run}/maps/{n}/tilejson.json") for n in ("certainty", "faded")]
+        maps.append(client.get(f"{world.run}/files/suitability.tif?masked=true"))
+        assert {"coefficients" in tables, *(one.is_success for one in maps)} == {detailed}
     rows = {"rows": [{"rainfall": 1}]}
     assert world.viewer.post(f"{world.run}/predictions", json=rows).status_code == 403
     assert world.viewer.get(f"{world.project}/layers?bbox=0,0,1,1").status_code == 403

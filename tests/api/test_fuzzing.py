@@ -18,7 +18,10 @@ REAL_IDS_EXCEPT = (
     "delete_run",
     "delete_layer",
     "delete_dataset",
+    "delete_analysis",
+    "delete_model",
     "create_run",
+    "analyse_run",
     "transfer",
 )
 
@@ -30,7 +33,13 @@ def test_no_request_causes_a_server_error(postgis, example, tmp_path):
         admin = owner_of(own.start())
         run = admin.wait(admin.submit(admin.project(example[0], example[1][:2]), QUICK))
         link = admin.ok("POST", f"/runs/{run['id']}/shares", json={"name": "Fuzzing"})["url"]
+        path = f"/runs/{run['id']}"
+        model = {"file": admin.get(f"{path}/files/model.zip").content}
         ids = {
+            "analysis_id": admin.wait(admin.analyse(path, kind="shapley", aggregate=4))["id"],
+            "model_id": admin.ok("POST", f"/projects/{run['project_id']}/models", files=model)[
+                "id"
+            ],
             "project_id": run["project_id"],
             "dataset_id": run["dataset_id"],
             "layer_id": run["layer_ids"][0],

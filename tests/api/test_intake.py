@@ -92,7 +92,7 @@ def test_a_map_that_outlines_sensitive_records_is_withheld(admin, user, example)
     user.wait(run := user.submit(project, spec))
     link = "/shared/" + user.ok("POST", f"{run}/shares", json={"name": "all"})["url"].split("/")[-1]
     viewer = add_member(user, project, invite(admin), "viewer")
-    assert len(viewer.ok("GET", run)["maps"]) == len(viewer.ok("GET", link)["maps"]) == 2
+    assert len(viewer.ok("GET", run)["maps"]) == len(viewer.ok("GET", link)["maps"]) == 4
 
     user.ok("PATCH", project, json={"sensitive": True})
     seen = viewer.ok("GET", run)

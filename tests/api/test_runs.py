@@ -10,26 +10,18 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from devtools.services import wait_until
+from tests.support.commands import rangecast
 from tests.support.files import QUICK, read_raster, write_csv, write_raster
 
 SLOW = {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 200}}
 
 
-def test_a_run_over_rest_equals_the_same_run_from_the_cli(deployment, finished, example, tmp_path):
+def test_a_run_over_rest_equals_the_same_run_from_the_cli(finished, example, tmp_path):
     owner, _, run = finished
     (tmp_path / "spec.json").write_bytes(owner.get(f"{run}/files/spec.json").content)
     records, layers = example
-    done = deployment.run(
-        "run",
-        records,
-        "--layers",
-        layers[0].parent,
-        "--spec",
-        tmp_path / "spec.json",
-        "--out",
-        tmp_path / "o",
-    )
-    assert done.returncode == 0, done.stderr
+    options = ("--layers", layers[0].parent, "--spec", tmp_path / "spec.json")
+    rangecast("run", records, *options, "--out", tmp_path / "o")
     for name in ("suitability.tif", "range.tif"):
         served = read_raster(io.BytesIO(owner.get(f"{run}/files/{name}").content))
         np.testing.assert_array_equal(served, read_raster(tmp_path / "o" / name))
@@ -46,7 +38,7 @@ def test_real_data_run(user, shared, records, least_auc, presences):
     assert result["summary"]["records"]["presences"] == presences
     assert result["auc"] > least_auc
     assert 0 < result["range_km2"] < result["summary"]["map"]["mapped_km2"]
-    assert [one["name"] for one in result["maps"]] == ["suitability", "range"]
+    assert [one["name"] for one in result["maps"]] == ["suitability", "range", "certainty", "faded"]
 
 
 def test_a_table_without_coordinates_runs_and_predicts(user, shared):

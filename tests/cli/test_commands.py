@@ -1,6 +1,7 @@
-"""The commands, as a shell runs them."""
+"""The commands that inspect, run and predict."""
 
 import json
+import os
 import subprocess
 import zipfile
 
@@ -10,22 +11,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from devtools.deployment import RANGECAST
-from tests.support.files import QUICK, read_raster, sample_raster, write_csv, write_raster
+from tests.support.commands import rangecast
+from tests.support.files import read_raster, sample_raster, write_csv, write_raster
 
 pytestmark = pytest.mark.xdist_group("commands")
-
-
-def rangecast(*arguments, status=0):
-    done = subprocess.run([*RANGECAST, *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done
-
-
-@pytest.fixture(scope="module")
-def quick(tmp_path_factory):
-    path = tmp_path_factory.mktemp("spec") / "quick.json"
-    path.write_text(json.dumps(QUICK))
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +22,13 @@ def result(example, quick, tmp_path_factory):
     out = tmp_path_factory.mktemp("result")
     rangecast("run", example[0], "--layers", example[1][0].parent, "--spec", quick, "--out", out)
     return out
+
+
+def test_a_shell_gets_the_exit_status_even_where_km2_cannot_be_shown(tmp_path):
+    for arguments, status in ((["learners"], 0), (["show", tmp_path], 2)):
+        plain = os.environ | {"PYTHONIOENCODING": "ascii"}
+        done = subprocess.run([*RANGECAST, *arguments], capture_output=True, env=plain)
+        assert (done.returncode, b"Traceback" in done.stderr) == (status, False)
 
 
 def test_bradypus(shared, tmp_path):
@@ -66,7 +62,8 @@ def test_australia_with_a_stated_crs(shared, quick, tmp_path):
         "run", folder / "species.csv", "--layers", folder / "layers", *options, "--out", tmp_path
     )
     summary = json.loads((tmp_path / "summary.json").read_text())
-    assert (summary["output"], summary["tuning"]["metric"]) == ("probability of presence", "mcc")
+    metric = json.loads((tmp_path / "spec.json").read_text())["tuning"]["metric"]
+    assert (summary["output"], metric) == ("probability of presence", "mcc")
     assert summary["validation"]["holdout"] == "random"
 
 

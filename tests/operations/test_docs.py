@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from devtools import reference
+from tests.support.commands import token_of
 from tests.support.files import read_raster
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -18,7 +19,7 @@ def test_the_reference_is_up_to_date():
 
 def test_the_guide_and_the_rest_example_give_the_same_map(install):
     site = install().start()
-    variables = site.environment() | {"URL": site.url, "TOKEN": site.token()}
+    variables = site.environment() | {"URL": site.url, "TOKEN": token_of(site)}
     variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
     for page in ("guide.md", "api.md"):
         script = re.search(r"```sh\n(.+?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)[1]

@@ -15,6 +15,7 @@ import pytest
 from devtools.client import Client
 from devtools.deployment import Deployment
 from devtools.services import Postgis, wait_until
+from tests.support.commands import rangecast, token_of
 from tests.support.files import QUICK, write_csv, write_raster
 
 pytestmark = pytest.mark.xdist_group("faults")
@@ -43,7 +44,7 @@ def lab(postgis, new_redis, example, tmp_path_factory):
         log_format="json",
     )
     try:
-        client = Client(site.start().url, site.token())
+        client = Client(site.start().url, token_of(site))
         project = client.project(*example)
         undisturbed = client.submit(project, SPEC)
         client.wait(undisturbed)
@@ -191,7 +192,7 @@ def test_a_large_map_fans_out_and_survives_a_lost_helper(lab, tmp_path):
     project = lab.client.project(records, layers)
     (tmp_path / "spec.json").write_text(json.dumps(QUICK))
     options = ("--layers", tmp_path, "--spec", tmp_path / "spec.json", "--out", tmp_path / "alone")
-    assert lab.site.run("run", records, *options).returncode == 0
+    rangecast("run", records, *options)
 
     run = lab.client.submit(project, QUICK)
     wait_until(
@@ -222,7 +223,7 @@ def test_a_large_map_fans_out_and_survives_a_lost_helper(lab, tmp_path):
 
 def test_a_personal_server_that_is_killed_takes_its_worker_along_and_resumes(install, example):
     site = install().start()
-    client = Client(site.url, site.token())
+    client = Client(site.url, token_of(site))
     run = client.submit(client.project(*example), SPEC)
     client.wait(run, "running")
     (worker,) = pool_of(site.api)

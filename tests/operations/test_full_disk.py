@@ -12,6 +12,7 @@ from devtools.services import wait_until
 from rangecast.geo.cog import cog_writer
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
+from tests.support.commands import token_of
 from tests.support.files import QUICK, read_raster, write_raster
 
 
@@ -58,11 +59,15 @@ def test_a_map_is_whole_or_absent_wherever_the_disk_runs_out(disk, tmp_path):
 def test_a_full_disk_fails_clearly_and_passes(disk, install, postgis, new_redis, example):
     services = {"database_url": postgis.new_database(), "broker_url": new_redis().url()}
     site = install(data_dir=disk / "data", **services).start()
-    client = Client(site.url, site.token())
+    client = Client(site.url, token_of(site))
     project = client.project(*example)
     run = client.submit(
         project,
-        {"preset": "brt", "tuning": {"candidates": 10}, "validation": {"holdout": "nested"}},
+        {
+            "preset": "brt",
+            "tuning": {"candidates": 10},
+            "validation": {"holdout": "nested", "test_folds": 2},
+        },
     )
     wait_until(lambda: client.ok("GET", run)["progress"] > 0, "the job to be underway")
     fill(disk)

@@ -7,6 +7,7 @@ from pathlib import Path
 import httpx
 
 from devtools.client import Client
+from tests.support.commands import token_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,7 +37,7 @@ def test_the_wheel_serves_the_app_outside_the_checkout(install, tmp_path):
     for page in ("/", "/projects/any/data", "/docs"):
         script = re.search(r'src="(/assets/.+?\.js)"', httpx.get(site.url + page).text)[1]
         assert "javascript" in httpx.get(site.url + script).headers["content-type"]
-    client = Client(site.url, site.token())
+    client = Client(site.url, token_of(site))
     project = client.ok("POST", "/examples")["id"]
     (run,) = client.ok("GET", f"/projects/{project}/runs")["items"]
     assert client.wait(f"/runs/{run['id']}")["auc"] > 0.8

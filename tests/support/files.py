@@ -1,5 +1,7 @@
 """Writing small inputs, and reading outputs without the product's own code."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import rasterio
@@ -29,6 +31,10 @@ def write_raster(path, values, west=10.0, north=50.0, cell=0.1, crs="EPSG:4326",
 def read_raster(path):
     with rasterio.open(path) as file:
         return file.read(1)
+
+
+def fetch_raster(client, path):
+    return read_raster(io.BytesIO(client.get(path).raise_for_status().content))
 
 
 def sample_raster(path, x, y):

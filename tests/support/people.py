@@ -17,6 +17,10 @@ class Person(Client):
         self.headers["X-CSRF-Token"] = session["csrf_token"]
         self.name, self.id = session["user"]["username"], session["user"]["id"]
 
+    def analyse(self, run, **asked):
+        """Queue an analysis, and return its path."""
+        return f"/analyses/{self.ok('POST', f'{run}/analyses', json=asked)['id']}"
+
     def with_token(self, **options):
         made = self.ok("POST", "/account/tokens", json={"name": "test", **options})
         return Client(self.server, made["token"])

@@ -3,27 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pyproj import Geod
-from scipy.ndimage import gaussian_filter
 
 from rangecast.intake.example import simulate_layers, true_suitability
-from tests.support.files import QUICK, read_raster, sample_raster, write_csv, write_raster
-
-SIDE = 100
-
-
-def smooth(seed, scale=6):
-    field = gaussian_filter(np.random.default_rng(seed).normal(size=(SIDE, SIDE)), scale)
-    return (field / field.std()).astype("float32")
+from tests.support.files import QUICK, read_raster, sample_raster, write_raster
+from tests.support.species import SIDE, km2_of, records_in, smooth
 
 
 def landscape(folder, count=3):
     return [write_raster(folder / f"climate{i}.tif", smooth(i)) for i in range(count)]
-
-
-def records_in(path, cells, **columns):
-    rows, cols = np.divmod(cells, SIDE)
-    return write_csv(path, lon=10.05 + cols / 10, lat=49.95 - rows / 10, **columns)
 
 
 @pytest.mark.parametrize("surveyed", [True, False])
@@ -94,13 +81,7 @@ def test_the_range_is_the_map_at_the_threshold_in_true_km2(run, tmp_path):
     summary, out = run(records_in(tmp_path / "warm.csv", cells), landscape(tmp_path), **QUICK)
     suitability, suitable = read_raster(out / "suitability.tif"), read_raster(out / "range.tif")
     np.testing.assert_array_equal(suitable, suitability.astype(float) >= summary.threshold)
-    geod = Geod(ellps="WGS84")
-    row_km2 = [
-        abs(geod.polygon_area_perimeter([0, 0.1, 0.1, 0], [top, top, top - 0.1, top - 0.1])[0])
-        / 1e6
-        for top in 50 - np.arange(SIDE) / 10
-    ]
-    assert summary.range_km2 == pytest.approx(suitable.sum(axis=1) @ row_km2, rel=1e-4)
+    assert summary.range_km2 == pytest.approx(km2_of(suitable), rel=1e-4)
     assert "touches the edge" in summary.headline
 
     # Cells of 9 km, so three to a side; the last row and column are narrower.

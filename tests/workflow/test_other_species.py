@@ -15,8 +15,8 @@ from rangecast.workflow.pipeline import run_study
 from rangecast.workflow.prediction import predict_layers, predict_rows
 from rangecast.workflow.sites import gather_sites
 from tests.support.files import QUICK, read_raster, sample_raster, write_csv, write_raster
+from tests.support.species import SIDE, records_in, smooth
 from tests.workflow.conftest import study_of
-from tests.workflow.test_known_answers import SIDE, records_in, smooth
 
 HEAT, ROADS = smooth(0), smooth(1)
 TRUTH = expit(2 * HEAT - 1)

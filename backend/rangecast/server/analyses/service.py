@@ -70,12 +70,8 @@ def scenarios_of(
         return found
 
     known = (by_name(None) if names else {}) | by_name(project_id)
-    if not known or (missing := set(names or ()) - set(known)):
-        what = (
-            f"There is no scenario {listing(sorted(missing))}"
-            if known
-            else "There are no such scenarios"
-        )
+    if (missing := sorted(set(names or ()) - set(known))) or not known:
+        what = f"There is no scenario {listing(missing)}" if names else "There are no scenarios"
         raise InputError(f"{what}. Add their layers as a scenario first.")
     return [Scenario(name, known[name]) for name in sorted(known)]
 
