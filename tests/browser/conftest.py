@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -76,6 +77,22 @@ class App:
         self.fill("New project", name)
         self.press("Start")
         self.page.get_by_label("Add records and layers").set_input_files(files)
+
+    def open_tab(self, name):
+        self.page.get_by_role("tab", name=name, exact=True).click()
+
+    def choose_quick_model(self):
+        """A GLM with one hold-out, for journeys in which the model does not matter."""
+        self.go("Model")
+        self.choose("Model", re.compile("^GLM"), exact=True)
+        self.press("Validation")
+        self.choose("Held-out data", "A share in whole blocks")
+        self.page.get_by_role("button", name="Validation Changed").click()
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("link", name=re.compile(f"^{name}")).click()
+        return started.value.path()
 
     def settle(self):
         self.page.wait_for_timeout(400)

@@ -26,12 +26,6 @@ def wait_for_colour(app, rgb, least):
     pytest.fail(f"The map never showed {rgb}.")
 
 
-def download(app, name):
-    with app.page.expect_download() as started:
-        app.page.get_by_role("link", name=re.compile(f"^{name}")).click()
-    return started.value.path()
-
-
 def test_bradypus_from_files_to_a_map(visit, site, shared):
     folder = shared / "data/bradypus"
     app = visit(site.sign_in_link)
@@ -55,23 +49,24 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     page.reload()
     app.sees(re.compile(r"km² is suitable for Bradypus variegatus"))
     wait_for_colour(app, (92, 200, 104), 2000)
-    with page.expect_response(re.compile("/value")) as reply:
+    with page.expect_response(re.compile("/why")) as reply:
         page.locator(".maplibregl-canvas").click(position={"x": 560, "y": 420})
     lon, lat = map(float, re.findall(r"=(-?[\d.]+)", reply.value.url))
-    with rasterio.open(download(app, "suitability.tif")) as file:
+    with rasterio.open(app.download("suitability.tif")) as file:
         ((value,),) = file.sample([(lon, lat)])
     expect(page.get_by_label("Value at the marker")).to_contain_text(f"{value:.3f}")
+    app.sees("mainly because")
     app.shoot("result")
     page.get_by_text("Range", exact=True).click()
     wait_for_colour(app, (35, 124, 95), 5000)
     app.shoot("range")
     with page.expect_response(re.compile(r"png.*threshold=1$")):
         page.get_by_role("slider", name="Threshold").press("End")
-    expect(page.get_by_label("At this threshold")).to_have_text("0 km² from 1.000")
+    expect(page.get_by_label("At this threshold")).to_contain_text("0 km² from 1.000")
     app.choose("Go to a rule's threshold", "10th-percentile presence")
     wait_for_colour(app, (35, 124, 95), 5000)
     app.shoot("threshold")
-    with rasterio.open(download(app, "Download this range map")) as file:
+    with rasterio.open(app.download("Download this range map")) as file:
         assert (file.read(1) == 1).any()
 
     app.go("Assess")
@@ -85,14 +80,16 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     app.shoot("assess-chance")
     page.get_by_text("Boyce curve").evaluate("node => node.scrollIntoView({block: 'center'})")
     app.shoot("assess-curves")
-    page.get_by_role("tab", name="Checks").click()
+    app.open_tab("Checks")
     page.get_by_text("Residuals", exact=True).click()
     app.sees("Would random folds flatter?")
     wait_for_colour(app, (195, 74, 88), 50)
     app.shoot("assess-checks")
-    page.get_by_role("tab", name="Model").click()
+    app.open_tab("Model")
+    app.shoot("assess-model")
+    app.open_tab("Explain")
     expect(page.locator(".vega-embed svg").first).to_contain_text("bio12")
-    app.shoot("assess-charts")
+    app.shoot("assess-explain")
     page.go_back()
     app.sees("Downloads")
     page.set_viewport_size({"width": 420, "height": 850})
@@ -114,12 +111,8 @@ def test_a_simulated_species_from_its_folds_to_a_comparison(owner, example):
     app.shoot("simulate")
     app.press("Simulate")
     app.sees("Truth of Simulated species")
-    app.go("Model")
-    app.press("Tuning")
-    app.fill("Candidates", "2")
-    page.get_by_role("button", name="Tuning Changed").click()
-    app.press("Validation")
-    app.choose("Held-out data", "A share in whole blocks")
+    app.choose_quick_model()
+    app.press("Validation Changed")
     app.choose("Tiles", "Hexagons, point up", exact=True)
     app.fill("Tuning folds", "3")
     page.get_by_role("switch", name="Balance").check()
@@ -138,8 +131,9 @@ def test_a_simulated_species_from_its_folds_to_a_comparison(owner, example):
     app.go("Assess")
     app.sees("Against the truth")
     app.shoot("recovery")
-    page.get_by_role("tab", name="Compare").click()
+    app.open_tab("Compare")
     app.sees("0.000 to 0.000")
+    expect(page.get_by_role("cell", name="1.000", exact=True)).to_have_count(2)
     app.choose("Records to test on", example[0].name)
     app.press("Score the model")
     app.sees(re.compile(r"On \d+ presences"))
@@ -160,6 +154,7 @@ def test_the_example_is_one_click_away_and_can_be_shared(visit, site):
     outsider = visit(link)
     outsider.sees("km² is suitable")
     wait_for_colour(outsider, (86, 26, 100), 5000)
+    expect(outsider.page.get_by_label("Hatch extrapolation")).to_be_checked()
     outsider.shoot("shared")
     app.press("Revoke")
     expect(app.page.get_by_role("button", name="Revoke")).to_have_count(0)
@@ -186,9 +181,10 @@ def test_bad_input_is_explained_and_a_run_can_be_cancelled(visit, site, example,
     app.go("Question")
     app.shoot("question")
     app.go("Model")
+    app.choose("Model", re.compile("^Boosted trees$"), exact=True)
     app.press("Tuning")
     app.choose("Search", "Full grid")
-    app.press("Boosted trees")
+    app.press("Settings of Boosted trees")
     app.sees(re.compile(r"About \d+ min"))
     app.shoot("model")
     app.press("Run")
@@ -261,7 +257,7 @@ def test_an_invited_viewer_of_a_sensitive_project(visit, site, example):
     ranger.sees("stay with the editors")
     expect(
         ranger.page.get_by_role("link", name=re.compile(r"\.(tif|zip|csv|json|geojson)"))
-    ).to_have_count(4)
+    ).to_have_count(5)
     expect(ranger.page.get_by_text("Show records")).to_have_count(0)
     ranger.shoot("viewer")
     ranger.go("Data")

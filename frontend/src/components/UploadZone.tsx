@@ -11,15 +11,18 @@ import { Trouble } from "./blocks";
 interface Props {
   label: string;
   hint: string;
+  /** Sees the files before any is sent, and may call it off. */
+  before?: (files: File[]) => Promise<boolean>;
   send: (file: File) => Promise<unknown>;
 }
 
 /** Sends files one by one. A file that is refused stops none of the others. */
-export function UploadZone({ label, hint, send }: Props) {
+export function UploadZone({ label, hint, before, send }: Props) {
   const [status, setStatus] = useState("");
   const upload = useMutation({
     async mutationFn(dropped: File[]) {
       const files = await withCompanions(dropped);
+      if (before && !(await before(files))) return [];
       const refusals = new Set<string>();
       for (const [index, file] of files.entries()) {
         setStatus(`Reading ${file.name} (${index + 1} of ${files.length})…`);

@@ -5,7 +5,7 @@ import { api } from "../api/client";
 import { Copyable, Panel, Section, Waiting } from "../components/blocks";
 import { Header } from "../components/Header";
 import { useSearchParam } from "../lib/useSearchParam";
-import { MapChoice } from "../map/MapChoice";
+import { MapList } from "../map/MapChoice";
 import { MapView } from "../map/MapView";
 
 /** What an outsider sees through a link. */
@@ -27,6 +27,8 @@ export function SharedPage() {
         <Waiting error={error} />
       </>
     );
+  // Several maps are drawn from one file.
+  const files = data.maps.filter((map) => map === data.maps.find(({ file }) => file === map.file));
   return (
     <>
       {header}
@@ -35,7 +37,7 @@ export function SharedPage() {
           <Text>{data.headline}</Text>
           <Section title="Download" hint="Cloud Optimized GeoTIFFs, for any GIS.">
             <Group gap="xs">
-              {data.maps.map(({ name, title, url }) => (
+              {files.map(({ name, title, url }) => (
                 <Button
                   key={name}
                   component="a"
@@ -56,11 +58,7 @@ export function SharedPage() {
           </Section>
         </Panel>
         <MapView scene={{ raster, bounds: raster.bounds }}>
-          <MapChoice
-            options={data.maps.map(({ name, title }) => ({ value: name, label: title }))}
-            value={raster.name}
-            onChange={choose}
-          />
+          <MapList maps={data.maps} shown={raster} onChange={choose} />
         </MapView>
       </div>
     </>

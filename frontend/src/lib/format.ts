@@ -25,3 +25,15 @@ export function day(instant: string | null): string {
     ? new Date(instant).toLocaleDateString(undefined, { dateStyle: "medium" })
     : "never";
 }
+
+/** A share that is neither none nor all is never rounded to either. */
+export function percent(share: number): string {
+  if (share > 0 && share < 0.01) return "<1%";
+  return share > 0.99 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
+/** Goes with every km²: how much of it lies outside the area of applicability. */
+export const extrapolated = (share: number | null | undefined) =>
+  share == null ? "" : `${percent(share)} extrapolated`;
+
+export const byName = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });

@@ -1,9 +1,20 @@
 import { useSearchParams } from "react-router";
 
-/** A piece of the view's state, kept in its URL. */
-export function useSearchParam(name: string): [string | null, (value: string) => void] {
+/** The view's state, kept in its URL. Setting a piece to "" removes it. */
+export function useView() {
   const [params, setParams] = useSearchParams();
-  const set = (value: string) =>
-    setParams({ ...Object.fromEntries(params), [name]: value }, { replace: true });
-  return [params.get(name), set];
+  const change = (changes: Record<string, string>) => {
+    const all = Object.entries({ ...Object.fromEntries(params), ...changes });
+    setParams(
+      all.filter(([, value]) => value),
+      { replace: true },
+    );
+  };
+  return [params, change] as const;
+}
+
+/** One piece of it. */
+export function useSearchParam(name: string): [string | null, (value: string) => void] {
+  const [params, change] = useView();
+  return [params.get(name), (value) => change({ [name]: value })];
 }

@@ -5,12 +5,22 @@ import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
 import { Fallback } from "../components/Fallback";
 import { count } from "../lib/format";
 import { useCountries } from "./basemap";
-import { FoldLegend, OutlineLegend, PointLegend, RasterLegend, ResidualLegend } from "./legends";
-import { PointValue } from "./PointValue";
-import type { Picked, Scene } from "./scene";
+import {
+  FoldLegend,
+  HatchingLegend,
+  OutlineLegend,
+  PointLegend,
+  RasterLegend,
+  ResidualLegend,
+} from "./legends";
+import { PlaceCard, PointValue } from "./PointValue";
+import type { Picked, Place, Scene } from "./scene";
 import { styleOf } from "./style";
+import { SwipeHandle } from "./SwipeHandle";
 
 const MapCanvas = lazy(() => import("./MapCanvas"));
+// The width, with margins, of a card that explains a place.
+const CARD_PIXELS = 380;
 const NO_MAP = "The map cannot be drawn. It needs WebGL; the downloads open in any GIS.";
 
 interface Props {
@@ -20,12 +30,16 @@ interface Props {
   /** While set, clicks draw a polygon. It is given null if the user gives up. */
   onDrawn?: (ring: Position[] | null) => void;
   describeRecord?: (record: Picked, close: () => void) => ReactNode;
+  /** Says more about a clicked place than the map's value there. */
+  describePlace?: (place: Place) => ReactNode;
 }
 
 /** The map with its legend. */
-export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
+export function MapView({ scene, children, onDrawn, describeRecord, describePlace }: Props) {
   const { raster, points, folds, residuals, presencesOnly, allPoints, statuses, outlines } = scene;
   const [opacity, setOpacity] = useState(0.9);
+  const [hatched, setHatched] = useState(true);
+  const [split, setSplit] = useState(50);
   const [showPoints, setShowPoints] = useState(true);
   const [place, setPlace] = useState<LngLat | null>(null);
   const [record, setRecord] = useState<Picked | null>(null);
@@ -35,7 +49,7 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
   const style = useMemo(() => {
     const records = showPoints ? { points, allPoints } : {};
     const shown = { raster, folds, residuals, presencesOnly, statuses, outlines, ...records };
-    return styleOf(shown, countries, opacity, sketch);
+    return styleOf(shown, countries, { opacity, hatched }, sketch);
   }, [
     raster,
     folds,
@@ -48,8 +62,16 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
     showPoints,
     countries,
     opacity,
+    hatched,
     sketch,
   ]);
+  const { swipe } = scene;
+  const other = swipe?.raster;
+  const otherStyle = useMemo(
+    () => other && styleOf({ raster: other }, countries, { opacity, hatched }, []),
+    [other, countries, opacity, hatched],
+  );
+  const clicked = place?.wrap();
 
   function click(at: LngLat, picked: Picked | null) {
     if (onDrawn)
@@ -66,12 +88,15 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
             style={style}
             bounds={scene.bounds}
             marker={raster || (record && describeRecord) ? place : null}
+            left={otherStyle && { style: otherStyle, percent: split }}
+            covered={describePlace ? CARD_PIXELS : 0}
             drawing={!!onDrawn}
             onClick={click}
           />
         </Suspense>
       </Fallback>
-      <Stack className="over-map" top={12} gap="xs" align="start">
+      {swipe && <SwipeHandle labels={swipe.labels} value={split} onChange={setSplit} />}
+      <Stack className="over-map map-controls" top={12} gap="xs" align="start">
         {children}
         {onDrawn && (
           <Paper p="xs" shadow="sm">
@@ -101,15 +126,20 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
           </Paper>
         )}
         {record && describeRecord?.(record, () => setRecord(null))}
-        {raster && place && (
-          <PointValue map={raster} place={place} onClose={() => setPlace(null)} />
-        )}
       </Stack>
+      {raster && clicked && (
+        <PlaceCard place={clicked} onClose={() => setPlace(null)}>
+          {swipe && <PointValue map={swipe.raster} place={clicked} label={swipe.labels[0]} />}
+          {describePlace?.(clicked) ?? (
+            <PointValue map={raster} place={clicked} label={swipe?.labels[1]} />
+          )}
+        </PlaceCard>
+      )}
       {(raster || points) && (
         <Paper
           className="over-map"
           bottom={12}
-          w={232}
+          w={244}
           p="sm"
           shadow="sm"
           aria-label="Legend"
@@ -119,9 +149,10 @@ export function MapView({ scene, children, onDrawn, describeRecord }: Props) {
             {raster && (
               <>
                 <RasterLegend map={raster} />
+                {raster.hatching_url && <HatchingLegend shown={hatched} onChange={setHatched} />}
                 <div>
                   <Text size="xs" c="dimmed">
-                    Opacity. Click the map for a value.
+                    Opacity. Click the map for {describePlace ? "reasons" : "a value"}.
                   </Text>
                   <Slider
                     size="sm"

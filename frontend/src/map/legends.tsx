@@ -1,5 +1,6 @@
-import { Box, ColorSwatch, Group, Text } from "@mantine/core";
+import { Box, Checkbox, ColorSwatch, Group, Text } from "@mantine/core";
 import type { Schemas } from "../api/client";
+import { rounded } from "../lib/format";
 import {
   foldColour,
   NO_FOLD_COLOUR,
@@ -32,8 +33,28 @@ function Swatches({
   );
 }
 
+// The grey that tiles fade to.
+const FADED = "linear-gradient(to bottom, #e1e1e100 15%, #e1e1e1)";
+
+export function HatchingLegend(props: { shown: boolean; onChange: (shown: boolean) => void }) {
+  return (
+    <Group gap={6} wrap="nowrap" justify="space-between">
+      <Checkbox
+        size="xs"
+        label="Hatch extrapolation"
+        description="Outside the area of applicability"
+        styles={{ description: { marginTop: 0 } }}
+        checked={props.shown}
+        onChange={({ target }) => props.onChange(target.checked)}
+      />
+      <div className="hatching" />
+    </Group>
+  );
+}
+
 export function RasterLegend({ map }: { map: Schemas["MapRead"] }) {
-  const { kind, entries, threshold } = map.legend;
+  const { kind, entries, threshold, fade } = map.legend;
+  const [low, high] = [entries[0]?.value ?? 0, entries.at(-1)?.value ?? 1];
   const gradient = `linear-gradient(to right, ${entries.map(({ colour }) => colour).join()})`;
   return (
     <div>
@@ -44,16 +65,34 @@ export function RasterLegend({ map }: { map: Schemas["MapRead"] }) {
         <Swatches items={entries} />
       ) : (
         <>
-          <Box h={12} bg={gradient} bdrs={2} pos="relative">
+          <Box
+            h={fade ? 40 : 12}
+            bg={fade ? `${FADED}, ${gradient}` : gradient}
+            bdrs={2}
+            pos="relative"
+          >
             {threshold != null && (
-              <Box pos="absolute" left={`${100 * threshold}%`} top={-3} h={18} w={2} bg="dark" />
+              <Box
+                pos="absolute"
+                left={`${(100 * (threshold - low)) / (high - low)}%`}
+                top={-3}
+                bottom={-3}
+                w={2}
+                bg="dark"
+              />
             )}
           </Box>
           <Group justify="space-between" fz="xs" mt={2}>
             <span>{entries[0]?.label}</span>
             {threshold != null && <span>suitable from {threshold.toPrecision(2)}</span>}
+            {threshold == null && low === -high && <span>0</span>}
             <span>{entries.at(-1)?.label}</span>
           </Group>
+          {fade && (
+            <Text size="xs" c="dimmed">
+              The greyer, the less sure. {fade.label}: all grey from {rounded(fade.full_at)}.
+            </Text>
+          )}
         </>
       )}
     </div>

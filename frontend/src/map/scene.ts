@@ -4,9 +4,16 @@ import type { Schemas } from "../api/client";
 /** West, south, east, north. */
 export type Bounds = readonly number[];
 
+export interface Place {
+  lng: number;
+  lat: number;
+}
+
 /** Everything that the map shows. Pages describe it; only MapView talks to MapLibre. */
 export interface Scene {
   raster?: Schemas["MapRead"] | null;
+  /** Another map, shown to the left of a line that the user moves. */
+  swipe?: { raster: Schemas["MapRead"]; labels: [string, string] };
   points?: Schemas["PointCollection"];
   /** Leaves out zeros, which would hide a result. */
   presencesOnly?: boolean;

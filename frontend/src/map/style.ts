@@ -10,6 +10,7 @@ import {
   PRESENCE_COLOUR,
   UNSAMPLED_COLOUR,
   ZERO_COLOUR,
+  type Bounds,
   type Scene,
 } from "./scene";
 
@@ -159,7 +160,7 @@ const OUTLINE_LAYERS: LayerSpecification[] = [
 export function styleOf(
   scene: Scene,
   countries: FeatureCollection | undefined,
-  opacity: number,
+  { opacity, hatched }: { opacity: number; hatched: boolean },
   sketch: Position[],
 ): StyleSpecification {
   const { raster, points, folds, allPoints } = scene;
@@ -174,23 +175,27 @@ export function styleOf(
     { id: "sea", type: "background", paint: { "background-color": "#d5e3ec" } },
     { id: "land", type: "fill", source: "countries", paint: { "fill-color": "#f7f5f0" } },
   ];
-  if (raster) {
-    // A layer's colours change with its kind, and a result's detail with the project's sensitivity.
-    const id = `${raster.url}/tiles/{z}/{x}/{y}.png?${raster.file ?? raster.legend.kind}${recutQuery(raster)}`;
-    const [west = -180, south = -90, east = 180, north = 90] = raster.bounds;
+  function addTiles(id: string, bounds: Bounds, resampling: "nearest" | "linear") {
+    const [west = -180, south = -90, east = 180, north = 90] = bounds;
     sources[id] = {
       type: "raster",
       tiles: [location.origin + id],
       tileSize: 256,
       bounds: east > 180 ? [-180, south, 180, north] : [west, south, east, north],
     };
-    const paint = { "raster-opacity": opacity, "raster-fade-duration": 0 };
-    layers.push({
-      id,
-      type: "raster",
-      source: id,
-      paint: { ...paint, "raster-resampling": "nearest" },
-    });
+    const paint = {
+      "raster-opacity": opacity,
+      "raster-fade-duration": 0,
+      "raster-resampling": resampling,
+    };
+    layers.push({ id, type: "raster", source: id, paint });
+  }
+  if (raster) {
+    // A layer's colours change with its kind, and a result's detail with the project's sensitivity.
+    const tiles = `/tiles/{z}/{x}/{y}.png?${encodeURIComponent(raster.file ?? raster.legend.kind)}`;
+    addTiles(raster.url + tiles + recutQuery(raster), raster.bounds, "nearest");
+    if (hatched && raster.hatching_url)
+      addTiles(raster.hatching_url + tiles, raster.bounds, "linear");
   }
   const borders = { "line-color": "#8a949e", "line-width": 0.6 };
   layers.push({ id: "borders", type: "line", source: "countries", paint: borders });

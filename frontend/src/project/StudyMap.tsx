@@ -3,16 +3,19 @@ import type { FeatureCollection } from "geojson";
 import { useMemo } from "react";
 import { api, fetchJson } from "../api/client";
 import { useSearchParam } from "../lib/useSearchParam";
-import { MapChoice } from "../map/MapChoice";
+import { MapList } from "../map/MapChoice";
 import { MapView } from "../map/MapView";
-import { LEFT_OUT, type Outline } from "../map/scene";
+import { LEFT_OUT, type Outline, type Place } from "../map/scene";
+import { useAnalyses } from "./analyses/useAnalyses";
+import { useAnalysisScene } from "./analyses/useAnalysisScene";
+import { WhyHere } from "./result/WhyHere";
 import { useCut } from "./result/useCut";
 import { useFoldScene } from "./useFoldScene";
 import { usePreview } from "./usePreview";
 import { useInputScene } from "./useInputScene";
 import type { Study } from "./useStudy";
 
-type Shows = "inputs" | "plan" | "folds" | "result";
+type Shows = "inputs" | "plan" | "folds" | "result" | "analyses";
 
 /** Decides what the map shows at each step. */
 export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
@@ -21,6 +24,8 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
   const showsFolds = shows === "folds" && project.can_see_locations;
   const [chosenMap, chooseMap] = useSearchParam("map");
   const [cut] = useCut(run);
+  const { tab, result } = useAnalyses(study, shows === "analyses");
+  const analysed = useAnalysisScene(result);
 
   const inputs = useInputScene(study, !summary);
   const { preview } = usePreview(study, shows === "plan");
@@ -67,27 +72,37 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
   }, [preview]);
   const maps = run?.maps;
   const raster = useMemo(() => {
-    const wanted = chosenMap ?? (cut === undefined ? undefined : "range");
+    const wanted =
+      chosenMap ?? (tab === "How sure" ? "certainty" : cut === undefined ? undefined : "range");
     const own = maps?.find(({ name }) => name === wanted) ?? maps?.[0];
-    return own && cut !== undefined && project.can_see_locations
+    return own &&
+      ["suitability", "range"].includes(own.name) &&
+      cut !== undefined &&
+      project.can_see_locations
       ? { ...own, legend: { ...own.legend, threshold: cut } }
       : own;
-  }, [maps, chosenMap, cut, project.can_see_locations]);
+  }, [maps, chosenMap, tab, cut, project.can_see_locations]);
 
   if (shows === "plan" && planned) {
     const scene = { ...folded.scene, points: planned, bounds: inputs.scene.bounds };
     return <MapView scene={scene}>{folded.control}</MapView>;
   }
+  if (analysed && (summary || !run))
+    return <MapView scene={analysed.scene}>{analysed.controls}</MapView>;
   if (!summary || !run) return <MapView {...inputs} />;
   const points = sites?.total ? sites : undefined;
   const bounds = summary.map?.lonlat_bounds ?? points?.bounds;
   if (showsFolds && points) {
     return <MapView scene={{ ...folded.scene, points, bounds }}>{folded.control}</MapView>;
   }
-  const options = run.maps.map(({ name, title }) => ({ value: name, label: title }));
+  const why = (place: Place) => <WhyHere run={run} place={place} editable={project.can_edit} />;
+  const explained = project.can_see_locations && raster?.name !== "disagreement";
   return (
-    <MapView scene={{ raster, points, bounds, outlines, presencesOnly: true }}>
-      <MapChoice options={options} value={raster?.name} onChange={chooseMap} />
+    <MapView
+      scene={{ raster, points, bounds, outlines, presencesOnly: true }}
+      describePlace={explained ? why : undefined}
+    >
+      <MapList maps={run.maps} shown={raster} onChange={chooseMap} />
     </MapView>
   );
 }

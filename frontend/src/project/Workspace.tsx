@@ -37,7 +37,7 @@ const STEPS = [
     label: "Predict & decide",
     Icon: IconMap2,
     Step: PredictStep,
-    shows: "result",
+    shows: "analyses",
   },
   { path: "people", label: "People", Icon: IconUsers, Step: PeopleStep, shows: "result" },
 ] as const;

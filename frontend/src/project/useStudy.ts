@@ -8,6 +8,7 @@ import {
   withoutDeletedFiles,
   type Draft,
   type Settings,
+  type Spec,
 } from "./data/draft";
 
 export type { Settings };
@@ -15,7 +16,7 @@ export type { Settings };
 /** What a polygon is being drawn for. */
 export type Drawing = "training" | "map" | "inside" | "outside";
 export type RecordsFile = Schemas["DatasetRead"] & { info: Schemas["RecordsInfo"] | null };
-type Sections = Required<Schemas["Spec"]>;
+type Sections = Required<Spec>;
 type Section = "question" | "cleaning" | "area" | "layers" | "time" | "sampling" | "predictors";
 
 export const isActive = (run?: Pick<Schemas["RunBrief"], "status">) =>
@@ -117,6 +118,7 @@ export function useStudy(project: Schemas["ProjectRead"]) {
       setDraft((before) => ({
         ...forDataset(before, dataset_id),
         layers: predictorsAmong(layers, layer_ids, spec?.predictors?.use),
+        adopted: { ...spec },
         // How the records are read stays with them, where the Data step can change it.
         spec: { ...spec, records: undefined },
       }));

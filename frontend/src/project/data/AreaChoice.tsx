@@ -1,11 +1,11 @@
 import { Button, NumberInput, Select, SimpleGrid, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import type { Schemas } from "../../api/client";
 import { TextSetting } from "../../components/TextSetting";
 import { useSpecSchema } from "../model/specSchema";
 import type { Study } from "../useStudy";
+import type { Spec } from "./draft";
 
-type Area = Schemas["Area"];
+type Area = NonNullable<NonNullable<Spec["area"]>["training"]>;
 type Kind = NonNullable<Area["kind"]>;
 const SIDES = ["West", "South", "East", "North"];
 const NEED_MORE: Kind[] = ["place", "box", "polygon", "file"];

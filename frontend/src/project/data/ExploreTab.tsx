@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { http, unwrap } from "../../api/client";
 import { Waiting } from "../../components/blocks";
 import { useSearchParam } from "../../lib/useSearchParam";
-import { ChartView } from "../result/ChartView";
+import { ChartView } from "../../components/ChartView";
 import { fingerprint, requestOf } from "../usePreview";
 import type { Study } from "../useStudy";
 

@@ -1,8 +1,16 @@
-import { Checkbox, Group, NativeSelect, Stack, Text, UnstyledButton } from "@mantine/core";
+import {
+  Accordion,
+  Checkbox,
+  Group,
+  NativeSelect,
+  Stack,
+  Text,
+  UnstyledButton,
+} from "@mantine/core";
 import { api, type Schemas } from "../../api/client";
 import { DeleteButton } from "../../components/blocks";
-import { count } from "../../lib/format";
-import { variableOf } from "../../lib/layers";
+import { byName, count, counted } from "../../lib/format";
+import { isScenario, scenariosIn, variableOf } from "../../lib/layers";
 
 type Layer = Schemas["LayerRead"];
 
@@ -18,7 +26,7 @@ interface Props {
 function describe({ info, scenario }: Layer): string {
   if (!info) return "Hidden from viewers";
   const crs = !info.crs ? "no CRS, so not drawn" : info.crs.length < 20 ? info.crs : "own CRS";
-  return [scenario, `${count(info.width)} × ${count(info.height)}`, crs]
+  return [!isScenario(scenario) && scenario, `${count(info.width)} × ${count(info.height)}`, crs]
     .filter(Boolean)
     .join(" · ");
 }
@@ -30,10 +38,10 @@ function variablesOf(layers: Layer[]): Map<string, [Layer, ...Layer[]]> {
     const key = `${layer.scenario ?? ""}\n${variableOf(layer.name)}`;
     variables.set(key, [...(variables.get(key) ?? []), layer] as [Layer, ...Layer[]]);
   }
-  return new Map([...variables].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true })));
+  return new Map([...variables].sort(([a], [b]) => byName(a, b)));
 }
 
-export function LayerList({ layers, shown, onShow, editable, choice }: Props) {
+function Variables({ layers, shown, onShow, editable, choice }: Props) {
   const update = api.useMutation("patch", "/api/v1/layers/{layer_id}");
   const remove = api.useMutation("delete", "/api/v1/layers/{layer_id}");
   const at = ({ id }: Layer) => ({ path: { layer_id: id } });
@@ -114,5 +122,47 @@ export function LayerList({ layers, shown, onShow, editable, choice }: Props) {
         );
       })}
     </Stack>
+  );
+}
+
+/** The present's layers, then each scenario folded into a row. */
+export function LayerList(props: Props) {
+  const { layers, editable } = props;
+  const remove = api.useMutation("delete", "/api/v1/layers/{layer_id}");
+  const scenarios = scenariosIn(layers);
+  return (
+    <>
+      <Variables {...props} layers={layers.filter(({ scenario }) => !isScenario(scenario))} />
+      {scenarios.length > 0 && (
+        <Accordion
+          variant="contained"
+          chevronPosition="left"
+          keepMounted={false}
+          styles={{ label: { padding: "6px 0" } }}
+        >
+          {scenarios.map((name) => {
+            const own = layers.filter(({ scenario }) => scenario === name);
+            const removeAll = () =>
+              own.forEach(({ id }) => remove.mutate({ params: { path: { layer_id: id } } }));
+            return (
+              <Accordion.Item key={name} value={name}>
+                <Group gap={0} pr={10} wrap="nowrap">
+                  <Accordion.Control fz="sm" pr={4}>
+                    {name}
+                    <Text size="xs" c="dimmed">
+                      Scenario · {counted(own.length, "layer")}
+                    </Text>
+                  </Accordion.Control>
+                  {editable && <DeleteButton name={name} onDelete={removeAll} />}
+                </Group>
+                <Accordion.Panel>
+                  <Variables {...props} layers={own} />
+                </Accordion.Panel>
+              </Accordion.Item>
+            );
+          })}
+        </Accordion>
+      )}
+    </>
   );
 }

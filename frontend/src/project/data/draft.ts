@@ -2,6 +2,7 @@ import type { Schemas } from "../../api/client";
 import { variableOf } from "../../lib/layers";
 
 export type Settings = Record<string, unknown>;
+export type Spec = NonNullable<Schemas["RunCreate"]["spec"]>;
 
 /** The choices for the next run. They survive a reload. */
 export interface Draft {
@@ -9,6 +10,8 @@ export interface Draft {
   /** Departures from the default: a project's own layers are used, the library's are not. */
   layers: Record<string, boolean>;
   spec: Settings;
+  /** The settings of the run that they were taken from, with what it worked out itself. */
+  adopted?: Settings;
   /** What was chosen for each of the other files of records. */
   shelved?: Record<string, Settings>;
 }
@@ -24,7 +27,7 @@ export function forDataset(draft: Draft, datasetId: string | undefined): Draft {
 
 /** An area or a background whose file has been deleted goes back to its default. */
 export function withoutDeletedFiles(spec: Settings, files: { id: string }[]): Settings {
-  const { area, sampling } = spec as Schemas["Spec"];
+  const { area, sampling } = spec as Spec;
   const gone = (part?: { source?: string | null }) =>
     !!part?.source && !files.some(({ id }) => id === part.source);
   const kept = { ...spec };

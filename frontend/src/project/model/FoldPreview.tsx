@@ -2,7 +2,7 @@ import { Box, Stack, Text } from "@mantine/core";
 import { Section } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
 import { FoldCounts } from "../FoldCounts";
-import { ChartView } from "../result/ChartView";
+import { ChartView } from "../../components/ChartView";
 import { usePreview } from "../usePreview";
 import type { Study } from "../useStudy";
 

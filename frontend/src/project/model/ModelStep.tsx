@@ -24,14 +24,19 @@ const SET_ELSEWHERE = [
   "sampling",
 ];
 
-function Fold(props: { title?: string; hint?: string; changed: boolean; children: ReactNode }) {
+function Fold(props: {
+  title?: string;
+  hint?: string;
+  badge: string | false;
+  children: ReactNode;
+}) {
   return (
     <Accordion.Item value={props.title ?? ""}>
       <Accordion.Control fz="sm">
         {props.title}{" "}
-        {props.changed && (
+        {props.badge && (
           <Badge size="xs" variant="light">
-            Changed
+            {props.badge}
           </Badge>
         )}
       </Accordion.Control>
@@ -57,10 +62,20 @@ function Sections({ study, fields }: { study: Study; fields: Record<string, Fiel
   const usualRecipe = learner?.["x-recipe"] ?? [];
   const steps = (spec.recipe ?? usualRecipe) as Settings[];
 
+  // A run's settings also hold what it worked out itself, which nobody changed.
+  const badge = (name: string, departs: boolean) => {
+    const taken = study.draft.adopted?.[name];
+    const kept = !differs(spec[name], taken) && !differs(taken, spec[name]);
+    return departs && (kept ? "From the run" : "Changed");
+  };
   const section = (name: string) => {
     const [field = {}, value] = [fields[name], (spec[name] ?? {}) as Settings];
     return (
-      <Fold title={field.title} hint={field.description} changed={differs(value, field.default)}>
+      <Fold
+        title={field.title}
+        hint={field.description}
+        badge={badge(name, differs(value, field.default))}
+      >
         <SpecFields
           field={field}
           only={applicable(name, field, value)}
@@ -76,9 +91,12 @@ function Sections({ study, fields }: { study: Study; fields: Record<string, Fiel
       {learner && (
         <Fold
           title={`Settings of ${learner.title}`}
-          hint="A setting that is given as a range, or as several choices, is tuned."
-          changed={Object.entries(own).some(([name, value]) =>
-            differs(value, learner.properties?.[name]?.default),
+          hint="Press Tune to let cross-validation choose a setting, within a range or among several options."
+          badge={badge(
+            "learner",
+            Object.entries(own).some(([name, value]) =>
+              differs(value, learner.properties?.[name]?.default),
+            ),
           )}
         >
           <SpecFields
@@ -92,7 +110,7 @@ function Sections({ study, fields }: { study: Study; fields: Record<string, Fiel
       <Fold
         title="Recipe"
         hint={fields.recipe?.description}
-        changed={steps.length !== usualRecipe.length || differs(steps, usualRecipe)}
+        badge={badge("recipe", differs(steps, usualRecipe))}
       >
         <RecipeEditor
           key={model}

@@ -1,7 +1,8 @@
-import { MultiSelect, NumberInput, Select, Stack, Switch, TagsInput } from "@mantine/core";
+import { NumberInput, Select, Stack, Switch, TagsInput } from "@mantine/core";
 import { TextSetting } from "../../components/TextSetting";
 import type { Settings } from "../useStudy";
 import { numberLimits, type Field } from "./specSchema";
+import { TunableChoice } from "./TunableChoice";
 import { TunableSetting } from "./TunableSetting";
 
 interface Props<Value> {
@@ -33,22 +34,18 @@ function Setting({ field, value, predictors, onChange }: Props<unknown>) {
   if (field.prefixItems) {
     return <TunableSetting field={field} value={current as number} onChange={onChange} />;
   }
+  if (field.items?.["x-options"]) {
+    return <TunableChoice field={field} value={current as string} onChange={onChange} />;
+  }
   if (field.type === "array") {
-    const choices = field.items?.["x-options"];
-    const list = {
-      ...labels,
-      value: [current ?? []].flat() as string[],
-      onChange: (chosen: string[]) => onChange(chosen.length ? chosen : undefined),
-    };
-    if (!choices) return <TagsInput {...list} data={predictors} splitChars={[]} />;
-    const [first] = list.value;
-    // The first pick replaces the default, so that choosing does not start a search.
-    const picked = (chosen: string[]) =>
-      value === undefined && chosen.length === 2 && list.value.length === 1
-        ? chosen.filter((choice) => choice !== first)
-        : chosen;
     return (
-      <MultiSelect {...list} data={choices} onChange={(chosen) => list.onChange(picked(chosen))} />
+      <TagsInput
+        {...labels}
+        data={predictors}
+        splitChars={[]}
+        value={(current ?? []) as string[]}
+        onChange={(chosen) => onChange(chosen.length ? chosen : undefined)}
+      />
     );
   }
   if (field.type === "boolean") {

@@ -9,6 +9,22 @@ interface Props {
   onChange: (value: Entry | Entry[] | undefined) => void;
 }
 
+export function TuneButton(props: { title?: string; tuned: boolean; onClick: () => void }) {
+  const verb = props.tuned ? "Fix" : "Tune";
+  return (
+    <Button
+      variant="subtle"
+      px={0}
+      w={52}
+      flex="none"
+      aria-label={`${verb} ${props.title}`}
+      onClick={props.onClick}
+    >
+      {verb}
+    </Button>
+  );
+}
+
 /** One number, or a range for tuning to search. */
 export function TunableSetting({ field, value, onChange }: Props) {
   const { title, description, prefixItems: [end = {}] = [] } = field;
@@ -46,15 +62,7 @@ export function TunableSetting({ field, value, onChange }: Props) {
             }}
           />
         ))}
-        <Button
-          variant="subtle"
-          size="compact-sm"
-          w={56}
-          aria-label={`${ranged ? "Fix" : "Tune"} ${title}`}
-          onClick={toggle}
-        >
-          {ranged ? "Fix" : "Tune"}
-        </Button>
+        <TuneButton title={title} tuned={ranged} onClick={toggle} />
       </Group>
     </Input.Wrapper>
   );

@@ -40,7 +40,7 @@ export function kindsOf(union: Field | undefined, key: string) {
 export function flatten(field: Field, definitions = field.$defs ?? {}): Field {
   const { $ref, anyOf, ...own } = field;
   const inner = $ref ? definitions[$ref.split("/").at(-1) ?? ""] : anyOf?.[0];
-  if (inner) return { ...flatten(inner, definitions), ...own, title: inner.title ?? own.title };
+  if (inner) return { ...flatten(inner, definitions), ...own, title: own.title ?? inner.title };
   const next = (child: Field) => flatten(child, definitions);
   const properties = Object.entries(own.properties ?? {}).map(([name, child]) => [
     name,
@@ -58,6 +58,7 @@ export function flatten(field: Field, definitions = field.$defs ?? {}): Field {
 export function differs(value: unknown, usual: unknown): boolean {
   if (value === undefined || value === null) return false;
   if (typeof value !== "object") return value !== usual;
+  if (Array.isArray(value) && value.length !== [usual ?? []].flat().length) return true;
   const parts = (usual ?? {}) as Record<string, unknown>;
   return Object.entries(value).some(([name, part]) => differs(part, parts[name]));
 }

@@ -1,13 +1,15 @@
-import { Button, Stack, Tabs, Text } from "@mantine/core";
+import { Button, Text } from "@mantine/core";
 import { Link } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
+import { ViewTabs } from "../../components/ViewTabs";
 import { count } from "../../lib/format";
 import { useSearchParam } from "../../lib/useSearchParam";
 import { FoldCounts } from "../FoldCounts";
 import type { Study } from "../useStudy";
-import { ChartView } from "./ChartView";
+import { ChartView } from "../../components/ChartView";
 import { Comparison } from "./Comparison";
+import { Explain } from "./Explain";
 import { IndependentTest } from "./IndependentTest";
 import { ModelTables, WhatWasBuilt } from "./ModelTables";
 import { Recovery } from "./Recovery";
@@ -110,17 +112,20 @@ function Accounts({ summary }: { summary: Schemas["Summary"] }) {
 
 function Views({ study, run, summary }: Result & { study: Study }) {
   const [chosen, choose] = useSearchParam("assess");
+  const explained = study.project.can_see_locations;
+  const elsewhere = [...CURVES, ...CHECKS, ...(explained ? ["importance"] : [])];
   const views = {
     Scores: <Scores run={run} summary={summary} />,
     Checks: <Checks run={run} summary={summary} />,
     Model: (
       <>
         <WhatWasBuilt model={summary.model} />
-        <Charts run={run} wanted={(id) => ![...CURVES, ...CHECKS].includes(id)} />
+        <Charts run={run} wanted={(id) => !elsewhere.includes(id)} />
         <ModelTables run={run} />
         <Accounts summary={summary} />
       </>
     ),
+    Explain: explained && <Explain run={run} />,
     Compare: (
       <>
         <Comparison study={study} run={run} />
@@ -128,27 +133,7 @@ function Views({ study, run, summary }: Result & { study: Study }) {
       </>
     ),
   };
-  const names = Object.keys(views);
-  return (
-    <Tabs
-      value={names.find((name) => name === chosen) ?? "Scores"}
-      keepMounted={false}
-      onChange={(name) => name && choose(name)}
-    >
-      <Tabs.List grow mb="md">
-        {names.map((name) => (
-          <Tabs.Tab key={name} value={name}>
-            {name}
-          </Tabs.Tab>
-        ))}
-      </Tabs.List>
-      {Object.entries(views).map(([name, view]) => (
-        <Tabs.Panel key={name} value={name}>
-          <Stack gap="lg">{view}</Stack>
-        </Tabs.Panel>
-      ))}
-    </Tabs>
-  );
+  return <ViewTabs views={views} chosen={chosen} onChange={choose} />;
 }
 
 export function AssessStep({ study }: { study: Study }) {

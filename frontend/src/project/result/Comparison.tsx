@@ -2,8 +2,9 @@ import { MultiSelect, Select, Text } from "@mantine/core";
 import { useState } from "react";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
-import { rounded, score, when } from "../../lib/format";
+import { extrapolated, rounded, score, when } from "../../lib/format";
 import type { Study } from "../useStudy";
+import { NicheOverlap } from "./NicheOverlap";
 import { between, Stacked } from "./ScoreTables";
 import { useAssessment } from "./useCut";
 
@@ -15,16 +16,21 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
   const { data = [], error } = api.useQuery("get", "/api/v1/projects/{project_id}/comparison", {
     params: { path: { project_id: run.project_id }, query: { run_id: [run.id, ...chosen] } },
   });
-  const body = data.map(({ name, scores, shares_folds, range_km2 }, index) => {
-    const own = scores[metric];
-    const started = others.find(({ id }) => id === chosen[index - 1])?.created_at;
-    return [
+  const labelOf = (id?: string) => {
+    const other = others.find((one) => one.id === id);
+    return (
       <>
-        {name}
+        {(other ?? run).name}
         <Text size="xs" c="dimmed">
-          {started ? when(started) : "This run"}
+          {other ? when(other.created_at) : "This run"}
         </Text>
-      </>,
+      </>
+    );
+  };
+  const body = data.map(({ scores, shares_folds, range_km2, extrapolated_share }, index) => {
+    const own = scores[metric];
+    return [
+      labelOf(chosen[index - 1]),
       <Stacked value={score(own?.value)} below={between(own?.interval ?? null)} />,
       shares_folds ? (
         <Stacked value={score(own?.difference)} below={between(own?.difference_interval ?? null)} />
@@ -33,36 +39,45 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
           other folds
         </Text>
       ),
-      range_km2 === null ? "–" : rounded(range_km2),
+      range_km2 === null ? (
+        "–"
+      ) : (
+        <Stacked value={rounded(range_km2)} below={extrapolated(extrapolated_share)} />
+      ),
     ];
   });
   const offered = scores.filter((one) => one.metric in (data[0]?.scores ?? {}));
   return (
-    <Section
-      title="Beside other runs"
-      hint="Only runs that were tested on the same folds can be ranked. A difference whose interval spans 0 may be luck."
-    >
-      <MultiSelect
-        size="xs"
-        label="Compare with"
-        placeholder={others.length ? undefined : "There is no other finished run"}
-        data={others.map(({ id, name, created_at }) => ({
-          value: id,
-          label: `${name} · ${when(created_at)}`,
-        }))}
-        value={chosen}
-        onChange={choose}
-      />
-      <Select
-        size="xs"
-        label="By"
-        allowDeselect={false}
-        data={offered.map((one) => ({ value: one.metric, label: one.label }))}
-        value={metric}
-        onChange={(value) => value && setMetric(value)}
-      />
-      <Trouble error={error} />
-      <Rows head={["Run", "Score", "Difference", "km²"]} body={body} />
-    </Section>
+    <>
+      <Section
+        title="Beside other runs"
+        hint="Only runs that were tested on the same folds can be ranked. A difference whose interval spans 0 may be luck."
+      >
+        <MultiSelect
+          size="xs"
+          label="Compare with"
+          placeholder={others.length ? undefined : "There is no other finished run"}
+          data={others.map(({ id, name, created_at }) => ({
+            value: id,
+            label: `${name} · ${when(created_at)}`,
+          }))}
+          value={chosen}
+          onChange={choose}
+        />
+        <Select
+          size="xs"
+          label="By"
+          allowDeselect={false}
+          data={offered.map((one) => ({ value: one.metric, label: one.label }))}
+          value={metric}
+          onChange={(value) => value && setMetric(value)}
+        />
+        <Trouble error={error} />
+        <Rows head={["Run", "Score", "Difference", "km²"]} body={body} />
+      </Section>
+      {study.project.can_see_locations && run.maps.length > 0 && chosen.length > 0 && (
+        <NicheOverlap runId={run.id} others={chosen.map((id) => ({ id, label: labelOf(id) }))} />
+      )}
+    </>
   );
 }

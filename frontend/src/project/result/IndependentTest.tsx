@@ -6,7 +6,7 @@ import { Section } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
 import { counted } from "../../lib/format";
 import type { Study } from "../useStudy";
-import { ChartView } from "./ChartView";
+import { ChartView } from "../../components/ChartView";
 import { ScoreTables } from "./ScoreTables";
 
 export function IndependentTest({ study, run }: { study: Study; run: Schemas["RunRead"] }) {

@@ -1,17 +1,12 @@
-import { List } from "@mantine/core";
 import { api, type Schemas } from "../../api/client";
-import { withoutFlags } from "../../api/problems";
 import { Section, Trouble } from "../../components/blocks";
-import { DataTable } from "./DataTable";
+import { Sentences } from "../../components/Notes";
+import { Listings } from "../../components/DataTable";
 
 export function WhatWasBuilt({ model }: { model: Schemas["ModelSummary"] }) {
   return (
     <Section title={model.label}>
-      <List size="sm" spacing={4}>
-        {model.reasons.map((reason) => (
-          <List.Item key={reason}>{withoutFlags(reason)}</List.Item>
-        ))}
-      </List>
+      <Sentences items={model.reasons} />
     </Section>
   );
 }
@@ -23,11 +18,5 @@ export function ModelTables({ run }: { run: Schemas["RunRead"] }) {
     { params: { path: { run_id: run.id } } },
     { staleTime: "static" },
   );
-  return (
-    data?.map(({ title, caption, rows }, index) => (
-      <Section key={index} title={title} hint={caption}>
-        <DataTable name={title} rows={rows} />
-      </Section>
-    )) ?? <Trouble error={error} />
-  );
+  return data ? <Listings tables={data} /> : <Trouble error={error} />;
 }

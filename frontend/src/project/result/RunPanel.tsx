@@ -1,9 +1,10 @@
-import { Alert, Anchor, Button, Group, Progress, Select, Stack, Text } from "@mantine/core";
+import { Alert, Anchor, Button, Group, Select, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { withoutFlags } from "../../api/problems";
 import { DeleteButton, Panel, Trouble, Waiting } from "../../components/blocks";
+import { JobProgress } from "../../components/JobProgress";
 import { duration, when } from "../../lib/format";
 import { useSearchParam } from "../../lib/useSearchParam";
 import { isActive, type Study } from "../useStudy";
@@ -79,16 +80,7 @@ function Unfinished({ run, study }: { run: Run; study: Study }) {
   }
   return (
     <Stack gap="xs">
-      <Group justify="space-between" role="status">
-        <Text fw={500}>{run.stage || "Waiting for a worker"}</Text>
-        <Text c="dimmed">{Math.floor(100 * run.progress)}%</Text>
-      </Group>
-      <Progress
-        size="lg"
-        value={100 * run.progress}
-        aria-label="Progress"
-        transitionDuration={400}
-      />
+      <JobProgress stage={run.stage} progress={run.progress} />
       <Text size="sm" c="dimmed">
         It takes about {duration(run.estimate.seconds)} once started, and goes on if you close this
         page.
@@ -109,11 +101,12 @@ function Unfinished({ run, study }: { run: Run; study: Study }) {
 interface Props {
   title: string;
   study: Study;
+  withoutRuns?: ReactNode;
   children: (run: Run, summary: Schemas["Summary"]) => ReactNode;
 }
 
 /** Shows the chosen run's progress, and `children` once it has a result. */
-export function RunPanel({ title, study, children }: Props) {
+export function RunPanel({ title, study, withoutRuns, children }: Props) {
   const { run, runError, runs, project } = study;
   if (!runs.length && !run) {
     return (
@@ -124,6 +117,7 @@ export function RunPanel({ title, study, children }: Props) {
             Add data and press Run.
           </Anchor>
         </Text>
+        {withoutRuns}
       </Panel>
     );
   }

@@ -3,7 +3,7 @@ import { useThrottledCallback } from "@mantine/hooks";
 import { useState } from "react";
 import type { Schemas } from "../../api/client";
 import { Section } from "../../components/blocks";
-import { rounded, score } from "../../lib/format";
+import { extrapolated, rounded, score } from "../../lib/format";
 import { useSpecSchema } from "../model/specSchema";
 import { useAssessment, useCut } from "./useCut";
 
@@ -20,10 +20,12 @@ export function ThresholdSlider({ run }: { run: Schemas["RunRead"] }) {
   const showSoon = useThrottledCallback(show, 350);
   if (!assessment) return null;
 
-  const { chosen, by_rule, scores, range_km2 } = assessment.thresholds;
+  const { chosen, by_rule, scores, range_km2, extrapolated_share } = assessment.thresholds;
   const cut = tried ?? roundedDown(chosen);
   const level = Math.round(cut * LEVELS);
   const km2 = tried === undefined ? run.summary?.range_km2 : range_km2?.[level];
+  const outside =
+    tried === undefined ? run.summary?.extrapolated_share : extrapolated_share?.[level];
   const cuts = rules.flatMap(({ value, label }) => {
     const own = by_rule[value];
     return own === undefined ? [] : [{ value, label, cut: roundedDown(own) }];
@@ -50,9 +52,13 @@ export function ThresholdSlider({ run }: { run: Schemas["RunRead"] }) {
       <Group justify="space-between" wrap="nowrap">
         <Text fw={600} role="status" aria-label="At this threshold">
           {km2 == null ? "From" : `${rounded(km2)} km² from`} {cut.toFixed(3)}
+          <Text span display="block" size="xs" c="dimmed">
+            {extrapolated(outside)}
+          </Text>
         </Text>
         <Select
           size="xs"
+          w={150}
           aria-label="Go to a rule's threshold"
           placeholder="Go to a rule"
           data={cuts.map(({ value, label }) => ({ value, label }))}

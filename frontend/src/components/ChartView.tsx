@@ -1,8 +1,9 @@
 import { Button } from "@mantine/core";
+import { useIntersection } from "@mantine/hooks";
 import { useEffect, useRef, useState } from "react";
 import type { VisualizationSpec } from "vega-embed";
-import type { Schemas } from "../../api/client";
-import { Section } from "../../components/blocks";
+import type { Schemas } from "../api/client";
+import { Section } from "./blocks";
 import { DataTable } from "./DataTable";
 
 type Chart = Schemas["Chart"];
@@ -35,25 +36,47 @@ async function draw(element: HTMLElement, { vega_lite, rows }: Chart) {
 function Drawing({ chart }: { chart: Chart }) {
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    const drawn = draw(element.current as HTMLDivElement, chart);
+    // Each drawing has its own element, so that a slow one cannot overwrite the next.
+    const own = Object.assign(document.createElement("div"), { style: "width: 100%" });
+    element.current?.replaceChildren(own);
+    const drawn = draw(own, chart);
     return () => void drawn.then((result) => result.finalize());
   }, [chart]);
   return <div ref={element} style={{ width: "100%" }} />;
 }
 
-export function ChartView({ chart }: { chart: Chart }) {
+interface Props {
+  chart: Chart;
+  /** Room to keep for it. If given, it is drawn only once it is scrolled to. */
+  lazyHeight?: number;
+}
+
+/** A chart, or its numbers. */
+export function Figure({ chart, lazyHeight }: Props) {
   const [numbers, setNumbers] = useState(false);
+  const [seen, setSeen] = useState(!lazyHeight);
+  const { ref, entry } = useIntersection();
+  if (entry?.isIntersecting && !seen) setSeen(true);
   return (
-    <Section title={chart.title} hint={chart.caption || undefined}>
-      {numbers ? <DataTable name={chart.title} rows={chart.rows} /> : <Drawing chart={chart} />}
-      <Button
-        variant="subtle"
-        size="compact-xs"
-        w="fit-content"
-        onClick={() => setNumbers(!numbers)}
-      >
+    <div>
+      <div ref={ref} style={{ minHeight: lazyHeight }}>
+        {numbers ? (
+          <DataTable name={chart.title} rows={chart.rows} />
+        ) : (
+          seen && <Drawing chart={chart} />
+        )}
+      </div>
+      <Button variant="subtle" size="compact-xs" onClick={() => setNumbers(!numbers)}>
         {numbers ? "Show the chart" : "Show the numbers"}
       </Button>
+    </div>
+  );
+}
+
+export function ChartView(props: Props) {
+  return (
+    <Section title={props.chart.title} hint={props.chart.caption || undefined}>
+      <Figure {...props} />
     </Section>
   );
 }

@@ -1,12 +1,23 @@
 import { Table } from "@mantine/core";
-import type { Schemas } from "../../api/client";
+import type { Schemas } from "../api/client";
+import { count } from "../lib/format";
+import { Section } from "./blocks";
 
 const WORDY = 28;
 
 function cell(value: string | number | null) {
+  if (typeof value === "number" && Math.abs(value) >= 10_000) return count(Math.round(value));
   if (typeof value !== "number" || Number.isInteger(value)) return value ?? "–";
   if (Math.abs(value) < 1e-4) return value.toExponential(1);
   return Math.abs(value) < 100 ? Number(value.toPrecision(3)) : Number(value.toFixed(1));
+}
+
+export function Listings({ tables }: { tables: Schemas["Listing"][] }) {
+  return tables.map(({ title, caption, rows }, index) => (
+    <Section key={index} title={title} hint={caption}>
+      <DataTable name={title} rows={rows} />
+    </Section>
+  ));
 }
 
 /** Rows that share their keys. A wide or long table scrolls, by keyboard too. */

@@ -1,0 +1,26 @@
+import { Alert, List, Text } from "@mantine/core";
+import { withoutFlags } from "../api/problems";
+
+export function Sentences({ items }: { items: string[] }) {
+  return (
+    <List size="sm" spacing={4}>
+      {items.map((item) => (
+        <List.Item key={item}>{withoutFlags(item)}</List.Item>
+      ))}
+    </List>
+  );
+}
+
+export function Notes({ notes }: { notes: string[] }) {
+  if (!notes.length) return null;
+  const title = (
+    <Text span c="dark" fw={600} size="sm">
+      Keep in mind
+    </Text>
+  );
+  return (
+    <Alert color="yellow" title={title} p="sm">
+      <Sentences items={notes} />
+    </Alert>
+  );
+}

@@ -1,0 +1,33 @@
+import { Stack, Tabs } from "@mantine/core";
+import type { ReactNode } from "react";
+
+interface Props {
+  /** By their titles. Those without content are left out. */
+  views: Record<string, ReactNode>;
+  chosen: string | null;
+  onChange: (name: string) => void;
+}
+
+export function ViewTabs({ views, chosen, onChange }: Props) {
+  const names = Object.keys(views).filter((name) => views[name]);
+  return (
+    <Tabs
+      value={names.find((name) => name === chosen) ?? names[0]}
+      keepMounted={false}
+      onChange={(name) => name && onChange(name)}
+    >
+      <Tabs.List grow mb="md">
+        {names.map((name) => (
+          <Tabs.Tab key={name} value={name} px={6}>
+            {name}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
+      {names.map((name) => (
+        <Tabs.Panel key={name} value={name}>
+          <Stack gap="lg">{views[name]}</Stack>
+        </Tabs.Panel>
+      ))}
+    </Tabs>
+  );
+}

@@ -1,0 +1,73 @@
+import { useEffect } from "react";
+import { ALL, api, queries, retryDelay } from "../../api/client";
+import { useView } from "../../lib/useSearchParam";
+import { flatten, type Field } from "../model/specSchema";
+import { isActive, type Study } from "../useStudy";
+
+/** The analyses under each tab of the Predict step. */
+const KINDS = new Map([
+  ["How sure", ["uncertainty", "novelty"]],
+  ["Why", ["shapley"]],
+  ["Futures", ["projection"]],
+]);
+
+/** The pieces of the URL that belong to one analysis. */
+export const NOTHING_CHOSEN = { analysis: "", map: "", swipe: "", now: "" };
+
+/** The analyses of the open tab, and the one that is shown: by default the newest. */
+export function useAnalyses({ project, run, runs }: Study, wanted = true) {
+  const [view, change] = useView();
+  const tab = runs.length || run ? (view.get("predict") ?? "") : "Futures";
+  const kinds = (wanted && project.can_see_locations && KINDS.get(tab)) || [];
+  const all = api.useQuery(
+    "get",
+    "/api/v1/projects/{project_id}/analyses",
+    { params: { path: { project_id: project.id }, query: ALL } },
+    {
+      enabled: kinds.length > 0,
+      refetchInterval: ({ state }) =>
+        state.data?.items.some(isActive) ? 500 : retryDelay(state.error),
+    },
+  );
+  const listed = (all.data?.items ?? []).filter(
+    ({ kind, run_id }) => kinds.includes(kind) && (!run_id || run_id === run?.id),
+  );
+  const chosen = listed.find(({ id }) => id === view.get("analysis")) ?? listed[0];
+  const finished = chosen?.status === "succeeded";
+  const detail = api.useQuery(
+    "get",
+    "/api/v1/analyses/{analysis_id}",
+    { params: { path: { analysis_id: chosen?.id ?? "" } } },
+    { enabled: finished, staleTime: "static" },
+  );
+  // A place's interval comes from the latest refits.
+  useEffect(() => {
+    if (finished)
+      void queries.invalidateQueries({ queryKey: ["get", "/api/v1/runs/{run_id}/why"] });
+  }, [finished]);
+  return {
+    tab,
+    kinds,
+    loaded: !!all.data,
+    listed,
+    chosen,
+    result: detail.data?.result,
+    error: all.error ?? detail.error,
+    choose: (analysis: string) => change({ ...NOTHING_CHOSEN, analysis }),
+  };
+}
+
+export type TabAnalyses = ReturnType<typeof useAnalyses>;
+
+const select = (schema: unknown) => flatten(schema as Field);
+
+/** The settings of one kind of analysis. */
+export function useAnalysisFields(kind: string): Field {
+  const { data } = api.useQuery(
+    "get",
+    "/api/v1/analysis-schema",
+    {},
+    { staleTime: "static", select },
+  );
+  return data?.oneOf?.find(({ properties }) => properties?.kind?.const === kind) ?? {};
+}

@@ -1,0 +1,95 @@
+import { Anchor, Badge, Group, Loader, Stack, Text } from "@mantine/core";
+import { Link } from "react-router";
+import { api, type Schemas } from "../../api/client";
+import { explain } from "../../api/problems";
+import { Figure } from "../../components/ChartView";
+import { score } from "../../lib/format";
+import type { Place } from "../../map/scene";
+import { useCut } from "./useCut";
+
+interface Props {
+  run: Schemas["RunRead"];
+  place: Place;
+  editable: boolean;
+}
+
+function Sureness({ why, run, editable }: Omit<Props, "place"> & { why: Schemas["WhyRead"] }) {
+  const { interval, fold_spread } = why;
+  if (interval) {
+    return (
+      <Text size="xs">
+        95% interval {score(interval.low)} to {score(interval.high)}, from {interval.method}.
+      </Text>
+    );
+  }
+  return (
+    <Text size="xs" c="dimmed">
+      The folds' fits give {fold_spread.map(score).join(" to ")}, which understates the uncertainty.{" "}
+      {editable && (
+        <Anchor
+          component={Link}
+          inherit
+          underline="always"
+          to={`/projects/${run.project_id}/predict?run=${run.id}&predict=How+sure`}
+        >
+          Measure it
+        </Anchor>
+      )}
+    </Text>
+  );
+}
+
+/** The prediction at a place, how sure it is, and the reasons for it. */
+export function WhyHere({ run, place, editable }: Props) {
+  const [cut] = useCut(run);
+  const { data: why, error } = api.useQuery("get", "/api/v1/runs/{run_id}/why", {
+    params: { path: { run_id: run.id }, query: { lon: place.lng, lat: place.lat } },
+  });
+  if (error)
+    return (
+      <Text size="sm" maw={310}>
+        {explain(error)}
+      </Text>
+    );
+  if (!why) return <Loader size="sm" type="dots" aria-label="Loading" />;
+  return (
+    <Stack gap={8} w={310} maw="100%">
+      <Group gap={8} align="baseline">
+        <Text fz={26} fw={700} lh={1.1} c="forest.9">
+          {score(why.prediction)}
+        </Text>
+        <Text size="sm">{run.summary?.output}</Text>
+      </Group>
+      <Group gap={4}>
+        <Badge variant="light" tt="none" color={why.suitable ? "forest" : "gray"}>
+          {why.suitable ? "Suitable" : "Not suitable"}
+        </Badge>
+        <Badge variant="light" tt="none" color="gray">
+          {why.certainty}
+        </Badge>
+        <Badge variant="light" tt="none" color={why.extrapolation ? "orange" : "gray"}>
+          {why.extrapolation ? "Extrapolation" : "No extrapolation"}
+        </Badge>
+      </Group>
+      {cut !== undefined && (
+        <Text size="xs">
+          That is at the run's own threshold. At {score(cut)} it is{" "}
+          {why.prediction >= cut ? "suitable" : "not suitable"}.
+        </Text>
+      )}
+      <Sureness why={why} run={run} editable={editable} />
+      <Text size="sm" fw={500}>
+        {why.sentence}
+      </Text>
+      {why.beyond_training && (
+        <Text size="xs" c="orange.9">
+          Here {why.beyond_training} is beyond anything that the model was trained on.
+        </Text>
+      )}
+      <Text size="xs" c="dimmed">
+        {why.waterfall.title}. {why.waterfall.caption}
+      </Text>
+      <Figure chart={why.waterfall} />
+    </Stack>
+  );
+}
