@@ -7,7 +7,7 @@ import pytest
 from scipy.special import logit
 
 from rangecast.errors import InputError
-from rangecast.workflow.analyses.settings import NoveltyMaps, ShapleyMaps
+from rangecast.workflow.analyses.settings import NoveltyMaps, ShapleyMaps, Uncertainty
 from rangecast.workflow.masking import write_masked
 from rangecast.workflow.why import why_at
 from tests.support.files import QUICK, read_raster
@@ -140,3 +140,10 @@ def test_masking_removes_the_extrapolated_cells_and_no_others(done, tmp_path, na
     write_masked(folder / f"{name}.tif", folder / "applicability.tif", tmp_path / "masked.tif")
     expected = np.where(done.map("applicability") == 1, done.map(name), nothing)
     np.testing.assert_array_equal(read_raster(tmp_path / "masked.tif"), expected)
+
+
+def test_cells_too_coarse_for_an_island_are_named_as_the_cause(tmp_path, example):
+    own = finished(tmp_path, *example, **QUICK)
+    for asked in (ShapleyMaps(), NoveltyMaps(), Uncertainty(refits=0)):
+        with pytest.raises(InputError, match="smaller factor"):
+            own.analyse(asked.model_copy(update={"aggregate": 1000}))

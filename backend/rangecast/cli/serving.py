@@ -1,5 +1,8 @@
 """Commands that run a server."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +14,17 @@ if TYPE_CHECKING:
 DataDir = Annotated[
     Path | None, Option(metavar="DIR", help="By default RANGECAST_DATA_DIR, or ~/.rangecast.")
 ]
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Modules live as long as the process, and searching them for garbage slows its start."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def open_site(data_dir: Path | None) -> "Site":
@@ -27,8 +41,9 @@ def serve(
     open_browser: Annotated[bool, Option("--open", help="Open the app in a browser.")] = False,
 ) -> None:
     """Run the app and the REST API. Without a lab's broker, it runs a worker too."""
-    from rangecast.server import serving
-    from rangecast.server.settings import ServerSettings
+    with _loading():
+        from rangecast.server import serving
+        from rangecast.server.settings import ServerSettings
 
     settings = ServerSettings.load(host=host, port=port, data_dir=data_dir)
     serving.serve(settings, open_browser=open_browser)
@@ -38,7 +53,8 @@ def worker(
     data_dir: DataDir = None, until_stdin_closes: Annotated[bool, Option(hidden=True)] = False
 ) -> None:
     """Run jobs. Start any number, on hosts that share the database, broker and data folder."""
-    from rangecast.server.jobs.worker import run_worker
+    with _loading():
+        from rangecast.server.jobs.worker import run_worker
 
     run_worker(open_site(data_dir), until_stdin_closes=until_stdin_closes)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rangecast.arrays import Floats
+from rangecast.errors import InputError
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
 from rangecast.workflow import outputs
@@ -67,6 +68,12 @@ class Drawing:
 
         bands[applicable] = Band("applicability", "uint8")
         progress(0)
-        return write_derived(
+        amounts = write_derived(
             portable, self.stack, bands, by_file, self.folder, self.threads, progress
         )
+        if not amounts.ndim:
+            raise InputError(
+                f"With {self.factor} × {self.factor} cells merged into one, none has data. Choose "
+                "a smaller factor (--aggregate)."
+            )
+        return amounts
