@@ -8,7 +8,8 @@ from rangecast.sdm.listing import Row
 # Okabe and Ito's colours, from cool to warm as pathways rise.
 _COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#000000"]
 _RANGE, _PRESENT = "Range (km²)", "Present (km²)"
-_KM2 = {"type": "quantitative", "title": _RANGE, "axis": {"format": "~s", "tickCount": 5}}
+_SHORT = {"format": "~s", "tickCount": 5, "labelExpr": "datum.value ? datum.label : '0'"}
+_KM2 = {"type": "quantitative", "title": _RANGE, "axis": _SHORT}
 _PRESENT_RULE = {"type": "rule", "color": "#374151", "strokeDash": [4, 3]}
 
 

@@ -37,6 +37,8 @@ export function UploadZone({ label, hint, before, send }: Props) {
       <Dropzone
         onDrop={upload.mutate}
         loading={upload.isPending}
+        // Or its loader would show through a dialog that asks about the files.
+        style={{ isolation: "isolate" }}
         useFsAccessApi={false}
         inputProps={{ "aria-label": label }}
       >

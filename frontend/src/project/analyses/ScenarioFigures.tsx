@@ -27,6 +27,12 @@ export function ScenarioFigures({ scenario: { label, range, change }, present }:
         {label}
       </Text>
       <Rows head={["On the map", "km²", "Extrapolated"]} body={body} />
+      {!!change?.present_only_range_km2 && (
+        <Text size="xs" c="dimmed" px="xs">
+          The scenario has no data for {rounded(change.present_only_range_km2)} km² of the present
+          range, which is neither lost nor stable.
+        </Text>
+      )}
       {!!change?.shift?.km && (
         <Text size="xs" c="dimmed" px="xs">
           The range's centre moves {rounded(change.shift.km)} km {change.shift.direction}.

@@ -1,9 +1,9 @@
+import { useQueries } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { api } from "../../api/client";
 import { explain } from "../../api/problems";
 import { Rows, Section } from "../../components/blocks";
 import { score } from "../../lib/format";
-import { useQueries } from "@tanstack/react-query";
-import type { ReactNode } from "react";
 
 interface Props {
   runId: string;

@@ -7,6 +7,8 @@ import { score } from "../../lib/format";
 import type { Place } from "../../map/scene";
 import { useCut } from "./useCut";
 
+const TAG = { variant: "light", tt: "none", px: 6, lts: 0, fw: 600 } as const;
+
 interface Props {
   run: Schemas["RunRead"];
   place: Place;
@@ -61,13 +63,13 @@ export function WhyHere({ run, place, editable }: Props) {
         <Text size="sm">{run.summary?.output}</Text>
       </Group>
       <Group gap={4}>
-        <Badge variant="light" tt="none" color={why.suitable ? "forest" : "gray"}>
+        <Badge {...TAG} color={why.suitable ? "forest" : "gray"}>
           {why.suitable ? "Suitable" : "Not suitable"}
         </Badge>
-        <Badge variant="light" tt="none" color="gray">
+        <Badge {...TAG} color="gray">
           {why.certainty}
         </Badge>
-        <Badge variant="light" tt="none" color={why.extrapolation ? "orange" : "gray"}>
+        <Badge {...TAG} color={why.extrapolation ? "orange" : "gray"}>
           {why.extrapolation ? "Extrapolation" : "No extrapolation"}
         </Badge>
       </Group>
