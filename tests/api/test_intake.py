@@ -97,11 +97,11 @@ def test_a_map_that_outlines_sensitive_records_is_withheld(admin, user, example)
     user.ok("PATCH", project, json={"sensitive": True})
     seen = viewer.ok("GET", run)
     assert (seen["maps"], [one for one in seen["files"] if ".tif" in one["name"]]) == ([], [])
-    assert "outline was drawn around the records" in seen["summary"]["warnings"][0]
+    assert "The maps are withheld" in seen["summary"]["warnings"][0]
     assert viewer.get(link).json()["detail"] == seen["summary"]["warnings"][0]
     for path in (f"{run}/files/coarse_range.tif", f"{link}/maps/range/tiles/0/0/0.png"):
         assert viewer.get(path).status_code == 404
-    assert len(user.ok("GET", run)["maps"]) == 2
+    assert len(user.ok("GET", run)["maps"]) == 4
 
 
 def test_a_spec_cannot_name_a_path_or_another_projects_file(admin, user, example):
