@@ -255,9 +255,10 @@ def test_an_invited_viewer_of_a_sensitive_project(visit, site, example):
     ranger.press("Sign in")
     ranger.page.get_by_role("link", name="Example").click()
     ranger.sees("stay with the editors")
+    # The example's model uses coordinates, so even its coarse maps are withheld.
     expect(
         ranger.page.get_by_role("link", name=re.compile(r"\.(tif|zip|csv|json|geojson)"))
-    ).to_have_count(5)
+    ).to_have_count(2)
     expect(ranger.page.get_by_text("Show records")).to_have_count(0)
     ranger.shoot("viewer")
     ranger.go("Data")

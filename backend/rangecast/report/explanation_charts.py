@@ -19,10 +19,13 @@ def _only(kind: str, layer: dict[str, Any]) -> dict[str, Any]:
 
 def explanation_charts(explanation: dict[str, Any]) -> list[Chart]:
     output, surface = explanation["output"], explanation["surface"]
+    effects = [one or 0 for curve in explanation["curves"] for one in curve["accumulated_effect"]]
+    # One scale for all, or a slight effect would look as strong as any.
+    span = [min([-0.05, *effects]), max([0.05, *effects])]
     return [
         *map(importance_chart, explanation["importance"]),
         *(dependence_chart(curve, output, explanation["band"]) for curve in explanation["curves"]),
-        *map(_local_effect_chart, explanation["curves"]),
+        *(_local_effect_chart(curve, span) for curve in explanation["curves"]),
         *(_individual_chart(curve, output) for curve in explanation["curves"]),
         *([surface_chart(surface, output)] if surface else []),
     ]
@@ -139,14 +142,18 @@ def dependence_chart(curve: dict[str, Any], output: str, band: str) -> Chart:
     return _curve_chart(curve, "dependence", caption, title, rows, under)
 
 
-def _local_effect_chart(curve: dict[str, Any]) -> Chart:
+def _local_effect_chart(curve: dict[str, Any], span: list[float]) -> Chart:
     pairs = zip(_points(curve), curve["accumulated_effect"], strict=True)
     rows = [_row("Curve", value, Effect=effect) for value, effect in pairs]
     caption = (
         "Accumulated local effects: the change from the mean, measured only where such values "
         "occur. Trust it over partial dependence where predictors are correlated."
     )
-    return _curve_chart(curve, "local", caption, "Change in the prediction", rows, [])
+    title = "Change in the prediction"
+    y = _amount("Effect", title, scale={"domain": span, "nice": True})
+    shape = {"type": "rule"} if curve["classes"] else {"type": "area"}
+    to_zero = {"mark": shape | {"color": MAIN, "opacity": 0.12}, "encoding": {"y": y}}
+    return _curve_chart(curve, "local", caption, title, rows, [_only("Curve", to_zero)])
 
 
 def _individual_chart(curve: dict[str, Any], output: str) -> Chart:
