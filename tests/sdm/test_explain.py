@@ -205,7 +205,7 @@ def test_the_default_blend_adds_up_in_threads_with_place_as_one_player():
     with ThreadPoolExecutor(3) as pool:
         assert all((again == values).all() for again in pool.map(explainer.values, [inputs] * 3))
     native = native_importance(Model(blend, 0.5), inputs, np.ones(400))
-    assert native.percent[PLACE] == pytest.approx(100 * blend.combination.weights[-1])
+    assert 0 < native.percent[PLACE] < 100 * blend.combination.weights[-1]
 
 
 @pytest.mark.parametrize("arithmetic", ["mean", "logit", "median", "votes"])

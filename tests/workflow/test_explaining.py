@@ -32,9 +32,7 @@ def test_the_true_drivers_rank_first_and_above_a_random_variable(done):
     measures = done.result.explanation.importance
     assert [one.id for one in measures] == ["permutation", "shapley", "native"]
     for one in measures:
-        # The native share of Place is only its member's fixed weight in the blend.
-        rivals = LAYERS if one.id == "native" else one.values
-        assert set(sorted(rivals, key=one.values.get)[-2:]) == DRIVERS, one.id
+        assert set(sorted(one.values, key=one.values.get)[-2:]) == DRIVERS, one.id
         assert min(one.values[name] for name in DRIVERS) > 2 * abs(one.random), one.id
 
 

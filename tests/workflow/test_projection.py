@@ -13,12 +13,11 @@ from rangecast.geo.regions import Outlined
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.layers import align
-from rangecast.intake.names import name_key
 from rangecast.intake.predictors import Predictor
+from rangecast.spelling import name_key
 from rangecast.workflow.model_file import PortableModel, load_model
 from rangecast.workflow.overlap import overlap
 from rangecast.workflow.prediction import predict_rows, spellings, stack_for
-from rangecast.workflow.projection.publishing import replacing
 from rangecast.workflow.projection.running import check_projection, project
 from rangecast.workflow.projection.scenarios import (
     Scenario,
@@ -27,6 +26,7 @@ from rangecast.workflow.projection.scenarios import (
     scenarios_from,
 )
 from rangecast.workflow.projection.settings import Projection
+from rangecast.workflow.publishing import replacing
 from rangecast.workflow.unit_changes import changes_elsewhere
 from tests.support.files import QUICK, read_raster, write_csv, write_raster
 

@@ -87,8 +87,8 @@ def project(
     """Map a model under other climates or in other regions. --layers are the present's."""
     from rangecast.workflow.model_file import load_model
     from rangecast.workflow.projection import running
-    from rangecast.workflow.projection.publishing import replacing
     from rangecast.workflow.projection.scenarios import scenarios_from
+    from rangecast.workflow.publishing import replacing
 
     settings = projection_from(hold, hold_missing, dispersal, extent, trust_units)
     portable, scenarios = load_model(model), scenarios_from(scenario or [])

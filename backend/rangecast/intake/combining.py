@@ -15,11 +15,12 @@ from rangecast.geo.crs import crs_text, parse_crs, transform
 from rangecast.intake import ebird
 from rangecast.intake.dates import Dates, read_dates, written_dates
 from rangecast.intake.locating import place
-from rangecast.intake.names import matches, name_key
+from rangecast.intake.names import matches
 from rangecast.intake.options import NONE, RecordOptions
 from rangecast.intake.records import Records, read_records
 from rangecast.intake.roles import SITE, UNCERTAINTY, column_named
 from rangecast.intake.tables import Table, looked_up, stacked, with_columns_of
+from rangecast.spelling import name_key
 
 # Finds the table that a `Source` names.
 Finder = Callable[[str], Table]

@@ -10,7 +10,6 @@ from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError
 from rangecast.intake.angles import read_angle
 from rangecast.intake.hemispheres import refuse_letter_o, with_header_sign, with_side_column
-from rangecast.intake.names import name_key
 from rangecast.intake.roles import (
     DEGREES,
     LATITUDE,
@@ -22,6 +21,7 @@ from rangecast.intake.roles import (
     names_coordinates,
 )
 from rangecast.intake.tables import POINT_COLUMNS, Table
+from rangecast.spelling import name_key
 
 _POINT = r"(?i)^\s*POINT\s*Z?M?\s*\(\s*([^\s)]+)\s+([^\s)]+)[^)]*\)\s*$"
 

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError
-from rangecast.intake.names import name_key
 from rangecast.intake.numbers import MISSING
 from rangecast.intake.roles import BEFORE_PRESENT, column_named
 from rangecast.intake.tables import Table
+from rangecast.spelling import name_key
 
 PRESENT = 1950
 DAYS_PER_YEAR = 365.25

@@ -6,9 +6,9 @@ import numpy as np
 
 from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError
-from rangecast.intake.names import name_key
 from rangecast.intake.roles import LATITUDE, LONGITUDE, SIDE, UNIT, column_named
 from rangecast.intake.tables import Table
+from rangecast.spelling import name_key
 
 _WORDS = {
     "N": "n|north(ern)?|norte|nord|noord",

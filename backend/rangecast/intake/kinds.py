@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.intake.names import name_key
+from rangecast.spelling import name_key
 
 MAX_CLASSES = 255
 _FEW_CLASSES = 16

@@ -18,8 +18,9 @@ from rangecast.geo.files import grid_of, open_raster
 from rangecast.geo.reading import Layer
 from rangecast.geo.stack import Stack
 from rangecast.intake.kinds import MAX_CLASSES, could_be_classes, suggests_classes
-from rangecast.intake.names import bind, name_key, tidy
+from rangecast.intake.names import bind
 from rangecast.intake.periods import variable_of
+from rangecast.spelling import name_key, tidy
 
 
 def read_layers(path: Path, label: str | None = None) -> list[Layer]:

@@ -1,11 +1,10 @@
 """Matching names as people spell them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from rangecast.errors import InputError, listing
+from rangecast.spelling import name_key
 
 _RANK = "(?:subsp|ssp|var|f|forma)"
 _HYBRID = re.compile(r"×| [xX] ")
@@ -18,19 +17,6 @@ _ENGLISH = re.compile(
     r"|little|large|common|european|alpine|arctic|mountain|sea|tree|house|white|blue|green|brown"
     r"|golden|purple|orange|silver"
 )
-
-
-def tidy(name: str) -> str:
-    """One line of printable text, with single spaces."""
-    spaced = " ".join(unicodedata.normalize("NFC", name).split())
-    return spaced if spaced.isprintable() else "".join(filter(str.isprintable, spaced))
-
-
-@lru_cache(maxsize=20_000)
-def name_key(name: str) -> str:
-    """What `Bio_01`, `bio1` and `BIO 1` have in common. `bio1_2` stays apart from `bio12`."""
-    words = re.findall(r"\d+|[^\W\d_]+|@-?", tidy(name).casefold())
-    return "".join(f".{word.lstrip('0')}" if word.isdigit() else word for word in words) or name
 
 
 def looks_latin(name: str) -> bool:

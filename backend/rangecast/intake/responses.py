@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError, listing
 from rangecast.intake.kinds import is_amount_of_species, is_measurement
-from rangecast.intake.names import bind, looks_latin, matches, name_key
+from rangecast.intake.names import bind, looks_latin, matches
 from rangecast.intake.options import NONE, RecordOptions
 from rangecast.intake.roles import (
     ABSENCE,
@@ -24,6 +24,7 @@ from rangecast.intake.roles import (
     is_bookkeeping,
 )
 from rangecast.intake.tables import Table
+from rangecast.spelling import name_key
 
 ResponseType = Literal["presence-only", "presence/absence", "counts", "continuous", "classes"]
 

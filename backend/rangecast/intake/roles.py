@@ -8,9 +8,9 @@ import numpy as np
 
 from rangecast.errors import InputError, listing
 from rangecast.geo.crs import parse_crs
-from rangecast.intake.names import name_key
 from rangecast.intake.options import NONE, RecordOptions
 from rangecast.intake.tables import Table
+from rangecast.spelling import name_key
 
 # Patterns for `name_key`s, the most telling first.
 LONGITUDE, LATITUDE = "(?:longitude?|long?|lng)", "(?:latitude?|lat)"

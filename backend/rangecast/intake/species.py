@@ -5,10 +5,11 @@ import re
 import pyarrow as pa
 
 from rangecast.errors import InputError, listing
-from rangecast.intake.names import binomial, looks_latin, matches, name_key
+from rangecast.intake.names import binomial, looks_latin, matches
 from rangecast.intake.numbers import is_number
 from rangecast.intake.roles import column_named
 from rangecast.intake.tables import Table
+from rangecast.spelling import name_key
 
 _OF_SPECIES = re.compile(
     r"^(name|code|art|nom|nombre)$|scien|taxo|common|vernac|english|latin|speci[eo]|espèce|bird"

@@ -12,8 +12,9 @@ from pydantic import BaseModel
 
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError, listing
-from rangecast.intake.names import bind, name_key, tidy
+from rangecast.intake.names import bind
 from rangecast.intake.numbers import MISSING, parse_numbers
+from rangecast.spelling import name_key, tidy
 
 TEXT = pa.large_string()
 # No header can spell it: `tidy` leaves no line break in a name.

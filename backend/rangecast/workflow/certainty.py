@@ -50,11 +50,12 @@ def share_of(part: float, whole: float) -> float | None:
 
 
 def certainty_of(
-    held_out: Scored, output: Output, level: float, totals: MapTotals | None
+    held_out: Scored, output: Output, threshold: float, level: float, totals: MapTotals | None
 ) -> Certainty:
     sets = fit_conformal(held_out, level)
     # An empty set is as unsure as a full one. Rounding outwards only widens the unsure class.
-    low, high = sorted((sets.presence_from, sets.absence_to))
+    # So does the range's threshold, without which a place could be suitable yet surely absent.
+    low, _, high = sorted((sets.presence_from, sets.absence_to, threshold))
     first = int(np.searchsorted(LEVELS, np.float32(low), "right")) - 1
     last = int(np.searchsorted(LEVELS, np.float32(high), "right"))
 

@@ -25,13 +25,13 @@ from rangecast.geo.stack import Patch, Rule, Stack
 from rangecast.intake import locating
 from rangecast.intake.formats.point_grids import rasterise
 from rangecast.intake.layers import align
-from rangecast.intake.names import tidy
 from rangecast.intake.options import NONE, Name, RecordOptions, Source
 from rangecast.intake.records import read_records
 from rangecast.intake.shapes import crs_of_shapes, geometries
 from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.options import OneOf, Option, Settings
+from rangecast.spelling import tidy
 from rangecast.workflow.areas import Area, Geography
 from rangecast.workflow.on_layers import named_layer
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rangecast.intake.names import name_key
+from rangecast.spelling import name_key
 
 _LOW, _HIGH = 0.3, 0.7
 # A second reason is given if it weighs at least this much of the first.

@@ -17,7 +17,6 @@ from rangecast.geo.reading import Layer
 from rangecast.geo.stack import Patch, Stack
 from rangecast.intake.export import write_table
 from rangecast.intake.layers import align
-from rangecast.intake.names import tidy
 from rangecast.intake.options import Name
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.options import OneOf, Option, Settings
@@ -25,6 +24,7 @@ from rangecast.sdm.sampling import draw_background
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.space import Space
 from rangecast.sdm.virtual import Recovery, Response, abundance_for, occupancy, recovery
+from rangecast.spelling import tidy
 from rangecast.workflow.areas import Area, Geography
 from rangecast.workflow.landscape import sample_cells
 from rangecast.workflow.model_file import PortableModel

@@ -89,7 +89,9 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         threshold=portable.model.threshold,
         range_km2=range_km2,
         extrapolated_share=outside,
-        certainty=certainty_of(held_out, portable.output, USUAL_LEVEL, totals),
+        certainty=certainty_of(
+            held_out, portable.output, portable.model.threshold, USUAL_LEVEL, totals
+        ),
         training_area=summary.TrainingArea(
             name=study.training.name, km2=outcome.sites.training_km2
         ),

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
-from rangecast.intake.names import name_key
 from rangecast.sdm.space import some_rows
+from rangecast.spelling import name_key
 
 _KELVIN = 273.15
 _CELSIUS = (-90.0, 65.0)

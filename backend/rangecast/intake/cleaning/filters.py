@@ -9,10 +9,10 @@ from rangecast.geo.crs import WGS84, transform
 from rangecast.geo.regions import Outlined
 from rangecast.intake.cleaning.settings import Cleaning, Filter
 from rangecast.intake.dates import period_span
-from rangecast.intake.names import tidy
 from rangecast.intake.records import Records
 from rangecast.intake.shapes import DrawnPolygon
 from rangecast.intake.tables import Table
+from rangecast.spelling import tidy
 
 BY_HAND = "excluded by hand"
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from rangecast.intake.names import name_key
 from rangecast.intake.numbers import is_number
 from rangecast.intake.roles import LATITUDE, LONGITUDE, MINUTES, SECONDS, SIDE, names_coordinates
+from rangecast.spelling import name_key
 
 PROBED_ROWS = 200
 _ANGLE = re.compile(r"[NSEW]? ?-?\d[\d.,]* ?[°º˚]")

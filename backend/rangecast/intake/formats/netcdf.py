@@ -25,7 +25,7 @@ from rangecast.geo.grid import Grid
 from rangecast.geo.stack import Stack
 from rangecast.intake.dates import PRESENT
 from rangecast.intake.formats.netcdf_values import cell_values, unpacked
-from rangecast.intake.names import tidy
+from rangecast.spelling import tidy
 
 _AXES = {
     "X": r"x|lon|long|longitude|easting|projection_x_coordinate|degrees?_?e(ast)?",

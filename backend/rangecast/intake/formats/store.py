@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from rangecast.arrays import Bools, Ints
 from rangecast.errors import InputError
-from rangecast.intake.names import tidy
 from rangecast.intake.numbers import decimal_marks, is_number
 from rangecast.intake.tables import GEOMETRY, TEXT, About, Table
+from rangecast.spelling import tidy
 
 MAX_COLUMNS = 5_000
 MAX_ROWS = 50_000_000

@@ -6,6 +6,7 @@ import numpy as np
 
 from rangecast.arrays import Columns, Floats
 from rangecast.sdm.basis import BasisModel
+from rangecast.sdm.blending import logit
 from rangecast.sdm.explain.of_terms import quadratic_terms
 from rangecast.sdm.explain.players import players, players_by_feature
 from rangecast.sdm.model import Blend, Member, Model
@@ -53,8 +54,17 @@ def _shares(
         if len(parts) < len(node.parts):
             return None
         methods = [method for labels, _ in parts for method in labels]
-        amounts = np.abs(node.combination.weights) @ np.array([shares for _, shares in parts])
+        amounts = _sway(node, reference, weight) @ np.array([shares for _, shares in parts])
     return methods, amounts / (amounts.sum() or 1)
+
+
+def _sway(blend: Blend, reference: Columns, weight: Floats) -> Floats:
+    """A part whose prediction hardly varies decides little, whatever its weight."""
+    predicted = np.array([part.predict(reference, {}) for part in blend.parts], float)
+    if blend.combination.arithmetic == "logit":
+        predicted = logit(predicted, blend.combination.edge)
+    spread = np.sqrt(np.diag(np.atleast_2d(np.cov(predicted, aweights=weight, ddof=0))))
+    return np.asarray(spread * np.abs(blend.combination.weights or 1))
 
 
 def _amounts(

@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple, NoReturn, TypeAlias
 
 from rangecast.errors import InputError, listing
+from rangecast.spelling import name_key
 
 MOST_CHARACTERS = 4000
 MOST_TERMS = 300
@@ -68,11 +69,7 @@ def predictors_of(formula: str, known: Sequence[str] | None = None) -> list[str]
 
 def matched(name: str, known: Sequence[str]) -> str:
     """The known name that differs at most in case, punctuation and zeros before a number."""
-
-    def bare(text: str) -> str:
-        return re.sub(r"[\W_]", "", re.sub(r"(?<!\d)0+(?=\d)", "", text.casefold()))
-
-    for form in (str, str.casefold, bare):
+    for form in (str, str.casefold, name_key):
         alike = [other for other in known if form(other) == form(name)]
         if len(alike) == 1:
             return alike[0]

@@ -1,6 +1,5 @@
 """The training rows while a recipe's steps work on them, one after another."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -15,12 +14,7 @@ from rangecast.sdm.recipes.statistics import commonest, median
 from rangecast.sdm.recipes.transforms import MOST_DERIVED, Fill
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.seeds import derive_seed
-
-
-def _spelling(name: str) -> list[str | int]:
-    """What `Bio_01`, `bio1` and `BIO 1` have in common."""
-    words = re.findall(r"(\d{1,9})|([^\W\d_])", name.casefold())
-    return [letter or int(number) for number, letter in words] or [name]
+from rangecast.spelling import name_key
 
 
 class Bench:
@@ -66,7 +60,7 @@ class Bench:
         """Names as the data spell them."""
         found = set()
         for name in wanted:
-            spellings = [one for one in self.named if _spelling(one) == _spelling(name)]
+            spellings = [one for one in self.named if name_key(one) == name_key(name)]
             if not spellings:
                 raise InputError(
                     f"There is no predictor named {listing([name])}. There are "

@@ -16,13 +16,13 @@ from starlette.background import BackgroundTask
 from starlette.datastructures import UploadFile
 
 from rangecast.errors import InputError
-from rangecast.intake.names import tidy
 from rangecast.server.access import Access
 from rangecast.server.accounts import quotas
 from rangecast.server.audit import service as audit
 from rangecast.server.http.dependencies import ThisSite
 from rangecast.server.http.guard import BODY_LIMIT
 from rangecast.server.site import Site
+from rangecast.spelling import tidy
 from rangecast.workflow.masking import write_masked
 from rangecast.workflow.outputs import APPLICABILITY, GEOTIFF
 

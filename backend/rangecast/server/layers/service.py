@@ -17,7 +17,7 @@ from rangecast.intake.formats.layer_files import layers_in
 from rangecast.intake.inspection import inspect_layer
 from rangecast.intake.kinds import MAX_CLASSES
 from rangecast.intake.layers import read_layers, with_suggested_kinds
-from rangecast.intake.names import bind, name_key
+from rangecast.intake.names import bind
 from rangecast.intake.periods import variable_of
 from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
@@ -28,6 +28,7 @@ from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import Refusal
 from rangecast.server.site import Site
 from rangecast.server.storage import Staged
+from rangecast.spelling import name_key
 
 RASTER = "layer.tif"
 # The scenario that keeps simulated species' true maps from being predictors.

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.errors import InputError
-from rangecast.intake.names import name_key
 from rangecast.intake.periods import variable_of
 from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
@@ -31,6 +30,7 @@ from rangecast.server.runs import tasks
 from rangecast.server.runs.schemas import RunCreate
 from rangecast.server.runs.tables import Run, RunDataset, RunLayer
 from rangecast.server.site import Site
+from rangecast.spelling import name_key
 from rangecast.workflow.estimate import Estimate, estimate_run
 from rangecast.workflow.preparation import require_enough, screened_study
 from rangecast.workflow.preview import Rehearsal

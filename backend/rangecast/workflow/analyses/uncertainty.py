@@ -87,7 +87,9 @@ def uncertainty(
         charts = _bands(result, sample, refits, threads, progress.part(0.5, 0.6, "Drawing bands"))
     if drawing is None:
         return Product(headline=f"The bands come from {len(models)} refits.", charts=charts)
-    certainty = certainty_of(_held_out(result), result.summary.output, asked.level, None)
+    certainty = certainty_of(
+        _held_out(result), result.summary.output, result.summary.threshold, asked.level, None
+    )
     drawing.afford(asked.aggregate, (len(models) + 2) * _SECONDS_PER_PREDICTION)
     km2, outside = _maps(drawing, certainty, models, progress.part(0.6, 1, "Mapping"))
     headline, tables = f"The maps rest on {len(models)} refits on resampled blocks.", []

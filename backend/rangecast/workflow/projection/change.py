@@ -6,7 +6,7 @@ import numpy as np
 from pyproj import Geod
 
 from rangecast.arrays import Bools, Floats
-from rangecast.workflow.projection.results import Area, Change, Shift
+from rangecast.workflow.projection.results import Change, Expanse, Shift
 
 _COMPASS = (
     "north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west",
@@ -33,10 +33,10 @@ class Tally:
         vectors = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
         self._pull[name] += np.nansum(vectors * areas, axis=1)
 
-    def area(self, *names: str) -> Area:
+    def area(self, *names: str) -> Expanse:
         km2 = sum(self.km2[name] for name in names)
         outside = sum(self._outside[name] for name in names)
-        return Area(km2=km2, extrapolated=outside / km2 if km2 else 0)
+        return Expanse(km2=km2, extrapolated=outside / km2 if km2 else 0)
 
     def change(self) -> Change:
         km2 = self.km2

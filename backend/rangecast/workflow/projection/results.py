@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from rangecast.workflow.products import Product
 
 
-class Area(BaseModel):
+class Expanse(BaseModel):
     km2: float
     extrapolated: float = Field(description="The share outside the area of applicability.")
 
@@ -24,9 +24,9 @@ class Change(BaseModel):
     """Over the cells that both the present and the scenario have data for."""
 
     present_km2: float = Field(description="Loss plus stable.")
-    gain: Area
-    loss: Area
-    stable: Area
+    gain: Expanse
+    loss: Expanse
+    stable: Expanse
     percent: float | None = Field(description="Net change; null if there is no present range.")
     km2_by_dispersal: dict[str, float] = Field(description="The future range under each.")
     shift: Shift | None
@@ -37,7 +37,7 @@ class Change(BaseModel):
 
 class PresentResult(BaseModel):
     folder: str
-    range: Area | None
+    range: Expanse | None
 
 
 class ScenarioResult(BaseModel):
@@ -50,7 +50,7 @@ class ScenarioResult(BaseModel):
     folder: str
     own_extent: bool = Field(description="Another region, so not compared with the present.")
     held: list[str]
-    range: Area | None = Field(description="Under the chosen dispersal: gain plus stable.")
+    range: Expanse | None = Field(description="Under the chosen dispersal: gain plus stable.")
     change: Change | None
     schoener_d: float | None
     warren_i: float | None

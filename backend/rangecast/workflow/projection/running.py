@@ -21,7 +21,7 @@ from rangecast.workflow.projection.groups import groups_of, write_group
 from rangecast.workflow.projection.map_files import group_maps, scenario_maps
 from rangecast.workflow.projection.planning import Plan, plan_scenarios, shared_notes
 from rangecast.workflow.projection.results import (
-    Area,
+    Expanse,
     PresentResult,
     ProjectionResult,
     ScenarioResult,
@@ -118,9 +118,9 @@ def project(
     return result
 
 
-def _range_of(totals: MapTotals, stack: Stack) -> Area | None:
+def _range_of(totals: MapTotals, stack: Stack) -> Expanse | None:
     share = totals.extrapolated_range_km2 / totals.range_km2 if totals.range_km2 else 0
-    return Area(km2=totals.range_km2, extrapolated=share) if stack.grid.crs else None
+    return Expanse(km2=totals.range_km2, extrapolated=share) if stack.grid.crs else None
 
 
 @dataclass(frozen=True)

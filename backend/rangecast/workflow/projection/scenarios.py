@@ -9,7 +9,7 @@ from pathlib import Path
 from rangecast.errors import InputError, listing
 from rangecast.geo.reading import Layer
 from rangecast.intake.formats.layer_files import SUFFIXES, layer_files, layers_in
-from rangecast.intake.names import name_key, tidy
+from rangecast.spelling import name_key, tidy
 
 MOST_SCENARIOS = 200
 PRESENT = "present"

@@ -3,18 +3,13 @@
 from collections.abc import Sequence
 
 from rangecast.sdm.listing import Listing, Row
-from rangecast.workflow.projection.results import Area, Change, GroupResult, ScenarioResult
+from rangecast.workflow.projection.results import Change, Expanse, GroupResult, ScenarioResult
 from rangecast.workflow.projection.settings import DISPERSALS, Projection
-
-_NOTABLE_EXTRAPOLATION = 0.1
-
-
-def _km2(km2: float) -> str:
-    return f"{km2:,.0f} km²" if km2 >= 10 else f"{km2:.2g} km²"
+from rangecast.workflow.wording import km2
 
 
 def _span(values: Sequence[float]) -> str:
-    low, high = _km2(min(values)), _km2(max(values))
+    low, high = km2(min(values)), km2(max(values))
     return low if low == high else f"{low.removesuffix(' km²')} to {high}"
 
 
@@ -38,23 +33,21 @@ def headline(scenarios: Sequence[ScenarioResult], settings: Projection) -> str:
         text += f" ({' to '.join(ends)})" * bool(ends)
         if len(changes) == 1 and (shift := changes[0].shift) and shift.km >= 1:
             text += f". Its centre moves {shift.km:,.0f} km {shift.direction}"
-    if (most := max(one.extrapolated for one in ranges)) >= _NOTABLE_EXTRAPOLATION:
-        share = f"{'Up to ' * (len(ranges) > 1)}{most:.0%}"
-        text += f". {share} of that range has conditions unlike the training data"
-    return f"{text}."
+    most = f"{'Up to ' * (len(ranges) > 1)}{max(one.extrapolated for one in ranges):.0%}"
+    return f"{text}. {most} of that range has conditions unlike the training data."
 
 
 def gap_notes(change: Change) -> list[str]:
     notes = []
     if change.present_only_km2:
         notes.append(
-            f"The scenario has no data for {_km2(change.present_only_km2)} of the present map, "
-            f"which hold {_km2(change.present_only_range_km2)} of the present range. They count "
+            f"The scenario has no data for {km2(change.present_only_km2)} of the present map, "
+            f"which hold {km2(change.present_only_range_km2)} of the present range. They count "
             "as neither lost nor stable."
         )
     if change.scenario_only_km2:
         notes.append(
-            f"{_km2(change.scenario_only_km2)} have data in the scenario but not at present, and "
+            f"{km2(change.scenario_only_km2)} have data in the scenario but not at present, and "
             "are left unmapped."
         )
     return notes
@@ -115,7 +108,7 @@ def tables(scenarios: Sequence[ScenarioResult], groups: Sequence[GroupResult]) -
     return [listing for listing in listings if listing.rows]
 
 
-def _percent(area: Area) -> float | None:
+def _percent(area: Expanse) -> float | None:
     return 100 * area.extrapolated if area.km2 else None
 
 

@@ -1,4 +1,4 @@
-import { ColorSwatch, Group, Text } from "@mantine/core";
+import { ColorSwatch, Group } from "@mantine/core";
 import type { Schemas } from "../../api/client";
 import { Rows, Section } from "../../components/blocks";
 import { percent, rounded, score } from "../../lib/format";
@@ -12,7 +12,6 @@ export function Certainty({
   summary: Schemas["Summary"];
 }) {
   const { level, cuts, classes } = summary.certainty;
-  const [[low = 0, high = 1], { threshold }] = [cuts, summary];
   const colours = run.maps.find(({ name }) => name === "certainty")?.legend.entries;
   const mapped = classes.some(({ km2 }) => km2 !== null);
   const body = classes.map(({ label, km2, extrapolated_share }, index) => [
@@ -29,15 +28,6 @@ export function Certainty({
       hint={`It is unsure of predictions from ${cuts.map(score).join(" to ")}. These limits were set on held-out records, so that about ${percent(1 - level)} of presences, at most, fall in the lowest class.`}
     >
       {mapped && <Rows head={["Class", "km²", "Extrapolated"]} body={body} />}
-      {(threshold < low || threshold > high) && (
-        <Text size="xs" c="dimmed">
-          The range is cut at {score(threshold)} by another rule, so{" "}
-          {threshold < low
-            ? "part of it lies in the lowest class"
-            : "it leaves out part of the highest class"}
-          .
-        </Text>
-      )}
     </Section>
   );
 }
