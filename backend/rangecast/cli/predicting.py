@@ -51,4 +51,7 @@ def predict(
                 progress=progress.part(0, 1, "Mapping"),
             )
     show_notes(predicted.notes)
-    print(f"Wrote {portable.output} to {out}. Its threshold is {predicted.threshold:.4g}.")
+    if portable.quantity:
+        print(f"Wrote the {portable.quantity.label} to {out}.")
+    else:
+        print(f"Wrote {portable.output} to {out}. Its threshold is {predicted.threshold:.4g}.")

@@ -36,6 +36,9 @@ def run(
     species: options.Species = None,
     species_column: Annotated[Text, flag("C", "`none` pools all rows.", RECORDS)] = None,
     response: options.Response = None,
+    response_type: Annotated[
+        Text, flag("TYPE", "presence, counts, poisson, continuous, delta or classes.", RECORDS)
+    ] = None,
     presence_class: Annotated[Text, flag("NAME", "The class to model.", RECORDS)] = None,
     zeros: Annotated[Text, flag("absence|background|ignore", "What zeros mean.", RECORDS)] = None,
     crs: options.Crs = None,
@@ -181,6 +184,7 @@ def run(
                 species=species,
                 species_column=species_column,
                 response=response,
+                response_type=response_type,
                 presence_class=presence_class,
                 crs=crs,
                 x_column=x_column,

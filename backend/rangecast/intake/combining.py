@@ -107,6 +107,8 @@ def _merge(parts: Sequence[Records], options: RecordOptions) -> Records:
             "Pooling them would confuse their sampling: model one, or give the zeros as "
             "background (--background)."
         )
+    if len({bool(part.classes) for part in parts}) > 1:
+        raise InputError("Only some of the files hold classes, so they cannot be merged.")
     if unplaced := [part for part in parts if bool(part.axes) != bool(first.axes)]:
         raise InputError(
             f"Of “{first.table.label}” and “{unplaced[0].table.label}”, only one has coordinates, "
@@ -126,12 +128,30 @@ def _merge(parts: Sequence[Records], options: RecordOptions) -> Records:
     table = replace(
         table, rows=np.concatenate([p.rows + at for p, at in zip(parts, offsets, strict=False)])
     )
+    classes = sorted({name for part in parts for name in part.classes})
+    amounts_throughout = not any(part.response_type.startswith("presence") for part in parts)
     merged = replace(
         first,
         table=table,
         x=np.concatenate([part.x for part in aligned]),
         y=np.concatenate([part.y for part in aligned]),
         present=np.concatenate([part.present for part in parts]),
+        amounts=np.concatenate(
+            [
+                np.searchsorted(classes, part.classes)[part.amounts.astype(int)]
+                if part.classes
+                else part.amounts
+                for part in parts
+            ],
+            dtype=float,
+        ),
+        classes=classes,
+        # Amounts can only be modelled if every file has them.
+        response_type=first.response_type
+        if amounts_throughout
+        else "presence/absence"
+        if surveys
+        else "presence-only",
         crs=crs_text(crs) if crs else None,
         species_column=species,
         species_columns=[],
@@ -174,6 +194,7 @@ def _aligned(
     pairs = [
         (part.species_column, species),
         (column_named(part.table, *UNCERTAINTY), uncertainty),
+        (part.effort_column, first.effort_column),
     ]
     if part.axes and first.axes:
         pairs += [(part.axes.x, first.axes.x), (part.axes.y, first.axes.y)]

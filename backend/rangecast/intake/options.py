@@ -17,6 +17,15 @@ ZEROS = {
     "background": Option("Background", "Points that describe the landscape, or pseudo-absences."),
     "ignore": Option("Leave them out", "Use the presences only, and draw background."),
 }
+RESPONSE_TYPES = {
+    "auto": Option("Automatic", "Whatever the response holds. A survey's counts stay counts."),
+    "presence": Option("Presence", "Any amount above zero is a presence."),
+    "counts": Option("Counts", "Negative binomial, with any effort as an offset."),
+    "poisson": Option("Counts, as Poisson", "For counts that scatter no more than chance."),
+    "continuous": Option("Continuous values", "Such as biomass or cover, with normal errors."),
+    "delta": Option("Amounts with many zeros", "Presence, times the amount where present."),
+    "classes": Option("Classes", "Such as kinds of vegetation: up to 12."),
+}
 
 
 class RecordOptions(Settings):
@@ -35,6 +44,7 @@ class RecordOptions(Settings):
         description="Holds 0 where the species was not found. `none` takes every row as a "
         "presence.",
     )
+    response_type: Annotated[str, OneOf(RESPONSE_TYPES)] = Field("auto", title="Model it as")
     presence_class: Name | None = Field(
         None, title="Presence class", description="For a response of classes, the one to model."
     )

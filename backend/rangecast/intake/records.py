@@ -33,17 +33,22 @@ class Records:
     x: Floats
     y: Floats
     present: Bools
+    amounts: Floats
+    """The response's own values, or each row's place among `classes`."""
     axes: Axes | None = None
     crs: str | None = None
     """Where the file itself settles it."""
     response: str | None = None
     response_type: ResponseType = "presence-only"
+    classes: list[str] = field(default_factory=list)
     species_column: str | None = None
     species_columns: list[str] = field(default_factory=list)
     date_column: str | None = None
     dates_of_rows: Callable[[Ints], Dates] | None = None
     """Of merged files, which each write dates in their own way: the dates of these row numbers."""
     effort_column: str | None = None
+    offset_column: str | None = None
+    """The effort, once it is known to be a model's offset."""
     dropped: tuple[tuple[str, "Records"], ...] = ()
     """Each reason for leaving rows out, with those rows."""
     notes: tuple[str, ...] = ()
@@ -70,7 +75,8 @@ class Records:
     @property
     def role_columns(self) -> list[str | None]:
         axes = [self.axes.x, self.axes.y] if self.axes else []
-        return [self.species_column, *axes, self.date_column, self.response, *self.species_columns]
+        roles = self.species_column, self.date_column, self.response, self.offset_column
+        return [*roles, *axes, *self.species_columns]
 
     def take(self, rows: Bools | Ints) -> "Records":
         """These rows alone, with no account of the others."""
@@ -80,6 +86,7 @@ class Records:
             x=self.x[rows],
             y=self.y[rows],
             present=self.present[rows],
+            amounts=self.amounts[rows],
             dropped=(),
         )
 
@@ -87,6 +94,9 @@ class Records:
         if not rows.any():
             return self
         return replace(self.take(~rows), dropped=(*self.dropped, (reason, self.take(rows))))
+
+    def efforts(self, column: str | None) -> Floats:
+        return self.table.numbers(column)[0] if column else np.ones(len(self))
 
     def losses(self, hide: Collection[str] = ()) -> str:
         shown = {reason: count for reason, count in self.left_out.items() if reason not in hide}
@@ -216,8 +226,8 @@ def read_records(table: Table, options: RecordOptions, *, as_it_stands: bool = F
         found = unlabelled_column(table, responses.other_columns(table, axes), options.species)
         options = options.model_copy(update={"species_column": found})
     column = responses.find_response(table, options, axes, wide)
-    response = responses.read_response(table, column, options.presence_class)
-    present = response.values > 0
+    response = responses.read_response(table, column, options)
+    present = response.values > -len(response.classes)
     species_column = None if wide else roles.find_species_column(table, options, column)
     if species_column:
         table = with_genus(table, species_column)
@@ -226,7 +236,7 @@ def read_records(table: Table, options: RecordOptions, *, as_it_stands: bool = F
         present &= ~table.where(species_column, "background".__eq__)
     reasons["no value for the response"] = np.isnan(response.values)
 
-    if not (wide or as_it_stands):
+    if not (wide or as_it_stands or response.classes):
         reasons["a presence with a count of 0"] = responses.counted_as_none(table, column) & present
 
     reasons = {"a row of totals": _summary_rows(table), **reasons}
@@ -242,10 +252,12 @@ def read_records(table: Table, options: RecordOptions, *, as_it_stands: bool = F
         x,
         y,
         present,
+        response.values,
         axes,
         crs=table.about.crs if from_geometry and not options.crs else None,
         response=column,
         response_type=response.type,
+        classes=response.classes,
         species_column=species_column,
         species_columns=wide,
         date_column=roles.find_date_column(table, options),

@@ -1,7 +1,7 @@
 """What was observed: which column says so, and what kind of values it holds."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -58,6 +58,8 @@ class Response:
     values: Floats
     """Above zero for a presence, and NaN where missing."""
     type: ResponseType
+    classes: list[str] = field(default_factory=list)
+    """If there are any, the values are places among them."""
 
 
 def _named_response(table: Table) -> str | None:
@@ -208,9 +210,28 @@ def counted_as_none(table: Table, response: str | None) -> Bools:
     return np.asarray(np.fmax.reduce([np.full(len(table), np.nan), *counts]) == 0)
 
 
-def read_response(table: Table, column: str | None, presence_class: str | None) -> Response:
+def _classes(table: Table, column: str) -> Response:
+    """Spellings that differ in case are one class, under the first."""
+    codes, words = table.coded(column)
+    names = {word.casefold(): word for word in sorted(words, reverse=True) if word}
+    order = {key: float(place) for place, key in enumerate(sorted(names))}
+    places = np.array([order.get(word.casefold(), np.nan) for word in words])
+    return Response(places[codes], "classes", [names[key] for key in order])
+
+
+def _holds_classes(table: Table, column: str, unreadable: Bools) -> bool:
+    """Words for presence beside a stray one are a slip, and no classes."""
+    words = {word.casefold() for word in table.coded(column)[1] if word}
+    answers = sum(not np.isnan(_meaning(word)) for word in words)
+    return bool(unreadable.mean() > 0.5) and len(words) >= 3 and answers < 2
+
+
+def read_response(table: Table, column: str | None, options: RecordOptions) -> Response:
+    presence_class, asked = options.presence_class, options.response_type
     if column is None:
         return Response(np.ones(len(table)), "presence-only")
+    if asked == "classes" and not presence_class:
+        return _classes(table, column)
     if presence_class:
         classes = sorted(set(table.coded(column)[1]) - {""})
         if not (spellings := {one.casefold() for one in classes if matches(presence_class, [one])}):
@@ -226,17 +247,22 @@ def read_response(table: Table, column: str | None, presence_class: str | None) 
     ):
         values[np.isnan(values)] = 1
     known = values[~np.isnan(values)]
+    if asked == "auto" and _holds_classes(table, column, unreadable):
+        return _classes(table, column)
     if unreadable.any():
         raise UnclearResponse(
             f"{table.cite(column, unreadable)} is neither presence nor absence. Use 1 and 0, name "
             "another response column (--response), or say which class to model (--presence-class)."
         )
+    if asked == "continuous":
+        return Response(values, "continuous")
     if (known < 0).any():
         raise UnclearResponse(
             f"{table.cite(column, values < 0)} is negative, so it is no amount of a species. "
-            "Recode it, with 0 for an absence, or name another response column (--response)."
+            "Recode it, with 0 for an absence; name another response column (--response); or model "
+            "it as a measurement (--response-type continuous)."
         )
-    counts = column in columns_named(table, COUNT)
+    counts = column in columns_named(table, COUNT) or asked in ("counts", "poisson")
     if set(np.unique(known)) == {1, 2} and not counts:
         raise UnclearResponse(f"Column “{column}” holds 1 and 2. Recode it: 1 presence, 0 absence.")
     if re.fullmatch(ABSENCE, name_key(column)):

@@ -13,6 +13,10 @@ def _amount(field: str, title: str | None, **more: Any) -> dict[str, Any]:
     return {"field": field, "type": "quantitative", "title": title, **more}
 
 
+def _scale(output: str) -> dict[str, Any]:
+    return {"zero": False} if output.startswith("expected") else {"domain": [0, 1]}
+
+
 def _only(kind: str, layer: dict[str, Any]) -> dict[str, Any]:
     return layer | {"transform": [{"filter": {"field": "Kind", "equal": kind}}]}
 
@@ -130,7 +134,7 @@ def dependence_chart(curve: dict[str, Any], output: str, band: str) -> Chart:
         for value, effect, low, high in zip(_points(curve), *columns, strict=True)
     ]
     title = output.capitalize()
-    ends = {"y": _amount("Low", title, scale={"domain": [0, 1]}), "y2": {"field": "High"}}
+    ends = {"y": _amount("Low", title, scale=_scale(output)), "y2": {"field": "High"}}
     shape = {"type": "rule", "size": 6} if curve["classes"] else {"type": "area"}
     mark = shape | {"color": MAIN, "opacity": 0.22}
     caption = "Partial dependence: the mean prediction if every place had this value."
@@ -156,7 +160,7 @@ def _individual_chart(curve: dict[str, Any], output: str) -> Chart:
         for place, line in enumerate([curve["partial_dependence"], *curve["individual"]])
         for value, effect in zip(points, line, strict=True)
     ]
-    y = _amount("Effect", title, scale={"domain": [0, 1]})
+    y = _amount("Effect", title, scale=_scale(output))
     thin = {"type": "line", "color": MUTED, "strokeWidth": 1}
     under = [_only("Place", {"mark": thin, "encoding": {"y": y, "detail": {"field": "Place"}}})]
     caption = "Each thin line is one place. Lines of different shapes show an interaction."
@@ -171,7 +175,7 @@ def surface_chart(surface: dict[str, Any], output: str) -> Chart:
         labels |= {} if isinstance(values[0], str) else {"format": ".3~r"}
         return {"field": field, "type": "ordinal", "title": title, "axis": labels, **more}
 
-    colours = {"scheme": "viridis", "domain": [0, 1]}
+    colours = {"scheme": "viridis"} | _scale(output)
     return Chart(
         id="surface",
         title=f"{first} and {second} together",

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from rangecast.report.quantity_charts import quantity_tables
 from rangecast.sdm.listing import Listing, Row
-from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.metrics import FOR_CANDIDATES, METRICS
 
 
 def setting_label(name: str) -> str:
@@ -13,6 +14,7 @@ def setting_label(name: str) -> str:
 def model_tables(summary: dict[str, Any]) -> list[Listing]:
     board = summary["model"]["leaderboard"]
     return [
+        *(quantity_tables(summary["quantity"]) if summary["quantity"] else []),
         *([_leaderboard(board)] if board else []),
         *(_equally_good(search) for search in summary["tuning"]),
     ]
@@ -35,7 +37,7 @@ def _leaderboard(entries: list[dict[str, Any]]) -> Listing:
 
 def candidate_row(candidate: dict[str, Any], metric: str) -> Row:
     row: Row = {
-        METRICS[metric].label: candidate["mean"],
+        FOR_CANDIDATES[metric].label: candidate["mean"],
         "Standard error": candidate["standard_error"],
     }
     settings = {setting_label(name): value for name, value in candidate["parameters"].items()}

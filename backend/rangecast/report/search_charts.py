@@ -5,7 +5,7 @@ from typing import Any
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
 from rangecast.report.model_tables import candidate_row, setting_label
 from rangecast.sdm.listing import Row
-from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.metrics import FOR_CANDIDATES
 
 _OUTCOMES = ["Chosen", "As good", "Behind"]
 _OUTCOME = {"field": "Outcome", "type": "nominal", "title": None, "legend": {"orient": "bottom"}}
@@ -91,7 +91,7 @@ def _race(search: dict[str, Any], index: int) -> Chart:
             "height": {"step": 34},
             "mark": _POINTS,
             "encoding": {
-                "x": _score(METRICS[search["metric"]].label),
+                "x": _score(FOR_CANDIDATES[search["metric"]].label),
                 "y": {"field": "Folds", "type": "ordinal"},
                 **_BY_OUTCOME,
             },
@@ -100,7 +100,7 @@ def _race(search: dict[str, Any], index: int) -> Chart:
 
 
 def _by_setting(search: dict[str, Any], index: int) -> Chart:
-    label = METRICS[search["metric"]].label
+    label = FOR_CANDIDATES[search["metric"]].label
     rows: list[Row] = [
         {
             "Setting": setting_label(name),

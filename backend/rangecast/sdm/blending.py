@@ -8,9 +8,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from rangecast.arrays import Floats
-from rangecast.sdm.metrics import roc_auc
+from rangecast.sdm.linear import families
+from rangecast.sdm.metrics import own_loss, roc_auc
 from rangecast.sdm.options import OneOf, Option
-from rangecast.sdm.scored import Scored, pooled
+from rangecast.sdm.scored import Scored, pooled, ratio
+from rangecast.sdm.targets import Amount, Scale
 
 BLENDS = {
     "mean": Option("Mean", "Every member counts the same. Hard to beat."),
@@ -23,6 +25,8 @@ _ARITHMETIC = {
     "mean": Option("Mean", "Weighted."),
     "median": Option("Median", "Unweighted."),
     "logit": Option("Logit", "The weighted sum of logits, plus the shift."),
+    "share": Option("Share", "The first part's share of the parts' sum."),
+    "delta": Option("Delta", "The chance of presence times the amount where present."),
     "votes": Option("Votes", "The weight of the parts that reach their cuts."),
 }
 EDGE = 1e-6
@@ -52,10 +56,16 @@ class Combination(BaseModel):
     shift: float = 0.0
     edge: float = Field(EDGE, gt=0, lt=0.5)
     cuts: list[float] = []
+    scale: Scale | None = None
 
     def apply(self, predictions: Sequence[Floats]) -> Floats:
         if self.arithmetic == "median":
             return np.asarray(np.median(predictions, axis=0), np.float32)
+        if self.arithmetic == "share":
+            floored = np.maximum(predictions, np.float32(EDGE))
+            return np.asarray(floored[0] / floored.sum(axis=0))
+        if self.arithmetic == "delta":
+            return self._delta(*predictions)
         if self.arithmetic == "votes":
             pairs = zip(predictions, self.cuts, strict=True)
             predictions = [(part >= np.float32(cut)).astype(float) for part, cut in pairs]
@@ -65,6 +75,13 @@ class Combination(BaseModel):
         for weight, term in zip(self.weights, predictions, strict=True):
             total += weight * term
         return (expit(total) if self.arithmetic == "logit" else total.clip(0, 1)).astype(np.float32)
+
+    def _delta(self, presence: Floats, positive: Floats) -> Floats:
+        """`shift` is half the residual variance, which turns a median into a mean."""
+        if self.scale is None:
+            raise ValueError("a delta model needs its scale")
+        amount = presence * self.scale.unlinked(self.scale.linked(positive) + self.shift)
+        return expit(self.scale.logit_of(amount)).astype(np.float32)
 
     def of_folds(self, parts: Sequence[Sequence[Scored]]) -> list[Scored]:
         return [
@@ -82,8 +99,13 @@ def learn_combination(
     """`parts` holds each part's out-of-fold predictions, fold by fold."""
     if method == "stacked":
         return stack([pooled(folds) for folds in parts])
+    if method in ("delta", "widened"):
+        return (_delta if method == "delta" else _widened)(pooled(parts[-1]))
     if method == "weighted":
-        weights = [max(1e-6, float(np.mean([roc_auc(f) for f in own])) - 0.5) for own in parts]
+        weights = [max(1e-6, _skill(own)) for own in parts]
+    # Amounts are averaged on the scale of their link.
+    if parts[0][0].observed and method != "median":
+        method = "logit"
     shares = np.ones(len(parts)) if weights is None else np.array(weights, float)
     return Combination(
         arithmetic={"weighted": "mean", "committee": "votes"}.get(method, method),
@@ -92,10 +114,38 @@ def learn_combination(
     )
 
 
+def _skill(folds: Sequence[Scored]) -> float:
+    if folds[0].observed:
+        return float(1 - ratio(*own_loss(pooled(folds))))
+    return float(np.nanmean([roc_auc(fold) for fold in folds])) - 0.5
+
+
+def _errors(scored: Scored) -> tuple[Amount, Floats]:
+    if scored.observed is None:
+        raise ValueError("These rows have no amounts.")
+    return scored.observed.target, scored.observed.response - logit(scored.score)
+
+
+def _delta(positives: Scored) -> Combination:
+    target, errors = _errors(positives)
+    variance = np.average((target.scale.spread * errors) ** 2, weights=positives.loss_weight)
+    return Combination(arithmetic="delta", weights=[], shift=variance / 2, scale=target.scale)
+
+
+def _widened(quantiles: Scored) -> Combination:
+    """Conformalised quantile regression (Romano et al. 2019), one side at a time."""
+    target, errors = _errors(quantiles)
+    side, level = (1, target.quantile) if target.quantile > 0.5 else (-1, 1 - target.quantile)
+    rank = min(len(errors), int(np.ceil((len(errors) + 1) * level))) - 1
+    # A little further, so that rounding leaves no tie, such as a zero, outside.
+    shift = side * (np.sort(side * errors)[rank] + 1e-3)
+    return Combination(arithmetic="logit", weights=[1], shift=shift)
+
+
 def stack(parts: Sequence[Scored]) -> Combination:
     """Of one part, this is Platt's calibration. The intercept is free, so the mean is right."""
     # Squeezing must earn its place, as one more parameter does under AIC.
-    fits = [_stacked(parts, edge) for edge in _EDGES]
+    fits = [_stacked(parts, edge) for edge in (_EDGES[:1] if parts[0].observed else _EDGES)]
     return min(fits, key=lambda fit: fit[0] + (fit[1].edge > EDGE))[1]
 
 
@@ -106,15 +156,20 @@ def _stacked(parts: Sequence[Scored], edge: float) -> tuple[float, Combination]:
     present, weight, equal = parts[0].present, parts[0].loss_weight, 1 / len(parts)
     centre = np.average(logits, axis=0, weights=weight)
     logits -= centre
+    observed = parts[0].observed
+    # Amounts scatter more or less than their likelihood assumes.
+    unit = max(own_loss(parts[0])[0], 1e-9) if observed else 1
 
     def loss(free: Floats) -> tuple[float, Floats]:
         shift, slopes = free[0], free[1:]
         linear = shift + logits @ slopes
-        error, pull = weight * (expit(linear) - present), _PULL_TO_EQUAL * (slopes - equal)
-        value = weight @ (np.logaddexp(0, linear) - present * linear) + pull @ (slopes - equal) / 2
+        local = observed.local(linear) if observed else families.logit(linear, present * 1.0)
+        error, pull = -weight * local.score / unit, _PULL_TO_EQUAL * (slopes - equal)
+        value = weight @ local.deviance / unit / 2 + pull @ (slopes - equal) / 2
         return float(value), np.append(error.sum(), error @ logits + pull)
 
-    start = np.append(logit(np.array([parts[0].prevalence])), np.full(len(parts), equal))
+    flat = observed.constant(weight) if observed else logit(np.array([parts[0].prevalence]))
+    start = np.append(flat, np.full(len(parts), equal))
     bounds = [(None, None)] + [(_LEAST_SLOPE * equal, None)] * len(parts)
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
     slopes, shift = found.x[1:].tolist(), found.x[0] - centre @ found.x[1:]

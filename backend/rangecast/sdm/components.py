@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from rangecast.sdm.model import Member
 from rangecast.sdm.recipes import FittedRecipe, Step, fit_recipe
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.seeds import derive_seed
+from rangecast.sdm.targets import Amount, Observed, OneClass
 from rangecast.sdm.tunable import Dimension, Parameters
 
 
@@ -27,6 +29,10 @@ class Component:
     """Makes its rows from the training rows, such as `Sample.against_group`."""
     placed: bool = False
     """Whether it sees `EAST` and `NORTH`, as two more predictors."""
+    twin: "Component | None" = None
+    """What stands in for a placed one in the coordinate-free form, if anything."""
+    target: Amount | OneClass | None = None
+    """By default, presence."""
 
     @property
     def calibrated(self) -> bool:
@@ -58,13 +64,15 @@ class Component:
 
     def components(self) -> Iterator["Component"]:
         yield self
+        if self.twin:
+            yield self.twin
 
 
 @dataclass(frozen=True)
 class Mix:
     parts: Sequence["Component | Mix"]
     method: str = "mean"
-    """One of `BLENDS`, or `logit` for the mean of logits."""
+    """One of `BLENDS`; `logit` for the mean of logits; or one that `quantities` uses."""
     weights: Sequence[float] | None = None
     """For `mean` and `logit`. They are scaled to sum to 1."""
 
@@ -73,10 +81,13 @@ class Mix:
             yield from part.components()
 
 
-def without_place(plan: Component | Mix) -> Component | Mix | None:
+Plan: TypeAlias = Component | Mix
+
+
+def without_place(plan: Plan) -> Plan | None:
     """The coordinate-free form, if any part is left."""
     if isinstance(plan, Component):
-        return None if plan.placed else plan
+        return plan.twin if plan.placed else plan
     kept = {i: free for i, part in enumerate(plan.parts) if (free := without_place(part))}
     weights = plan.weights and [plan.weights[index] for index in kept]
     return Mix(list(kept.values()), plan.method, weights) if kept else None
@@ -98,10 +109,12 @@ class Rows:
     _prepared: dict[object, Prepared] = field(default_factory=dict)
 
     def prepared(self, component: Component, *, keep: bool = True) -> Prepared:
-        key = component.view, component.placed, repr(list(component.recipe))
+        target = component.target
+        key = component.view, component.placed, target, repr(list(component.recipe))
         if key in self._prepared:
             return self._prepared[key]
         sample = component.view(self.sample) if component.view else self.sample
+        sample = sample.fitted_to(target)
         sample = replace(sample, columns=sample.inputs if component.placed else sample.columns)
         recipe, rows, listings = fit_recipe(component.recipe, sample, self.seed)
         training = Training(
@@ -111,6 +124,9 @@ class Rows:
             [Feature.of(name, sample.words) for name in recipe.features or ["\nconstant"]],
             rows.background,
             others=rows.others,
+            observed=Observed.of(target, rows.amounts, rows.efforts)
+            if isinstance(target, Amount)
+            else None,
             recipe=recipe,
         )
         prepared = Prepared(recipe, training, listings)

@@ -10,7 +10,7 @@ from rangecast.parallel import ordered_map
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.folds.plan import Plan, Split
 from rangecast.sdm.folds.resampling import Resample
-from rangecast.sdm.importance import auc_drops
+from rangecast.sdm.importance import falls_when_shuffled
 from rangecast.sdm.model import Memo, Model
 from rangecast.sdm.procedure import WHOLE, Procedure, Trained, Tuned
 from rangecast.sdm.sample import Landscape, Sample
@@ -24,9 +24,9 @@ class Test(Part):
     """One held-out part, as predicted by a model tuned, fitted and cut without it."""
 
     rows: Ints
-    model: Model
+    explained: Model
     tuned: Tuned
-    auc_drops: dict[str, float]
+    falls: dict[str, float]
     forms: dict[str, Part]
     """The same rows, as each form of that model predicted them."""
 
@@ -59,8 +59,8 @@ class Evaluation:
     def importance(self) -> dict[str, float]:
         """Each predictor's fall in held-out AUC."""
         return {
-            name: weighted_mean([test.auc_drops[name] for test in self.tests], self.tests)
-            for name in self.tests[0].auc_drops
+            name: weighted_mean([test.falls[name] for test in self.tests], self.tests)
+            for name in self.tests[0].falls
         }
 
 
@@ -141,7 +141,8 @@ def _tested(
     models = procedure.fit(training, tuned, threads=threads, progress=fitting).models
     model, scores = models[WHOLE], _predictions(models, held_out)
     scored = judge(model, sample, split.test, blocks, landscape)
-    drops = auc_drops(model, held_out, seed, threads)
+    explained = models[procedure.explained]
+    drops = falls_when_shuffled(explained, held_out, seed, threads, quantity=procedure.quantity)
     if split.refits:
         scores = _refitted(sample, split, procedure, tuned, threads, progress.part(0.4, 1))
     forms = {
@@ -150,7 +151,7 @@ def _tested(
     }
     seen = model.predict(training.take(training.present).inputs)
     scored = replace(scored, score=scores[WHOLE], training_presences=seen)
-    return Test(scored, model.threshold, split.test, model, tuned, drops, forms)
+    return Test(scored, model.threshold, split.test, explained, tuned, drops, forms)
 
 
 def _predictions(models: dict[str, Model], rows: Sample) -> dict[str, Floats]:

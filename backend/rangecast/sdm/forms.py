@@ -1,7 +1,7 @@
 """What a plan learns from out-of-fold predictions: weights, calibration and the threshold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rangecast.sdm.blending import Combination, learn_combination
 from rangecast.sdm.components import Component, Mix
@@ -47,9 +47,12 @@ def form_of(
             if raw or node.calibrated:
                 return node.label, out_of_fold[node.label]
             node = Mix([node], "stacked")
-        raw = raw or node.method == "stacked"
+        method = node.method
+        raw = raw or method == "stacked"
         parts, folds = zip(*(settled(part, raw=raw) for part in node.parts), strict=True)
-        combination = learn_combination(node.method, folds, node.weights, threshold.choose)
+        if method == "occurrence":
+            method, folds = "stacked", ([replace(one, observed=None) for one in folds[0]],)
+        combination = learn_combination(method, folds, node.weights, threshold.choose)
         return _Settled(parts, combination), combination.of_folds(folds)
 
     root, folds = settled(plan, raw=background)

@@ -53,6 +53,16 @@ def deviance_explained(scored: Scored) -> float:
     return float(1 + log_loss(scored) / (share * np.log(share) + (1 - share) * np.log(1 - share)))
 
 
+def own_loss(scored: Scored) -> tuple[float, float]:
+    """By the likelihood of what was fitted: the prediction's, and the best constant's."""
+    if (observed := scored.observed) is None:
+        return (loss := log_loss(scored)), loss / (1 - deviance_explained(scored))
+    weight, score = scored.loss_weight, scored.score.astype(float).clip(1e-12, 1 - 1e-8)
+    logits = np.log(score / (1 - score)), np.full(len(score), observed.constant(weight))
+    own, null = (ratio(weight @ observed.local(one).deviance, weight.sum()) for one in logits)
+    return float(own), float(null)
+
+
 def block_log_likelihoods(scored: Scored) -> tuple[Ints, Floats]:
     """Each block, and the mean Bernoulli log-likelihood of its rows."""
     if scored.block is None:
@@ -160,6 +170,9 @@ class ThresholdMetric(Option):
 
 
 Metric = ScoreMetric | ThresholdMetric
+OWN_DEVIANCE = ScoreMetric(
+    "Deviance", "Of the amounts: lower is better.", lambda scored: own_loss(scored)[0], False
+)
 _UNTRAINED = "The training presences' scores are not at hand."
 
 METRICS: dict[str, Metric] = {
@@ -285,3 +298,4 @@ FOR_TUNING = (
     "log_loss",
     "brier",
 )
+FOR_CANDIDATES = METRICS | {"deviance": OWN_DEVIANCE}

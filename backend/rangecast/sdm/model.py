@@ -7,6 +7,7 @@ from rangecast.arrays import Columns, Floats
 from rangecast.sdm.blending import Combination
 from rangecast.sdm.learners.base import Fitted
 from rangecast.sdm.recipes import FittedRecipe
+from rangecast.sdm.targets import Scale
 
 # What has been worked out for one set of rows, by the identity of the recipe or the member.
 Memo = dict[int, Floats]
@@ -51,6 +52,13 @@ class Blend:
 class Model:
     root: Member | Blend
     threshold: float
+    scale: Scale | None = None
+    """How its predictions are read as amounts, if they stand for any."""
+
+    def values(self, columns: Columns) -> Floats:
+        """As users are told them."""
+        prediction = self.predict(columns)
+        return self.scale.amount(prediction) if self.scale else prediction
 
     def predict(self, columns: Columns, memo: Memo | None = None) -> Floats:
         """Float32 from 0 to 1. Columns are found by name; models can share a memo for them."""
@@ -66,6 +74,10 @@ class Model:
 
     @property
     def dropped(self) -> dict[str, str]:
-        """Why each predictor that no member uses was left out."""
-        first, *others = (member.recipe.dropped for member in self.members)
-        return {name: why for name, why in first.items() if all(name in own for own in others)}
+        return dropped_by_all([self])
+
+
+def dropped_by_all(models: Sequence[Model]) -> dict[str, str]:
+    """Why each predictor that no member uses was left out."""
+    first, *others = (member.recipe.dropped for model in models for member in model.members)
+    return {name: why for name, why in first.items() if all(name in own for own in others)}

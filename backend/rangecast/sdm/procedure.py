@@ -9,16 +9,17 @@ import numpy as np
 from rangecast.arrays import Floats
 from rangecast.parallel import ordered_map
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.components import Component, Mix, Rows, without_place
+from rangecast.sdm.components import Component, Plan, Rows, without_place
 from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.forms import Form, form_of
 from rangecast.sdm.learners.base import Fit
 from rangecast.sdm.listing import Listing
-from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.metrics import METRICS, own_loss
 from rangecast.sdm.model import Member, Model
+from rangecast.sdm.quantities import EXPECTED, Quantity
 from rangecast.sdm.recipes import Omit, Step
 from rangecast.sdm.sample import Sample
-from rangecast.sdm.scored import Scored, pooled
+from rangecast.sdm.scored import Scored, pooled, ratio
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.selection.search import search_predictors
 from rangecast.sdm.selection.settings import Selection
@@ -29,7 +30,8 @@ from rangecast.sdm.tuning.settings import Tuning
 from rangecast.sdm.tuning.trials import Fold
 
 # The forms that a model has besides those of its members alone, which go by their labels.
-WHOLE, PLACELESS = "The whole model", "The whole without coordinates"
+WHOLE, WITHOUT_PLACE = "The whole model", " without coordinates"
+PLACELESS = WHOLE + WITHOUT_PLACE
 _SELECTING_FOLDS = 5
 
 
@@ -53,11 +55,24 @@ class Trained:
 
 @dataclass(frozen=True)
 class Procedure:
-    plan: Component | Mix
+    plan: Plan
     tuning: Tuning
     seed: int
     threshold: Threshold = field(default_factory=Threshold)
     selection: Selection = field(default_factory=Selection)
+    others: Mapping[str, Plan] = field(default_factory=dict)
+    """Further forms by name, such as an expected count and its limits."""
+    quantity: Quantity | None = None
+
+    @property
+    def components(self) -> list[Component]:
+        plans = self.plan, *self.others.values()
+        return list({one.label: one for plan in plans for one in plan.components()}.values())
+
+    @property
+    def explained(self) -> str:
+        """The form that importance, curves and the folds' spread are about."""
+        return EXPECTED if EXPECTED in self.others else WHOLE
 
     def tune(
         self,
@@ -79,17 +94,18 @@ class Procedure:
             )
             listings = [path]
 
-        components, searches = [_after(first, one) for one in self.plan.components()], {}
+        components, searches = [_after(first, one) for one in self.components], {}
         for index, one in enumerate(components):
             part = progress.part(index / len(components), (index + 1) / len(components))
             rows = Rows(sample, self.seed)
             contest = Contest(one, rows, folds, self.tuning, self.threshold, threads, part)
             searches[one.label] = contest.decide()
 
-        plans = {WHOLE: self.plan}
-        if any(one.placed for one in components) and (free := without_place(self.plan)):
-            plans[PLACELESS] = free
-        if len(components) > 1:
+        plans = {WHOLE: self.plan, **self.others}
+        if any(one.placed for one in components):
+            free = {name + WITHOUT_PLACE: without_place(plan) for name, plan in plans.items()}
+            plans |= {name: plan for name, plan in free.items() if plan}
+        if len(components) > 1 and not self.others:
             plans |= {one.label: one for one in components}
         out_of_fold = {label: search.winner.folds for label, search in searches.items()}
         forms = {
@@ -118,7 +134,12 @@ class Procedure:
 
         for member, found in ordered_map(fit, tuned.searches.values(), min(threads, count)):
             members[member.label], fits[member.label] = member, found
-        return Trained({name: form.model(members) for name, form in tuned.forms.items()}, fits)
+        models = {name: form.model(members) for name, form in tuned.forms.items()}
+        for name in models.keys() & {EXPECTED, EXPECTED + WITHOUT_PLACE}:
+            models[name] = replace(
+                models[name], scale=self.quantity.scale if self.quantity else None
+            )
+        return Trained(models, fits)
 
     def settled(
         self, chosen: Mapping[str, Parameters], dropped: Mapping[str, str]
@@ -127,8 +148,7 @@ class Procedure:
         omit = Omit(reasons=dict(dropped), forced=tuple(self.selection.forced))
         first = omit if self.selection.searches else self.selection.step()
         return {
-            one.label: _after(first, one).at(chosen.get(one.label, {}))
-            for one in self.plan.components()
+            one.label: _after(first, one).at(chosen.get(one.label, {})) for one in self.components
         }
 
     def rivals(self, sample: Sample, tuned: Tuned, progress: Progress = SILENT) -> list[Model]:
@@ -167,8 +187,10 @@ class Procedure:
         subsets: Sequence[Sequence[str]],
     ) -> list[Floats]:
         """Of sets of predictors, by the mean of quick fits at the middle of every range."""
-        everyone = list(self.plan.components())
-        judges = [one.midway() for one in everyone if not (one.placed or one.view)] or everyone
+        everyone = [one.midway() for one in self.plan.components()]
+        target = everyone[0].target
+        everyone = [one for one in everyone if one.target == target]
+        judges = [one for one in everyone if not (one.placed or one.view)] or everyone
         metric = METRICS[self.tuning.metric]
 
         def merits(subset: Sequence[str]) -> Floats:
@@ -182,7 +204,9 @@ class Procedure:
                 rows, memo = Rows(fold.rows.sample, fold.rows.seed), dict[int, Floats]()
                 members = [rows.fit(_after(omit, one), quick=True)[0] for one in judges]
                 predictions = [member.predict(fold.held_out.inputs, memo) for member in members]
-                scored.append(fold.scored(np.mean(predictions, axis=0)))
+                scored.append(fold.scored(np.mean(predictions, axis=0), target))
+            if scored[0].observed:
+                return np.array([1 - ratio(*own_loss(fold)) for fold in scored])
             cut = self.threshold.choose(pooled(scored))
             return np.array([metric.merit(fold, cut) for fold in scored])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.model import Blend, Member, Model
 from rangecast.sdm.posterior import Posterior
-from rangecast.sdm.procedure import WHOLE, Procedure
+from rangecast.sdm.procedure import Procedure
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scored import Scored
 from rangecast.sdm.seeds import derive_seed
@@ -28,10 +29,12 @@ def fold_models(
 ) -> list[Model]:
     """Those that were tested or, with a single hold-out, quick fits on the inner folds."""
     if len(found.tests) >= _FEWEST_FOLD_FITS:
-        return [test.model for test in found.tests[:_FOLD_FITS]]
+        return [test.explained for test in found.tests[:_FOLD_FITS]]
 
     def fitted(fold: tuple[Ints, Ints]) -> Model:
-        return procedure.fit(sample.split(*fold)[0], found.tuned, quick=True).models[WHOLE]
+        return procedure.fit(sample.split(*fold)[0], found.tuned, quick=True).models[
+            procedure.explained
+        ]
 
     return list(ordered_map(fitted, plan.covering_folds()[:_FOLD_FITS], threads))
 
@@ -62,6 +65,7 @@ def with_noise(sample: Sample, name: str, seed: int) -> Sample:
 class Refit:
     model: Model
     """With a threshold of its own."""
+    explained: Model
     left_out: Ints
 
 
@@ -69,6 +73,7 @@ def block_bootstrap(
     sample: Sample,
     blocks: Ints,
     model: Model,
+    explained: Model,
     components: Mapping[str, Component],
     rule: Threshold,
     *,
@@ -86,6 +91,7 @@ def block_bootstrap(
         training, held_out = sample.split(drawn, left_out)
         rows = Rows(training, own_seed)
 
+        @cache
         def fitted(node: Member | Blend) -> Member | Blend:
             if isinstance(node, Member):
                 return rows.fit(components[node.label])[0]
@@ -94,7 +100,7 @@ def block_bootstrap(
         root = fitted(model.root)
         score = root.predict(held_out.inputs, {})
         cut = rule.choose(Scored(held_out.present, score, held_out.weight, held_out.loss_weight))
-        return Refit(Model(root, cut), left_out)
+        return Refit(Model(root, cut), replace(explained, root=fitted(explained.root)), left_out)
 
     return ordered_map(refit, range(count), threads)
 

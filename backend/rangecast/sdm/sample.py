@@ -8,6 +8,7 @@ import numpy as np
 from rangecast.arrays import Bools, Columns, Floats, Ints, take
 from rangecast.sdm.group import Group
 from rangecast.sdm.scored import Scored
+from rangecast.sdm.targets import Amount, Observed, OneClass
 
 
 def balanced(present: Bools, weight: Floats) -> Floats:
@@ -37,6 +38,9 @@ class Sample:
     """Cells that stand for the study area, where the zeros are surveyed and so do not."""
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of classes, by code, where they have any."""
+    amount: Floats | None = None
+    """Or the class's code, where more than presence is modelled."""
+    effort: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.present)
@@ -50,12 +54,44 @@ class Sample:
             place=take(self.place, rows),
             group=self.group and self.group.beside(rows),
             others=None if self.others is None else self.others[rows],
+            amount=None if self.amount is None else self.amount[rows],
+            effort=None if self.effort is None else self.effort[rows],
         )
 
     def split(self, training: Ints, test: Ints) -> tuple["Sample", "Sample"]:
         """What is held out is held out for the other species too."""
         apart = replace(self, group=self.group and self.group.away_from(test))
         return apart.take(training), replace(self, group=None).take(test)
+
+    @property
+    def amounts(self) -> Floats:
+        return self.present * 1.0 if self.amount is None else self.amount
+
+    @property
+    def efforts(self) -> Floats:
+        return np.ones(len(self)) if self.effort is None else self.effort
+
+    def fitted_to(self, target: Amount | OneClass | None) -> "Sample":
+        if isinstance(target, OneClass):
+            present = self.amounts == target.code
+            # A class may lie wholly in the held-out blocks, and no learner fits one class.
+            present[:1] ^= len(np.unique(present)) == 1
+            return replace(self, present=present, amount=None, effort=None)
+        if target is None or not target.only_positive:
+            return self
+        found = self.take(self.present)
+        # Filters that ask about presence are asked about the larger amounts instead.
+        return replace(found, present=found.amounts > np.median(found.amounts))
+
+    def scored(
+        self, prediction: Floats, loss_weight: Floats, target: Amount | OneClass | None = None
+    ) -> Scored:
+        if not isinstance(target, Amount):
+            present = self.amounts == target.code if target else self.present
+            return Scored(present, prediction, self.weight, loss_weight)
+        weight = loss_weight * (self.present | (not target.only_positive))
+        observed = Observed.of(target, self.amounts, self.efforts)
+        return Scored(self.present, prediction, self.weight, weight, observed=observed)
 
     @property
     def inputs(self) -> Columns:

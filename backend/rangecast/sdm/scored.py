@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rangecast.arrays import Bools, Floats, Ints
+from rangecast.sdm.targets import Observed
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
@@ -47,6 +48,8 @@ class Scored:
     """What presences are expected from. Without it, the zeros stand for the landscape."""
     training_presences: Floats | None = None
     """The same model's scores for the presences that it was fitted to."""
+    observed: Observed | None = None
+    """Where the score stands for an amount."""
     order: Ints | None = field(default=None, repr=False)
     """From the highest score down, if that is known already."""
 
@@ -94,6 +97,9 @@ def pooled(parts: Sequence[Scored]) -> Scored:
         np.concatenate([getattr(one, n) for one in parts]) for n in names
     )
     landscapes = [part.landscape for part in parts if part.landscape]
-    return Scored(
-        present, score, weight, loss, landscape=pooled(landscapes) if landscapes else None
-    )
+    observed = None
+    if amounts := [part.observed for part in parts if part.observed]:
+        response, offset = np.hstack([(one.response, one.offset) for one in amounts])
+        observed = Observed(amounts[0].target, response, offset)
+    landscape = pooled(landscapes) if landscapes else None
+    return Scored(present, score, weight, loss, landscape=landscape, observed=observed)

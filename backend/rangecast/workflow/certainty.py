@@ -10,7 +10,7 @@ from rangecast.sdm.conformal import fit_conformal
 from rangecast.sdm.scored import Scored
 from rangecast.workflow.assessment import LEVELS
 from rangecast.workflow.mapping import MapTotals
-from rangecast.workflow.model_file import Output
+from rangecast.workflow.model_file import PROBABILITY, RELATIVE, Output
 from rangecast.workflow.products import MapClass
 
 USUAL_LEVEL = 0.9
@@ -40,9 +40,12 @@ class Certainty(BaseModel):
 
 
 def labels_for(output: Output) -> tuple[str, str, str]:
-    if output == "probability of presence":
+    if output == RELATIVE:
+        return "Unlike the presences", "Unsure", "Surely suitable"
+    if output == PROBABILITY:
         return "Sure absent", "Unsure", "Sure present"
-    return "Unlike the presences", "Unsure", "Surely suitable"
+    event = output.removeprefix("probability of ")
+    return f"Surely not {event}", "Unsure", f"Surely {event}"
 
 
 def share_of(part: float, whole: float) -> float | None:

@@ -16,9 +16,9 @@ from rangecast.sdm.explain.native import native_importance
 from rangecast.sdm.explain.players import PLACE
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.importance import auc_drops
+from rangecast.sdm.importance import falls_when_shuffled
 from rangecast.sdm.model import Model
-from rangecast.sdm.procedure import WHOLE, Procedure
+from rangecast.sdm.procedure import Procedure
 from rangecast.sdm.refits import with_noise
 from rangecast.sdm.sample import Sample
 from rangecast.workflow.assessment import Numbers, numbers
@@ -70,9 +70,13 @@ class Explanation(BaseModel):
     surface: Surface | None = Field(description="Of the two most important.")
 
 
+def skill_name(portable: PortableModel) -> str:
+    return "deviance explained" if portable.explained.scale else "AUC"
+
+
 def explainer_of(portable: PortableModel) -> Explainer:
     seen = portable.experience
-    return Explainer(portable.model, portable.training | seen.place, seen.weight)
+    return Explainer(portable.explained, portable.training | seen.place, seen.weight)
 
 
 def explain_run(
@@ -84,32 +88,36 @@ def explain_run(
     fold_models: Sequence[Model],
     threads: int,
 ) -> Explanation:
-    seen, dropped = portable.experience, portable.model.dropped
+    seen, dropped = portable.experience, portable.explained.dropped
     falls = {name: fall for name, fall in found.importance.items() if name not in dropped}
     falls = falls or found.importance
     names = sorted(portable.training, key=lambda name: -falls[name])[:MOST_CURVES]
     noisy, held_out = with_noise(sample, _NOISE, procedure.seed).split(
         plan.tests[0].training, plan.tests[0].test
     )
-    beside = procedure.fit(noisy, found.tests[0].tuned, quick=True, threads=threads).models[WHOLE]
-    by_part = {name: [test.auc_drops[name] for test in found.tests] for name in falls}
+    beside = procedure.fit(noisy, found.tests[0].tuned, quick=True, threads=threads).models[
+        procedure.explained
+    ]
+    by_part = {name: [test.falls[name] for test in found.tests] for name in falls}
     permutation = Measure(
         id="permutation",
-        label="Fall in held-out AUC when shuffled",
+        label=f"Fall in held-out {skill_name(portable)} when shuffled",
         method="Permutation importance on held-out records"
         + ", from the lowest to the highest part" * (len(found.tests) > 1),
         values=_labelled(falls),
         lowest=_labelled({name: min(own) for name, own in by_part.items()}),
         highest=_labelled({name: max(own) for name, own in by_part.items()}),
-        random=auc_drops(beside, held_out, procedure.seed, names=[_NOISE])[_NOISE],
+        random=falls_when_shuffled(
+            beside, held_out, procedure.seed, 1, [_NOISE], portable.quantity
+        )[_NOISE],
     )
-    own = _measures(portable.model, portable.training | seen.place, seen.weight)
+    own = _measures(portable.explained, portable.training | seen.place, seen.weight)
     reference = curves.some_rows(noisy.inputs, noisy.loss_weight, 2000)
     chance = {one.id: one.values[_NOISE] for one in _measures(beside, *reference)}
     by_fold = dependence_of(portable, names, fold_models, threads)
     bands = {name: (lines.min(axis=0), lines.max(axis=0)) for name, lines in by_fold.items()}
     return Explanation(
-        output=portable.output,
+        output=portable.explained_label,
         importance=[permutation, *(m.model_copy(update={"random": chance.get(m.id)}) for m in own)],
         band=f"the spread among {len(fold_models)} folds' fits, about half the real uncertainty",
         curves=curves_of(portable, bands),
@@ -176,9 +184,9 @@ def curves_of(portable: PortableModel, bands: Mapping[str, tuple[Floats, Floats]
     seen, grids = portable.experience, _grids(portable, list(bands))
     rows, weight = _rows(portable, _CURVE_ROWS)
     classes = portable.categorical
-    individual = curves.individual_curves(portable.model, rows, grids)
+    individual = curves.individual_curves(portable.explained, rows, grids)
     local = curves.accumulated_effects(
-        portable.model, *_rows(portable, _EFFECT_ROWS), grids, classes
+        portable.explained, *_rows(portable, _EFFECT_ROWS), grids, classes
     )
 
     def rug(values: Floats) -> list[float]:
@@ -218,7 +226,7 @@ def surface_of(portable: PortableModel, first: str, second: str) -> Surface:
     names = list(bind([first, second], portable.training, "predictor", remedy).values())
     if len(grids := _grids(portable, names, 15)) < 2:
         raise InputError(f"These are not two predictors with values. {remedy}")
-    joint = curves.joint_dependence(portable.model, *_rows(portable, _CURVE_ROWS), grids)
+    joint = curves.joint_dependence(portable.explained, *_rows(portable, _CURVE_ROWS), grids)
 
     def along(name: str) -> list[float | str]:
         predictor = _predictor(portable, name)

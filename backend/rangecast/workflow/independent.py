@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from rangecast.arrays import Floats, Ints
-from rangecast.errors import counted
+from rangecast.errors import InputError, counted
 from rangecast.geo.crs import WGS84
 from rangecast.intake.combining import gather_records
 from rangecast.intake.names import bind, matches
@@ -17,19 +17,22 @@ from rangecast.sdm.evaluation import judge
 from rangecast.sdm.folds.block_size import chosen_blocks
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.settings import Validation
+from rangecast.sdm.quantities import Quantity
+from rangecast.sdm.sample import Sample
 from rangecast.sdm.scoring import Part
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.space import Space
 from rangecast.workflow.assessment import Judgement, judgement_of
 from rangecast.workflow.folding import surveyed_landscape
-from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.model_file import RELATIVE, PortableModel
 from rangecast.workflow.outputs import SITES, SPEC
 from rangecast.workflow.placing import form_for_places
 from rangecast.workflow.prediction import novelty_notes
 from rangecast.workflow.preparation import prepare_study
+from rangecast.workflow.quantity_summary import QuantitySummary, quantity_summary
 from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.spec import LayerSettings, Spec, read_spec
-from rangecast.workflow.study import Inputs
+from rangecast.workflow.study import Inputs, Study
 from rangecast.workflow.units import refuse_other_units
 
 
@@ -37,6 +40,7 @@ class IndependentTest(Judgement):
     presences: int
     zeros: int = Field(description="The records' own, or drawn background.")
     left_out: dict[str, int]
+    quantity: QuantitySummary | None
     notes: list[str]
 
 
@@ -73,9 +77,11 @@ def score_independently(
         listed = gather_records(inputs.records, spec.records, inputs.find).species
         if len(listed) > 1 and matches(portable.species, listed):
             spec = spec.changed({"records": {"species": portable.species}})
+    spec = _for_the_response(portable, spec)
     study = prepare_study(replace(inputs, predictors=known), spec, threads=threads)
     if study.map_stack and not trust_units:
-        refuse_other_units(list(known.values()), study.map_stack)
+        training = {bound[name]: values for name, values in portable.training.items()}
+        refuse_other_units(list(known.values()), study.map_stack, training)
 
     sites = gather_sites(study, threads=threads)
     columns = {name: sites.sample.columns[found] for name, found in bound.items()}
@@ -83,6 +89,8 @@ def score_independently(
     frame = portable.frame
     place = frame.place(sites.x, sites.y, sites.crs) if frame else {}
     sample = replace(sites.sample, columns=columns, place=place)
+    if portable.quantity:
+        sample = _as_the_model_sees(portable.quantity, study, sample)
     blocks = None
     if sites.plane:
         layout = Layout(sample.present, sites.site, space=sites.space)
@@ -97,6 +105,13 @@ def score_independently(
         [part], [sites.site if blocks is None else blocks], derive_seed(spec.seed, "intervals")
     )
 
+    quantity = None
+    if portable.quantity and sample.amount is not None:
+        predicted, units = (
+            portable.quantity.predict(portable.others, sample.inputs),
+            sites.site if blocks is None else blocks,
+        )
+        quantity = quantity_summary(portable.quantity, sample, predicted, units, spec.seed)
     novel = {one.name: one.count_novel(columns[one.name]) for one in needed}
     notes = [*study.notes, *form_notes, *novelty_notes(portable, novel, len(sample), "row")]
     notes += [
@@ -104,7 +119,7 @@ def score_independently(
         for name, values in columns.items()
         if np.isnan(values).all()
     ]
-    if (portable.output == "relative suitability") != sample.background:
+    if (portable.output == RELATIVE) != sample.background:
         notes.append(
             "The model and these records differ in whether zeros are surveyed absences, so log "
             "loss, the Brier score and calibration mean little. Scores that rank still hold."
@@ -119,8 +134,42 @@ def score_independently(
         presences=sample.presences,
         zeros=len(sample) - sample.presences,
         left_out=study.records.left_out,
+        quantity=quantity,
         notes=notes,
     )
+
+
+def _for_the_response(portable: PortableModel, spec: Spec) -> Spec:
+    """A model of counts can also be tested on presences, but no other can change its response."""
+    quantity, records = portable.quantity, spec.records
+    if quantity is None:
+        return spec.changed({"records": {"response_type": "presence"}})
+    if quantity.event == "presence" or records.response_type != "auto":
+        return spec
+    asked = {"response_type": quantity.kind, "response": records.response or quantity.column}
+    return spec.changed({"records": asked})
+
+
+def _as_the_model_sees(quantity: Quantity, study: Study, sample: Sample) -> Sample:
+    if study.modelled is None and quantity.event == "presence":
+        return sample
+    if study.modelled is None or bool(quantity.classes) != bool(study.records.classes):
+        raise InputError(f"The model predicts the {quantity.label}, which these records lack.")
+    if not quantity.classes:
+        if bool(study.modelled.effort_column) != bool(quantity.effort_column):
+            raise InputError(
+                "Only one of the model and these records has a column of effort, so their counts "
+                "cannot be compared. Name it, or `none`, in the spec (--spec)."
+            )
+        present = sample.amounts / sample.efforts > (quantity.above or 0)
+    else:
+        names = bind(study.records.classes, quantity.classes, "class", "The model knows no other.")
+        codes = np.array([quantity.classes.index(name) for name in names.values()], float)
+        sample = replace(sample, amount=codes[sample.amounts.astype(int)])
+        present = sample.amounts == quantity.rarest
+    if present.all() or not present.any():
+        raise InputError(f"These records need rows both with and without {quantity.event}.")
+    return replace(sample, present=present)
 
 
 def _already_seen(sites: Sites, rows: Ints, prediction: Floats, fitted_sites: Path) -> int:

@@ -1,8 +1,9 @@
 """`model.zip`: JSON and arrays, never a pickle, so it is safe to open and outlives libraries."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -14,15 +15,19 @@ from rangecast.errors import InputError
 from rangecast.intake.predictors import Predictor
 from rangecast.sdm.experience import Experience
 from rangecast.sdm.features import EAST, NORTH
-from rangecast.sdm.model import Model
+from rangecast.sdm.model import Model, dropped_by_all
 from rangecast.sdm.novelty.applicability import Yardstick
+from rangecast.sdm.procedure import PLACELESS, WITHOUT_PLACE
+from rangecast.sdm.quantities import EXPECTED, Quantity
 from rangecast.workflow.archives import Archive, opened_archive, write_archive
 from rangecast.workflow.frame import Frame
 from rangecast.workflow.stored_models import StoredModels, restored, stored
 
 FORMAT = 1
 
-Output = Literal["probability of presence", "relative suitability"]
+RELATIVE, PROBABILITY = "relative suitability", "probability of presence"
+# One of those two or, for classes and for amounts without zeros, the probability of another event.
+Output: TypeAlias = str
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,30 @@ class PortableModel:
     species: str | None
     experience: Experience
     frame: Frame | None = None
-    placeless: Model | None = None
-    """These two are there if the model uses coordinates."""
+    """If the model uses coordinates."""
+    others: Mapping[str, Model] = field(default_factory=dict)
+    """The forms of `quantity`, and every form without coordinates, by name."""
+    quantity: Quantity | None = None
+
+    @property
+    def placeless(self) -> Model | None:
+        return self.others.get(PLACELESS)
+
+    @property
+    def explained(self) -> Model:
+        """The expected amount if there is one, and otherwise the model itself."""
+        return self.others.get(EXPECTED, self.model)
+
+    @property
+    def explained_label(self) -> str:
+        return self.quantity.label if self.quantity and self.explained.scale else self.output
 
     def for_projection(self) -> "PortableModel":
-        return replace(self, model=self.placeless or self.model, frame=None, placeless=None)
+        if self.placeless is None:
+            return self
+        names = self.quantity.forms if self.quantity else []
+        others = {name: self.others[name + WITHOUT_PLACE] for name in names}
+        return replace(self, model=self.placeless, frame=None, others=others)
 
     def inputs(self, columns: Columns, x: Floats, y: Floats, crs: CRS | None) -> Columns:
         return columns | self.frame.place(x, y, crs) if self.frame else columns
@@ -47,7 +71,7 @@ class PortableModel:
     @property
     def needed(self) -> list[Predictor]:
         """The predictors that the recipe did not drop."""
-        dropped = self.model.dropped
+        dropped = dropped_by_all([self.model, *self.others.values()])
         return [one for one in self.predictors if one.name not in dropped] or self.predictors
 
     @property
@@ -74,11 +98,13 @@ class _Manifest(_Version):
     remembered: list[str]
     """The columns of `training.npy`, which ends with presence and weight."""
     models: StoredModels
-    """The model and then, if it uses coordinates, its form without them."""
+    others: list[str]
+    """The names of the forms that follow the model itself."""
+    quantity: Quantity | None
 
 
 def save_model(portable: PortableModel, path: Path) -> None:
-    models, arrays = stored(list(filter(None, [portable.model, portable.placeless])))
+    models, arrays = stored([portable.model, *portable.others.values()])
     seen = portable.experience
     inputs = seen.columns | (seen.place if portable.frame else {})
     manifest = _Manifest(
@@ -91,6 +117,8 @@ def save_model(portable: PortableModel, path: Path) -> None:
         yardstick=seen.yardstick,
         remembered=list(inputs),
         models=models,
+        others=list(portable.others),
+        quantity=portable.quantity,
     )
     arrays["training"] = np.array([*inputs.values(), seen.present, seen.weight], np.float32)
     write_archive(path, manifest, arrays)
@@ -113,9 +141,8 @@ def _unpack(archive: Archive, label: str) -> PortableModel:
     names, frame = [one.name for one in manifest.predictors], manifest.frame
     # A row through each recipe shows that its steps fit together, and what the learner is given.
     row: Columns = {name: np.zeros(1, np.float32) for name in (*names, EAST, NORTH)}
-    model, *others = restored(manifest.models, archive.array, row)
-    placeless = others[0] if frame else None
-    (placeless or model).predict({name: row[name] for name in names})
+    model, *forms = restored(manifest.models, archive.array, row)
+    others = dict(zip(manifest.others, forms, strict=True))
     if frame and any(len(frame.conditions[name]) != len(frame.landmarks) for name in names):
         raise ValueError("the landmarks lack their conditions")
     *values, present, weight = archive.array("training").astype(np.float32)
@@ -125,8 +152,20 @@ def _unpack(archive: Archive, label: str) -> PortableModel:
         raise ValueError("the training rows are damaged")
     seen = Experience(inputs, place, present > 0, weight, manifest.yardstick)
     portable = PortableModel(
-        model, manifest.predictors, manifest.output, manifest.species, seen, frame, placeless
+        model,
+        manifest.predictors,
+        manifest.output,
+        manifest.species,
+        seen,
+        frame,
+        others,
+        manifest.quantity,
     )
+    free, plain = portable.for_projection(), {name: row[name] for name in names}
+    free.model.predict(plain)
+    if quantity := manifest.quantity:
+        quantity.predict(others, row)
+        quantity.predict(free.others, plain)
     if set(inputs) != set(names) or not set(seen.yardstick.names) <= set(portable.training):
         raise ValueError("the training rows do not match the predictors")
     return portable

@@ -5,8 +5,9 @@ from pydantic import BaseModel, Field
 from rangecast.sdm import scoring
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.listing import Listing
-from rangecast.sdm.metrics import METRICS, roc_auc
+from rangecast.sdm.metrics import FOR_CANDIDATES, roc_auc
 from rangecast.sdm.procedure import PLACELESS, WHOLE
+from rangecast.sdm.targets import Amount
 from rangecast.sdm.tunable import Parameters
 from rangecast.sdm.tuning.search import Search
 from rangecast.workflow.assessment import Numbers, number, numbers
@@ -71,7 +72,11 @@ def model_summary(modelling: Modelling, found: Evaluation) -> ModelSummary:
             auc_by_part=numbers([roc_auc(part.scored) for part in parts]),
         )
 
-    entries, group = {label: entry(label) for label in found.tuned.forms}, modelling.sample.group
+    ranked = {WHOLE, PLACELESS, *found.tuned.searches}
+    entries, group = (
+        {label: entry(label) for label in found.tuned.forms if label in ranked},
+        modelling.sample.group,
+    )
     board = sorted(entries.values(), key=lambda one: -(one.scores["auc"] or 0))
     return ModelSummary(
         label=modelling.label,
@@ -85,9 +90,12 @@ def model_summary(modelling: Modelling, found: Evaluation) -> ModelSummary:
 
 def tuning_summaries(found: Evaluation, metric: str) -> list[TuningSummary]:
     """For each member that had a choice to make."""
-    sign = 1 if METRICS[metric].higher_is_better else -1
+
+    def metric_of(search: Search) -> str:
+        return "deviance" if isinstance(search.component.target, Amount) else metric
 
     def candidates(search: Search) -> list[Candidate]:
+        sign = 1 if FOR_CANDIDATES[metric_of(search)].higher_is_better else -1
         good = {standing.candidate for standing in search.as_good}
         return [
             Candidate(
@@ -107,7 +115,7 @@ def tuning_summaries(found: Evaluation, metric: str) -> list[TuningSummary]:
     return [
         TuningSummary(
             member=label,
-            metric=metric,
+            metric=metric_of(search),
             parameters=search.winner.parameters,
             candidates=candidates(search),
         )

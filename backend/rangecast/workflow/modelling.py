@@ -2,17 +2,29 @@
 
 from dataclasses import dataclass, replace
 
-from rangecast.sdm.auto import automatic
+from rangecast.sdm.auto import automatic, for_amounts
 from rangecast.sdm.blending import BLENDS
-from rangecast.sdm.components import Component, Mix
+from rangecast.sdm.components import Mix
+from rangecast.sdm.components import Plan as Parts
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.procedure import Procedure
+from rangecast.sdm.quantities import Plans, Quantity, plans_for
 from rangecast.sdm.sample import Sample
 from rangecast.workflow.frame import within_reach
 from rangecast.workflow.other_species import other_species
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Study
+
+_KINDS = {
+    "counts": "The response is a count, modelled as negative binomial, which allows for clumping.",
+    "poisson": "The response is a count, modelled as Poisson.",
+    "continuous": "The response is a continuous value, modelled with normal errors.",
+    "delta": "The response is an amount with many zeros. One model gives the chance of presence, "
+    "another the amount where present, and the expected amount is their product.",
+    "classes": "The response is a class. Each is modelled against the rest, and their chances are "
+    "scaled to add up to 1. The range is that of the rarest.",
+}
 
 
 @dataclass(frozen=True)
@@ -24,26 +36,49 @@ class Modelling:
 
 
 def modelling_of(study: Study, sites: Sites, plan: Plan, threads: int) -> Modelling:
-    spec, sample = study.spec, sites.sample
+    spec, sample, quantity = study.spec, sites.sample, _quantity(study, sites.sample)
     if spec.preset == "auto":
         group, about_group = other_species(study, sites, plan, threads)
         sample, against = replace(sample, group=group), _against_coordinates(study, sites, plan)
-        chosen = automatic(sample, coordinates=bool(sample.place) and not against)
-        mix = _with_recipe(chosen.plan, spec)
-        parts: Component | Mix = mix if sample.background else Mix([mix], "stacked")
+        chosen = automatic(sample, coordinates=bool(sample.place) and not (against or quantity))
+        mix, amounts = _with_recipe(chosen.plan, spec), for_amounts(sample)
+        of_presence: Parts = mix if sample.background else Mix([mix], "stacked")
+        of_amounts: Parts = _with_recipe(amounts.plan, spec)
         label, reasons = "Automatic ensemble", [*chosen.reasons, *about_group, *against]
-    elif len(components := spec.components) == 1:
-        parts, label = components[0], components[0].label
-        reasons = [f"{label}: {components[0].learner.__doc__}"]
+        if quantity:
+            by_presence = chosen.reasons[:1] * (quantity.kind in ("delta", "classes"))
+            reasons = by_presence + amounts.reasons * (quantity.kind != "classes")
     else:
-        blend = BLENDS[spec.ensemble.method]
-        parts, label = Mix(components, spec.ensemble.method), f"Ensemble ({blend.label.lower()})"
-        reasons = [f"An ensemble of {', '.join(one.label for one in components)}. {blend.help}"]
-    if not sample.background and not all(one.calibrated for one in parts.components()):
+        of_presence, label, reasons = _chosen(spec)
+        of_amounts = of_presence
+    plans = plans_for(quantity, of_presence, of_amounts) if quantity else Plans(of_presence, {})
+    if quantity:
+        reasons.insert(0, _KINDS[quantity.kind])
+    elif not sample.background and not all(one.calibrated for one in of_presence.components()):
         reasons.append("Predictions were calibrated as probabilities on out-of-fold records.")
     tuning = spec.tuning.resolved(sample)
-    procedure = Procedure(parts, tuning, spec.seed, spec.threshold, spec.selection)
+    procedure = Procedure(
+        plans.whole, tuning, spec.seed, spec.threshold, spec.selection, plans.others, quantity
+    )
     return Modelling(sample, procedure, label, reasons)
+
+
+def _chosen(spec: Spec) -> tuple[Parts, str, list[str]]:
+    first, *others = components = spec.components
+    if not others:
+        return first, first.label, [f"{first.label}: {first.learner.__doc__}"]
+    blend, names = BLENDS[spec.ensemble.method], ", ".join(one.label for one in components)
+    label = f"Ensemble ({blend.label.lower()})"
+    return Mix(components, spec.ensemble.method), label, [f"An ensemble of {names}. {blend.help}"]
+
+
+def _quantity(study: Study, sample: Sample) -> Quantity | None:
+    if (modelled := study.modelled) is None:
+        return None
+    column, classes = study.records.response or "", study.records.classes
+    return Quantity.of(
+        modelled.kind, sample, column, modelled.effort_column, classes, modelled.above
+    )
 
 
 def _against_coordinates(study: Study, sites: Sites, plan: Plan) -> list[str]:

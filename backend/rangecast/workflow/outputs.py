@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from rangecast.sdm.quantities import MOST_CLASSES, class_form
+
 GEOTIFF = "image/tiff; application=geotiff; profile=cloud-optimized"
 SCENARIOS = "scenarios"
 _JSON = "application/json"
@@ -19,6 +21,16 @@ class OutputFile:
 SUITABILITY = OutputFile("suitability.tif", GEOTIFF, "The prediction for each cell, 0 to 1")
 RANGE = OutputFile("range.tif", GEOTIFF, "1 where it reaches the threshold, otherwise 0")
 APPLICABILITY = OutputFile("applicability.tif", GEOTIFF, "1 inside the area of applicability")
+QUANTITIES = (
+    OutputFile("expected.tif", GEOTIFF, "The expected count or amount"),
+    OutputFile("lower.tif", GEOTIFF, "The lower limit of its interval"),
+    OutputFile("upper.tif", GEOTIFF, "The upper limit of its interval"),
+    OutputFile("classes.tif", GEOTIFF, "The likeliest class, numbered from 1"),
+    *(
+        OutputFile(f"{class_form(code)}.tif", GEOTIFF, f"The probability of class {code + 1}")
+        for code in range(MOST_CLASSES)
+    ),
+)
 SPREAD = OutputFile("spread.tif", GEOTIFF, "The standard deviation among the folds' fits")
 COARSE_SUITABILITY = OutputFile(
     "coarse_suitability.tif", GEOTIFF, "The mean prediction, in cells of 10 km or more", True
@@ -54,6 +66,7 @@ SUMMARY = OutputFile("summary.json", _JSON, "Counts, scores, km² and warnings",
 OUTPUTS = {
     file.name: file
     for file in (
+        *QUANTITIES,
         SUITABILITY,
         RANGE,
         APPLICABILITY,

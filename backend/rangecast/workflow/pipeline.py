@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from rangecast.intake.export import write_table
@@ -18,8 +19,8 @@ from rangecast.sdm.experience import Experience
 from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.model import Model
-from rangecast.sdm.procedure import PLACELESS
+from rangecast.sdm.model import Model, dropped_by_all
+from rangecast.sdm.procedure import WITHOUT_PLACE, Procedure
 from rangecast.sdm.refits import fold_models
 from rangecast.sdm.sample import Sample
 from rangecast.workflow import outputs
@@ -33,11 +34,13 @@ from rangecast.workflow.mapping import (
     Mapper,
     map_windows,
 )
-from rangecast.workflow.model_file import PortableModel, save_model
+from rangecast.workflow.model_file import PROBABILITY, RELATIVE, PortableModel, save_model
 from rangecast.workflow.model_summary import details_of
 from rangecast.workflow.modelling import modelling_of
 from rangecast.workflow.projection.running import project
 from rangecast.workflow.publishing import move_product, remove_file, remove_product
+from rangecast.workflow.quantity_maps import write_quantities
+from rangecast.workflow.quantity_summary import held_out_quantities, quantity_summary
 from rangecast.workflow.run_maps import write_disagreement, write_main_maps, write_spread
 from rangecast.workflow.simulation import recovery_of
 from rangecast.workflow.sites import Sites, gather_sites
@@ -109,19 +112,22 @@ def _model_and_map(
     evaluation = evaluate(
         sample, plan, procedure, landscape=landscape, threads=threads, progress=fitting
     )
-    portable = _portable(study, sites, plan, evaluation)
+    portable = _portable(study, sites, plan, procedure, evaluation)
 
     by_fold = fold_models(sample, plan, procedure, evaluation, threads)
     save_models(by_fold, draft / outputs.FOLD_MODELS.name)
 
-    totals, km2, notes = None, None, []
+    totals, km2, areas, notes = None, None, None, []
     if stack:
         mapping = progress.part(fit_end, map_end, "Mapping")
         totals = write_main_maps(study, portable, stack, mapper, draft, threads, mapping)
         if stack.grid.crs:
             km2 = np.array(totals.km2_by_level), np.array(totals.extrapolated_km2_by_level)
         comparing = progress.part(map_end, map_end, "Comparing fits")
-        write_spread(portable, by_fold, stack, totals.cells, draft, threads, comparing)
+        if portable.quantity:
+            areas = write_quantities(portable, portable.quantity, stack, draft, threads, comparing)
+        if not portable.explained.scale:
+            write_spread(portable, by_fold, stack, totals.cells, draft, threads, comparing)
         if rivals := procedure.rivals(sample, evaluation.tuned, comparing):
             write_disagreement(portable, rivals, stack, draft, threads, comparing)
         elif spec.tuning.rivals:
@@ -144,6 +150,13 @@ def _model_and_map(
     (draft / outputs.EXPLANATION.name).write_text(explanation.model_dump_json(), "utf-8")
     assessment = assess(sample, plan, procedure, evaluation, km2, threads, judging)
     recovery = recovery_of(study, portable, background=sample.background, threads=threads)
+    quantity = None
+    if portable.quantity:
+        rows, predicted = held_out_quantities(portable.quantity, evaluation)
+        held_out = sample.take(rows)
+        quantity = quantity_summary(
+            portable.quantity, held_out, predicted, plan.units[rows], spec.seed, areas
+        )
     return Outcome(
         spec,
         study,
@@ -155,29 +168,37 @@ def _model_and_map(
         recovery,
         portable,
         totals,
+        quantity,
         projected,
         notes,
     )
 
 
-def _portable(study: Study, sites: Sites, plan: Plan, found: Evaluation) -> PortableModel:
+def _portable(
+    study: Study, sites: Sites, plan: Plan, procedure: Procedure, found: Evaluation
+) -> PortableModel:
     sample, spec = sites.sample, study.spec
     # A share of votes is no probability, whatever the zeros are.
     relative = sample.background or spec.ensemble.method == "committee"
     # Not permutation importance: it misses correlated predictors, however much they decide.
     reference = some_rows(sample.inputs, sample.loss_weight, 2000)
-    sizes = Explainer(found.model, *reference).mean_sizes(*reference)
+    sizes = Explainer(found.trained.models[procedure.explained], *reference).mean_sizes(*reference)
     importance = {name: sizes[name] for name in sample.columns}
-    dropped = found.model.dropped
+    quantity, models = procedure.quantity, found.trained.models
+    others = {
+        n: one for n, one in models.items() if n in procedure.others or n.endswith(WITHOUT_PLACE)
+    }
+    dropped = dropped_by_all([found.model, *others.values()])
     needed = {name: size for name, size in importance.items() if name not in dropped} or importance
     return PortableModel(
         found.model,
         [predictor.seen_in(sample.columns[predictor.name]) for predictor in study.predictors],
-        "relative suitability" if relative else "probability of presence",
+        RELATIVE if relative else f"probability of {quantity.event}" if quantity else PROBABILITY,
         spec.records.species,
         Experience.of(sample, needed, plan.covering_folds()),
-        sites.frame if found.model.placed else None,
-        found.trained.models.get(PLACELESS),
+        sites.frame if any(one.placed for one in procedure.components) else None,
+        others,
+        quantity,
     )
 
 
@@ -190,6 +211,16 @@ def _write_sites(outcome: Outcome, path: Path) -> None:
             4
         ),
     )
+    if quantity := outcome.portable.quantity:
+        sample = outcome.sites.sample
+        rows, predicted = held_out_quantities(quantity, found)
+        table["observed"] = (
+            np.array(quantity.classes)[sample.amounts.astype(int)]
+            if quantity.classes
+            else sample.amounts
+        )
+        for name, values in predicted.items():
+            table[f"held_out_{name}"] = pd.Series(values.astype(float)).groupby(rows).mean()
     write_table(table, path)
 
 

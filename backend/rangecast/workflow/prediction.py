@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +20,11 @@ from rangecast.intake.periods import Time, Timeline
 from rangecast.intake.predictors import Predictor, read_columns
 from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
+from rangecast.sdm.quantities import Quantity
 from rangecast.workflow.mapping import map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.placing import form_for_layers, form_for_table
+from rangecast.workflow.quantity_maps import quantities_of, styles_of, write_quantities
 from rangecast.workflow.units import refuse_other_units, refuse_other_values
 
 # A few values beyond the training range are usual: background is a sample.
@@ -36,6 +40,8 @@ class Predicted:
     threshold: float
     """Of the form that was used."""
     notes: list[str]
+    more: dict[str, Floats] = field(default_factory=dict)
+    """Further columns, for amounts and classes."""
 
 
 def predict_layers(
@@ -50,8 +56,19 @@ def predict_layers(
 ) -> Predicted:
     stack, notes = stack_for(portable, layers, time=time, trust_units=trust_units)
     portable, form_notes = form_for_layers(portable, stack)
-    windows = map_windows(portable, stack, progress, threads=threads)
-    totals = write_maps(portable, stack, windows, out, threads=threads)
+    with TemporaryDirectory(dir=out.parent, prefix=".predicting-") as scratch:
+        # Novelty is counted as presence is mapped, whether or not that is the map asked for.
+        quantity, windows = (
+            portable.quantity,
+            map_windows(portable, stack, progress, threads=threads),
+        )
+        made = Path(scratch, "presence.tif")
+        totals = write_maps(portable, stack, windows, made, threads=threads)
+        if quantity:
+            main = next(iter(styles_of(quantity)))
+            write_quantities(portable, quantity, stack, made.parent, threads, SILENT, [main])
+            made = made.with_name(f"{main}.tif")
+        made.replace(out)
     novelty = novelty_notes(portable, totals.novel_cells, totals.cells, "cell")
     return Predicted(portable.model.threshold, notes + form_notes + novelty)
 
@@ -106,7 +123,11 @@ def predict_table(
     if "prediction" in table.columns:
         raise InputError(f"“{table.label}” already has a column “prediction”. Rename or remove it.")
     prediction, predicted = predict_rows(portable, table, trust_units=trust_units)
-    write_table(table.frame().assign(prediction=prediction), out)
+    added: dict[str, Any] = {"prediction": prediction} | predicted.more
+    if portable.quantity and (classes := portable.quantity.classes):
+        added["prediction"] = np.array(["", *classes])[np.nan_to_num(prediction).astype(int)]
+    named = {f"predicted {name}" if name in table.columns else name: v for name, v in added.items()}
+    write_table(table.frame().assign(**named), out)
     return predicted
 
 
@@ -129,7 +150,29 @@ def predict_rows(
         notes.append(f"No prediction for {counted(empty.sum(), 'row')} without predictor values.")
     novel = {one.name: one.count_novel(columns[one.name]) for one in portable.needed}
     notes += form_notes + novelty_notes(portable, novel, len(table), "row")
-    return prediction, Predicted(portable.model.threshold, notes)
+    if (quantity := portable.quantity) is None:
+        return prediction, Predicted(portable.model.threshold, notes)
+    effort, about_effort = _effort(quantity, table)
+    (_, main), *others = (
+        (name, np.where(empty, np.nan, values * effort))
+        for name, values in quantities_of(portable, quantity, inputs).items()
+    )
+    names = {
+        form: f"probability of {name}"
+        for form, name in zip(quantity.forms, quantity.classes, strict=False)
+    }
+    more = {names.get(name, name): values for name, values in others}
+    more |= {} if names else {portable.output: prediction}
+    return main, Predicted(portable.model.threshold, notes + about_effort, more)
+
+
+def _effort(quantity: Quantity, table: Table) -> tuple[Floats, list[str]]:
+    if not (name := quantity.effort_column):
+        return np.ones(len(table)), []
+    if not (found := matches(name, table.columns)):
+        return np.ones(len(table)), [f"Without a column “{name}”, counts are per unit of it."]
+    effort = table.numbers(found[0])[0]
+    return np.where(effort >= 0, effort, np.nan), [f"Counts are for each row's own “{name}”."]
 
 
 def _wanted(portable: PortableModel, names: list[str]) -> list[Predictor]:

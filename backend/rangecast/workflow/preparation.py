@@ -18,6 +18,7 @@ from rangecast.workflow.idle_settings import refuse_idle_settings
 from rangecast.workflow.on_layers import cell_km, on_layers
 from rangecast.workflow.on_table import on_table
 from rangecast.workflow.projection.running import check_projection
+from rangecast.workflow.responses import settle_response
 from rangecast.workflow.screening import SAME_CELL, THINNED, action_of, thin
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import MIN_PER_CLASS, Inputs, Study
@@ -37,12 +38,13 @@ def screened_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
     species = records.choose_species(spec.records.species)
     records = records.of_species(species)
     records.require_some()
+    records, spec, modelled = settle_response(records, spec)
     study = (
         on_layers(records, inputs, spec, threads)
         if inputs.layers
         else on_table(records, inputs, spec)
     )
-    study = _with_areas(within_effort(_settle_zeros(study)))
+    study = _with_areas(within_effort(_settle_zeros(replace(study, modelled=modelled))))
     study = thin(study)
 
     axes, names = records.axes, [predictor.name for predictor in study.predictors]
@@ -162,8 +164,13 @@ def _notes(study: Study) -> list[str]:
             f"Some records are doubtful and were kept: {'; '.join(doubts)}. Look at them, and "
             "leave out those that are wrong (--drop)."
         )
-    if records.response_type in ("counts", "continuous"):
-        notes.append(f"“{records.response}” holds amounts. Any above zero was taken as a presence.")
+    if study.modelled:
+        notes += study.modelled.notes
+    elif records.response_type in ("counts", "continuous"):
+        notes.append(
+            f"“{records.response}” holds amounts. Any above zero was taken as a presence. To model "
+            "the amounts themselves, say what they are (--response-type)."
+        )
     names = [predictor.name for predictor in study.predictors]
     indirect = [
         name for name, role in question.roles.items() if role == "indirect" and matches(name, names)

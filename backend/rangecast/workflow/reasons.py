@@ -53,8 +53,10 @@ def about_place(effect: float) -> str:
     return "the species was recorded nearby" if effect > 0 else "few records lie nearby"
 
 
-def sentence(reasons: Sequence[Reason], *, suitable: bool) -> str:
+def sentence(reasons: Sequence[Reason], *, suitable: bool, event: str = "presence") -> str:
     verdict, sign = ("Suitable", 1) if suitable else ("Not suitable", -1)
+    if event != "presence":
+        verdict = f"{'Favourable' if suitable else 'Unfavourable'} for {event}"
     order = sorted(reasons, key=lambda reason: -sign * reason.effect)
     if not order or sign * order[0].effect <= 0:
         return f"{verdict}, though no predictor speaks for that more than at a usual place."

@@ -22,7 +22,7 @@ def explain_table(portable: PortableModel, table: Table, out: Path) -> list[str]
     explainer = explainer_of(portable)
     names = (f"shapley {player_label(name)}" for name in explainer.names)
     added: dict[str, Any] = {
-        "prediction": portable.model.predict(inputs).astype(float),
+        "prediction": portable.explained.values(inputs).astype(float),
         "base": explainer.base,
     }
     added |= dict(zip(names, explainer.values(inputs).T, strict=True))

@@ -1,6 +1,6 @@
 """A study's records and its background, as one sample with positions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pyproj import CRS
@@ -90,6 +90,9 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
         frame.place(*places, None) if frame else {},
         words={one.name: one.labels for one in study.predictors if one.labels},
     )
+    if study.modelled:
+        effort = records.efforts(study.modelled.effort_column)
+        sample = replace(sample, amount=records.amounts, effort=effort)
     return Sites(
         sample,
         site,

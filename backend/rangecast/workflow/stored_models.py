@@ -14,6 +14,7 @@ from rangecast.sdm.blending import Combination
 from rangecast.sdm.learners import FAMILIES
 from rangecast.sdm.model import Blend, Member, Model
 from rangecast.sdm.recipes import FittedRecipe
+from rangecast.sdm.targets import Scale
 from rangecast.workflow.archives import opened_archive, write_archive
 
 Arrays = dict[str, NDArray[Any]]
@@ -35,6 +36,7 @@ class _Blend(BaseModel):
 class _Form(BaseModel):
     root: NonNegativeInt | _Blend
     threshold: float = Field(ge=0, le=1)
+    scale: Scale | None
 
 
 class StoredModels(BaseModel):
@@ -70,7 +72,10 @@ def stored(models: Sequence[Model]) -> tuple[StoredModels, Arrays]:
         )
         for member in members
     ]
-    forms = [_Form(root=node(model.root), threshold=model.threshold) for model in models]
+    forms = [
+        _Form(root=node(model.root), threshold=model.threshold, scale=model.scale)
+        for model in models
+    ]
     arrays = {
         f"{index}/{field.name}": getattr(member.learner, field.name)
         for index, member in enumerate(members)
@@ -96,4 +101,4 @@ def restored(
         part.combination.apply([np.zeros(1, np.float32)] * len(part.parts))
         return Blend(list(map(node, part.parts)), part.combination)
 
-    return [Model(node(form.root), form.threshold) for form in document.forms]
+    return [Model(node(form.root), form.threshold, form.scale) for form in document.forms]

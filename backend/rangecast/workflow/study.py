@@ -16,6 +16,7 @@ from rangecast.intake.tables import Table
 from rangecast.workflow.areas import WHOLE_LAYERS, Extent
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
+from rangecast.workflow.responses import Modelled
 from rangecast.workflow.spec import Spec
 
 MIN_PER_CLASS = 5
@@ -66,6 +67,7 @@ class Study:
     records_lost: dict[str, int] = field(default_factory=dict)
     """For each layer, the records that it lacks although another layer has them."""
     notes: list[str] = field(default_factory=list)
+    modelled: Modelled | None = None
 
     @property
     def draws_background(self) -> bool:

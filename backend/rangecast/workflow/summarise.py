@@ -14,9 +14,10 @@ from rangecast import __version__
 from rangecast.geo.crs import crs_text
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.model import dropped_by_all
 from rangecast.sdm.virtual import Recovery
 from rangecast.workflow import summary, wording
-from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.assessment import Assessment, Score
 from rangecast.workflow.certainty import USUAL_LEVEL, certainty_of, share_of
 from rangecast.workflow.diagnosis import SIGNIFICANT
 from rangecast.workflow.folding import view_of
@@ -27,6 +28,7 @@ from rangecast.workflow.model_summary import fitting_notes, model_summary, tunin
 from rangecast.workflow.modelling import Modelling
 from rangecast.workflow.prediction import novelty_notes
 from rangecast.workflow.projection.results import ProjectionResult
+from rangecast.workflow.quantity_summary import QuantityScore, QuantitySummary
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Study
@@ -47,6 +49,7 @@ class Outcome:
     recovery: Recovery | None
     portable: PortableModel
     totals: MapTotals | None
+    quantity: QuantitySummary | None
     projected: ProjectionResult | None
     notes: list[str]
 
@@ -70,8 +73,11 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         *wording.predictor_warnings(predictors, mapped),
         *(novelty_notes(portable, totals.novel_cells, totals.cells, "cell") if totals else []),
     ]
+    headline = wording.headline(portable.species, performance, range_km2, outside, mapped)
+    if outcome.quantity:
+        headline = wording.about_quantity(outcome.quantity, headline)
     return summary.Summary(
-        headline=wording.headline(portable.species, performance, range_km2, outside, mapped),
+        headline=headline,
         species=portable.species,
         objective=outcome.spec.question.objective,
         seed=outcome.spec.seed,
@@ -86,6 +92,7 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
             checks=check_results(study),
         ),
         performance=performance,
+        quantity=outcome.quantity,
         threshold=portable.model.threshold,
         range_km2=range_km2,
         extrapolated_share=outside,
@@ -106,7 +113,10 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
 
 
 def _performance(outcome: Outcome) -> summary.Performance:
-    scores = {one.metric: one for one in outcome.assessment.scores}
+    scores: dict[str, Score | QuantityScore] = {
+        one.metric: one for one in outcome.assessment.scores
+    }
+    scores |= {one.metric: one for one in outcome.quantity.scores} if outcome.quantity else {}
     headline = [scores[name] for name in summary.Performance.model_fields if name in scores]
     tested = np.unique(np.concatenate([test.rows for test in outcome.evaluation.tests]))
     presences = int(outcome.sites.sample.present[tested].sum())
@@ -116,7 +126,9 @@ def _performance(outcome: Outcome) -> summary.Performance:
             "intervals": {one.metric: one.interval for one in headline if one.interval},
             "test_presences": presences,
             "test_zeros": len(tested) - presences,
-            "auc_by_part": scores["auc"].test_by_part,
+            "auc_by_part": next(
+                one for one in outcome.assessment.scores if one.metric == "auc"
+            ).test_by_part,
         }
     )
 
@@ -144,10 +156,11 @@ def _map(outcome: Outcome) -> summary.MapSummary | None:
 
 
 def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
-    tests, dropped = outcome.evaluation.tests, outcome.portable.model.dropped
+    tests, portable = outcome.evaluation.tests, outcome.portable
+    dropped = dropped_by_all([portable.model, *portable.others.values()])
     described, importance = [], outcome.evaluation.importance
     for predictor in outcome.portable.predictors:
-        drops = [test.auc_drops[predictor.name] for test in tests]
+        drops = [test.falls[predictor.name] for test in tests]
         described.append(
             summary.PredictorSummary(
                 name=predictor.name,

@@ -12,6 +12,7 @@ from rangecast.workflow.ledger import CheckResult
 from rangecast.workflow.model_file import Output
 from rangecast.workflow.model_summary import ModelSummary, TuningSummary
 from rangecast.workflow.projection.results import ScenarioResult
+from rangecast.workflow.quantity_summary import QuantitySummary
 
 
 class RecordCounts(BaseModel):
@@ -34,6 +35,13 @@ class Performance(BaseModel):
     sedi: float | None
     boyce: float | None
     log_loss: float
+    rmse: float | None = Field(None, description="With the next four, for amounts.")
+    mae: float | None = None
+    r2: float | None = None
+    deviance: float | None = None
+    rank_correlation: float | None = None
+    multiclass_mcc: float | None = Field(None, description="With the next, for classes.")
+    multiclass_sedi: float | None = None
     intervals: dict[str, tuple[float, float]] = Field(description="95%, from resampling blocks.")
     test_presences: int
     test_zeros: int
@@ -91,6 +99,7 @@ class Summary(BaseModel):
     output: Output
     records: RecordCounts
     performance: Performance
+    quantity: QuantitySummary | None = Field(description="For counts, amounts and classes.")
     threshold: float
     range_km2: float | None
     extrapolated_share: float | None = Field(description=EXTRAPOLATED)

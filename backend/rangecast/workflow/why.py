@@ -15,17 +15,18 @@ from rangecast.intake.layers import read_layers
 from rangecast.intake.locating import cells_of
 from rangecast.sdm.explain.players import PLACE
 from rangecast.sdm.novelty.similarity import Similarity
+from rangecast.sdm.quantities import INTERVAL_LEVEL, LOWER, UPPER
 from rangecast.sdm.refits import credible_limits
 from rangecast.workflow import reasons
 from rangecast.workflow.explanation import player_label
+from rangecast.workflow.quantity_maps import CLASSES, quantities_of
 from rangecast.workflow.results import Result
-
-LOWER, UPPER = "lower", "upper"
 
 
 class Interval(BaseModel):
     low: float
     high: float
+    level: float = 0.95
     method: str
 
 
@@ -36,12 +37,14 @@ class Contribution(BaseModel):
 
 
 class Why(BaseModel):
+    output: str = Field(description="What the prediction is.")
     prediction: float
+    likeliest_class: str | None
     suitable: bool
     sentence: str
     certainty: str = Field(description="Its conformal class.")
     interval: Interval | None = Field(
-        description="95%. From bootstrap refits, or BART's posterior."
+        description="From bootstrap refits, BART's posterior, or quantiles of amounts."
     )
     fold_spread: tuple[float, float] = Field(
         description="The lowest and highest of the folds' fits. It is too narrow for an interval."
@@ -70,7 +73,7 @@ def why_at(result: Result, stack: Stack, x: float, y: float, bootstrap: Path | N
         raise InputError("The map has no prediction at that place.")
     portable, explainer, (columns, cell) = result.portable, result.explainer, found
     inputs = portable.inputs(columns, *stack.grid.centres(np.array([cell])), stack.grid.crs)
-    seen, prediction = portable.experience, float(portable.model.predict(inputs)[0])
+    seen, prediction = portable.experience, float(portable.explained.values(inputs)[0])
     effects = dict(zip(explainer.names, explainer.values(inputs)[0].tolist(), strict=True))
     predictors = {one.name: one for one in portable.needed}
     written = {name: one.written(columns[name][0]) for name, one in predictors.items()}
@@ -87,15 +90,21 @@ def why_at(result: Result, stack: Stack, x: float, y: float, bootstrap: Path | N
     similarity = Similarity.to(portable.training, portable.categorical)
     (mess,), (worst,) = similarity.mess(columns)
     index, certainty = float(seen.applicability.index(columns)[0]), result.summary.certainty
-    by_fold = [float(model.predict(inputs)[0]) for model in result.fold_models]
-    suitable, limit = prediction >= portable.model.threshold, seen.yardstick.threshold
+    by_fold = [float(model.values(inputs)[0]) for model in result.fold_models]
+    chance = portable.model.predict(inputs)[0]
+    suitable, limit = float(chance) >= portable.model.threshold, seen.yardstick.threshold
+    event = portable.quantity.event if portable.quantity else "presence"
     return Why(
+        output=portable.explained_label,
         prediction=prediction,
+        likeliest_class=_likeliest(result, inputs),
         suitable=suitable,
         sentence=reasons.sentence(
-            [reasons.Reason(clause(name), own) for name, own in effects.items()], suitable=suitable
+            [reasons.Reason(clause(name), own) for name, own in effects.items()],
+            suitable=suitable,
+            event=event,
         ),
-        certainty=certainty.classes[certainty.code_of(np.float32(prediction))].label,
+        certainty=certainty.classes[certainty.code_of(chance)].label,
         interval=_interval(result, inputs, x, y, bootstrap),
         fold_spread=(min(by_fold), max(by_fold)),
         extrapolation=index > limit,
@@ -111,6 +120,12 @@ def why_at(result: Result, stack: Stack, x: float, y: float, bootstrap: Path | N
     )
 
 
+def _likeliest(result: Result, inputs: Columns) -> str | None:
+    if not (quantity := result.portable.quantity) or not quantity.classes:
+        return None
+    return quantity.classes[int(quantities_of(result.portable, quantity, inputs)[CLASSES][0]) - 1]
+
+
 def _interval(
     result: Result, inputs: Columns, x: float, y: float, bootstrap: Path | None
 ) -> Interval | None:
@@ -120,6 +135,12 @@ def _interval(
         if found := _cell_values(Stack(layers, layers[0].grid), x, y):
             low, high = (float(found[0][name][0]) for name in (LOWER, UPPER))
             return Interval(low=low, high=high, method="bootstrap refits")
+    if (quantity := result.portable.quantity) and quantity.scale:
+        found_there = quantities_of(result.portable, quantity, inputs)
+        low, high = (float(found_there[name][0]) for name in (LOWER, UPPER))
+        return Interval(
+            low=low, high=high, level=INTERVAL_LEVEL, method="quantiles of what is found"
+        )
     if (limits := credible_limits(result.portable.model, inputs)) is None:
         return None
     return Interval(low=float(limits[0, 0]), high=float(limits[1, 0]), method="the posterior")

@@ -1,6 +1,7 @@
 """A result in plain sentences."""
 
 from rangecast.errors import listing
+from rangecast.workflow.quantity_summary import QuantitySummary
 from rangecast.workflow.summary import MapSummary, Performance, PredictorSummary
 
 CHANCE_AUC, WEAK_AUC, GOOD_AUC, SUSPECT_AUC = 0.6, 0.7, 0.8, 0.999
@@ -45,6 +46,27 @@ def headline(
         f"About {km2(range_km2)} is suitable for {name}{when}: "
         f"{range_km2 / mapped.mapped_km2:.0%} of {mapped.area}.{edge}{beyond} {skill}"
     )
+
+
+def about_quantity(quantity: QuantitySummary, about_presence: str) -> str:
+    """Presence is spoken of too, where the range is that of the species."""
+    response = quantity.response
+    score = quantity.score("multiclass_mcc" if response.classes else "amount_explained")
+    value, (low, high) = score.test or 0, score.interval or (score.test or 0,) * 2
+    if response.classes:
+        said = f"tells the {len(response.classes)} classes apart with an MCC of {value:.2f}"
+        spread = f" (95% interval {low:.2f} to {high:.2f})"
+    else:
+        said = f"explains {max(0, value):.0%} of the variation in {response.column}"
+        spread = f" (as deviance; 95% interval {low:.0%} to {high:.0%})"
+    said = f"On records that it never saw, the model {said}{spread * (low < high)}."
+    if low <= 0:
+        said += (
+            f" That is not clearly better than a constant, so do not rely on the {quantity.label}."
+        )
+    if response.event != "presence":
+        return f"{said} Its range map and km² show the places that favour {response.event}."
+    return f"{said} As for presence: {about_presence[0].lower()}{about_presence[1:]}"
 
 
 def skill_warnings(scores: Performance) -> list[str]:

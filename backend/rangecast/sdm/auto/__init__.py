@@ -7,6 +7,7 @@ from rangecast.sdm.auto.nearby import NearbyRecords
 from rangecast.sdm.components import Component, Mix
 from rangecast.sdm.learners.base import Learner
 from rangecast.sdm.learners.forests import ExtraTrees, Forest, RandomForest
+from rangecast.sdm.learners.gam import Gam
 from rangecast.sdm.recipes import Omit
 from rangecast.sdm.sample import Sample
 
@@ -16,6 +17,8 @@ _FEW_PRESENCES, _SMALL_TREES, _LARGE_TREES = 150, 500, 200
 _ROWS_PER_TREE = 1024
 # The other species must add this many sites, and this share of the species' own.
 _LEAST_OTHER_SITES, _LEAST_OTHER_SHARE = 20, 0.2
+
+_MOST_SMOOTHS = 40
 
 Weighted = list[tuple[Component, float]]
 
@@ -49,6 +52,23 @@ def automatic(sample: Sample, *, coordinates: bool) -> Automatic:
     reasons.append("Nothing is tuned, as good fixed settings are usually as accurate and steadier.")
     parts, weights = zip(*members, strict=True)
     return Automatic(Mix(list(parts), "logit", list(weights)), reasons)
+
+
+def for_amounts(sample: Sample) -> Automatic:
+    """For counts and continuous values, and for the second part of a delta model."""
+    steadier = {"min_node_size": 3, "shrinkage": 20, "rows_per_tree": 2 * _ROWS_PER_TREE}
+    learners: list[Learner] = [
+        _forest(ExtraTrees, sample, tried=2, shrinkage=0).at(steadier | {"trees": _LARGE_TREES}),
+        _forest(RandomForest, sample, tried=1, shrinkage=0).at(steadier | {"trees": _LARGE_TREES}),
+    ]
+    if len(sample.columns) <= _MOST_SMOOTHS:
+        learners.append(Gam(knots=5))
+    reason = (
+        "Amounts come from a blend of two regression forests"
+        + " and a smooth additive model" * (len(learners) > 2)
+        + ", weighted by how well they predict held-out records."
+    )
+    return Automatic(Mix(list(map(_member, learners)), "stacked"), [reason])
 
 
 def _own_records(sample: Sample) -> tuple[Weighted, list[str]]:
@@ -88,7 +108,7 @@ def has_enough_other_sites(sample: Sample) -> bool:
 
 def _forest(kind: type[Forest], sample: Sample, *, tried: float, shrinkage: float) -> Forest:
     """A split tries `tried` times the root of the number of predictors."""
-    share = max(0.01, tried / max(1, len(sample.columns)) ** 0.5)
+    share = min(1, max(0.01, tried / max(1, len(sample.columns)) ** 0.5))
     trees = _SMALL_TREES if sample.presences <= _FEW_PRESENCES else _LARGE_TREES
     settings = {"trees": trees, "rows_per_tree": _ROWS_PER_TREE, "shrinkage": shrinkage}
     return kind.model_validate(settings | {"predictor_share": share})

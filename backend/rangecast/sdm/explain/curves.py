@@ -46,7 +46,7 @@ def _predictions(model: Model, rows: Columns, alterations: Iterable[_Altered]) -
     def predicted(batch: list[_Altered]) -> list[Floats]:
         tables = [take(rows, one.rows) | one.changes for one in batch]
         joined = {name: np.concatenate([t[name] for t in tables], dtype="f4") for name in rows}
-        return np.split(model.predict(joined), np.cumsum([len(one.rows) for one in batch[:-1]]))
+        return np.split(model.values(joined), np.cumsum([len(one.rows) for one in batch[:-1]]))
 
     waiting: list[_Altered] = []
     for altered in alterations:

@@ -53,7 +53,9 @@ def _shares(
         if len(parts) < len(node.parts):
             return None
         methods = [method for labels, _ in parts for method in labels]
-        amounts = np.abs(node.combination.weights) @ np.array([shares for _, shares in parts])
+        amounts = np.abs(node.combination.weights or [1] * len(parts)) @ np.array(
+            [shares for _, shares in parts]
+        )
     return methods, amounts / (amounts.sum() or 1)
 
 

@@ -6,6 +6,7 @@ from dataclasses import fields
 import numpy as np
 
 from rangecast.arrays import Columns, Floats, take
+from rangecast.sdm.blending import logit
 from rangecast.sdm.explain.parts import PREDICTION, SAMPLED
 from rangecast.sdm.explain.players import inputs_of, player_of
 from rangecast.sdm.explain.rows import ROWS_PER_CALL, typical_rows
@@ -21,7 +22,6 @@ class SampledValues:
     split of an interaction of two exact. All rows take the same walks.
     """
 
-    scale = PREDICTION
     method = SAMPLED
 
     def __init__(
@@ -34,12 +34,13 @@ class SampledValues:
         seed: int,
     ) -> None:
         self._model, self._count = model, len(names)
+        self.scale = "logit" if model.scale else PREDICTION
         inputs = inputs_of(member.recipe for member in model.members)
         used = list(dict.fromkeys(map(player_of, inputs)))
         self._used = [names.index(name) for name in used]
         affordable = _PREDICTIONS_PER_ROW // (2 * max(1, len(used)))
         orders = orders or min(max(affordable, _LEAST_ORDERS), _MOST_ORDERS)
-        predictions = model.predict(reference)
+        predictions = self._predict(reference)
         columns = [reference[name] for name in inputs]
         starts = np.tile(typical_rows(columns, predictions, weight, orders), 2)
         self._starts, self._first = take(reference, starts), predictions[starts].astype(float)
@@ -57,8 +58,12 @@ class SampledValues:
         each = _SECONDS_PER_INPUT * len(inputs) + _SECONDS_PER_NUMBER * numbers
         self.seconds_per_row = float((self._between + 1) * each)
 
+    def _predict(self, columns: Columns) -> Floats:
+        prediction = self._model.predict(columns)
+        return logit(prediction) if self._model.scale else prediction
+
     def values(self, columns: Columns) -> Floats:
-        last = self._model.predict(columns)
+        last = self._predict(columns)
         values, walks = np.zeros((len(last), self._count)), len(self._turns)
         batch = max(1, ROWS_PER_CALL // max(1, self._between))
         for start in range(0, len(last) if self._used else 0, batch):
@@ -72,7 +77,7 @@ class SampledValues:
                     ).ravel()
                     for name, known in self._known.items()
                 }
-                along[:, :, 1:-1] = self._model.predict(mixed).reshape(len(along), walks, -1)
+                along[:, :, 1:-1] = self._predict(mixed).reshape(len(along), walks, -1)
             changes = np.take_along_axis(np.diff(along), self._turns[None], axis=2)
             values[rows, self._used] = changes.mean(axis=1)
         return values

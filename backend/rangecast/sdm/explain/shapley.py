@@ -26,6 +26,7 @@ __all__ = ["PLACE", "Explainer"]
 
 # Bounds the memory that a basis model's terms take.
 _ROWS_AT_ONCE = 8192
+_OF_AMOUNTS = {"log": "logarithmic", "log1p": "ln(1 + amount)", "plain": "original"}
 _SECONDS_FOR_MEANS = 0.1
 _SECONDS_PER_VALUE = 2e-8
 
@@ -55,6 +56,10 @@ class Explainer:
         self.scale, self.method = self._part.scale, self._part.method
         self.base = self._part.base
         self.seconds_per_row = self._part.seconds_per_row + _SECONDS_PER_VALUE * len(self.names)
+        self._amounts = model.scale
+        if model.scale:
+            self.scale = _OF_AMOUNTS[model.scale.link]
+            self.base = model.scale.centre + model.scale.spread * self.base
 
     def values(self, columns: Columns) -> Floats:
         """Float64 rows × `names`."""
@@ -62,7 +67,7 @@ class Explainer:
         for start in range(0, len(values), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             values[rows] = self._part.values({name: own[rows] for name, own in columns.items()})
-        return values
+        return values * self._amounts.spread if self._amounts else values
 
     def mean_sizes(self, reference: Columns, weight: Floats) -> dict[str, float]:
         """Each name's mean absolute value, over as many of these rows as take a moment."""
@@ -72,7 +77,9 @@ class Explainer:
         return dict(zip(self.names, sizes.tolist(), strict=True))
 
     def to_prediction(self, total: Floats | float) -> Floats:
-        """From `scale` to float32 from 0 to 1. `total` includes the base."""
+        """From `scale` to the model's own values. `total` includes the base."""
+        if self._amounts:
+            return self._amounts.unlinked(np.asarray(total))
         return to_prediction(np.asarray(total), self.scale)
 
 

@@ -26,6 +26,8 @@ from rangecast.sdm.seeds import derive_seed
 
 # Below about 100 test rows of either class, one split's AUC depends mostly on the seed.
 ENOUGH_TEST_ROWS = 90
+# With fewer, its interval is too wide to tell a good model from chance.
+ENOUGH_TEST_BLOCKS = 20
 PRESENCES_PER_FOLD = 3
 SPATIAL = ("blocks", "clusters", "knndm", "nndm")
 _CONTRAST_FOLDS = 5
@@ -117,7 +119,10 @@ def plan_validation(
     if asked.holdout == "auto" and single:
         # With clusters, no part may come close to the share.
         share = layout.present[single[0].test].sum() / layout.present.sum()
-        holdout = holdout if abs(share / settings.test_share - 1) <= 0.25 else "nested"
+        tested = single[0].test[layout.is_record[single[0].test]]
+        units = layout.sites if layout.tiles is None or holdout != "blocks" else layout.tiles
+        few = len(np.unique(units[tested])) < ENOUGH_TEST_BLOCKS
+        holdout = "nested" if few or abs(share / settings.test_share - 1) > 0.25 else holdout
 
     inner_folds = settings.inner_folds(tuned=tuned)
 

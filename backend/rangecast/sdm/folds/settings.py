@@ -28,7 +28,8 @@ SCHEMES = {
 }
 HOLDOUTS = {
     "auto": Option(
-        "Automatic", "One hold-out where that has about 100 presences; otherwise nested."
+        "Automatic",
+        "One hold-out where that has about 100 presences in 20 blocks; otherwise nested.",
     ),
     "blocks": Option("A share in whole blocks", "Kept aside, and scored once."),
     "nested": Option("Nested folds", "Each outer fold is scored by a model tuned without it."),

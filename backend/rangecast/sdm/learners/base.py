@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -16,6 +16,7 @@ from rangecast.sdm.listing import Listing
 from rangecast.sdm.recipes import PLAIN_RECIPE, Step
 from rangecast.sdm.recipes.fitted import FittedRecipe
 from rangecast.sdm.sample import balanced
+from rangecast.sdm.targets import Observed
 from rangecast.sdm.tunable import Parameters, Tunable
 
 # Growth stops after this many stages without a gain in log loss of at least this much.
@@ -57,6 +58,8 @@ class Training:
     progress: Progress = SILENT
     others: Bools | None = None
     """Rows × the group's other species, where the rows are the group's sites."""
+    observed: Observed | None = None
+    """If it is there, the logit of the prediction is fitted to these amounts, not to presence."""
     recipe: FittedRecipe | None = None
     """What made the features, for a learner that must know what became of a predictor."""
 
@@ -72,8 +75,13 @@ class Training:
         zeros = np.flatnonzero(~self.present)
         kept[np.random.default_rng(self.seed).permutation(zeros)[:wanted]] = True
         others = None if self.others is None else self.others[kept]
-        rows = {name: getattr(self, name)[kept] for name in ("matrix", "present", "weight")}
-        return Training(**vars(self) | rows | {"others": others})
+        return replace(
+            self,
+            matrix=self.matrix[kept],
+            present=self.present[kept],
+            weight=self.weight[kept],
+            others=others,
+        )
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,7 @@ class Learner(Tunable):
     recipe: ClassVar[Sequence[Step]] = PLAIN_RECIPE
     """Unless the user gives one. It must also cope with any other, and with unscaled features."""
     has_aicc: ClassVar[bool] = False
+    takes_amounts: ClassVar[bool] = False
 
     @classmethod
     def __get_pydantic_json_schema__(

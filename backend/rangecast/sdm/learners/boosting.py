@@ -19,6 +19,7 @@ from rangecast.arrays import Floats
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.learners.boosting_settings import Boosting
 from rangecast.sdm.learners.influence import shares_by_predictor
+from rangecast.sdm.linear.likelihood import likeliest_size
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.trees import TreeEnsemble
 from rangecast.sdm.tunable import Parameters, one
@@ -101,6 +102,13 @@ class Growth(ABC):
         self.rounds = 0
         self.intercept = 0.0 if training.background else float(logit(prior))
         self._hessian = prior * (1 - prior)
+        self._observed, self._size = training.observed, np.inf
+        if observed := self._observed:
+            self.intercept = observed.constant(weight)
+            flat = np.full(len(weight), self.intercept)
+            if observed.target.family == "negative_binomial":
+                self._size = likeliest_size(observed.response, flat + observed.offset, weight)
+            self._hessian = float(observed.local(flat, self._size).information.mean())
         self._least_hessian = (node_size - 0.5) * self._hessian
         # Trees limited by their splits are gbm's, whose leaves are not penalised.
         self._ridge = 0 if one(settings.splits) else 1
@@ -111,9 +119,13 @@ class Growth(ABC):
     def _derive(self, margin: Floats, gradients: Floats, hessians: Floats) -> None:
         """Draw the next tree's rows, and fill in what it is fitted to."""
         hessian = np.float32(self._hessian)
-        p = 0.5 + 0.5 * np.tanh(0.5 * (margin + self._start))
-        drawn = self._random.random(len(p), dtype=np.float32) < self._chance
+        drawn = self._random.random(len(margin), dtype=np.float32) < self._chance
         hessians[:] = drawn * hessian
+        if self._observed:
+            local = self._observed.local(margin + self.intercept, self._size)
+            gradients[:] = -local.score * hessians / np.maximum(local.information, hessian)
+            return
+        p = 0.5 + 0.5 * np.tanh(0.5 * (margin + self._start))
         gradients[:] = (p - self._truth) * hessians / np.maximum(p * (1 - p), hessian)
 
     @abstractmethod

@@ -30,6 +30,7 @@ GBM_STEP_TOLERANCE = 0.001
 
 class Boosting(Learner):
     recipe = FILTERED_RECIPE
+    takes_amounts = True
     trees: int = Field(
         1000,
         ge=1,

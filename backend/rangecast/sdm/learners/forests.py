@@ -20,6 +20,7 @@ class Forest(Learner):
 
     # Deep trees are overconfident.
     calibrated = False
+    takes_amounts = True
     random_cuts: ClassVar[bool]
     trees: int = Field(
         500, ge=10, le=5000, title="Trees", description="More are steadier, and slower."

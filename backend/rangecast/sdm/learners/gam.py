@@ -12,6 +12,7 @@ class Gam(Learner):
     """A smooth curve for each predictor, as wiggly as the data support (chosen by REML)."""
 
     model_config = ConfigDict(title="GAM")
+    takes_amounts = True
     name: Literal["gam"] = "gam"
     knots: Annotated[Span, Between(3, 30, usual=(4, 10), whole=True)] = Field(
         10, title="Basis size", description="Knots per curve (mgcv's k): the limit on its detail."

@@ -33,6 +33,7 @@ class Glm(Learner):
     """Logistic regression, with a formula as in R and a table of coefficients."""
 
     model_config = ConfigDict(title="GLM")
+    takes_amounts = True
     name: Literal["glm"] = "glm"
     formula: str | None = Field(
         None,

@@ -1,19 +1,22 @@
 """Growing a forest: drawing each tree's rows, binning the predictors, and exporting the trees."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rangecast.arrays import Floats, Ints
 from rangecast.sdm.forest_kernel import CUT, FEATURE, LEFT, SIZE, grow_tree, shrink
 from rangecast.sdm.learners.base import Training
+from rangecast.sdm.targets import Observed
 from rangecast.sdm.trees import LEAF, TreeEnsemble
 
 MOST_CUTS = 255
 # Of each class, a forest bins at most this many times the rows of one tree, which bounds its cost.
 _POOL, _QUICK_POOL = 20, 4
 _ROWS_FOR_CUTS = 2000
+# As a share of the mean.
+_LEAST_RATE = 0.02
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ def bagged(training: Training, shape: Shape, trees: int, most_rows: int) -> Tree
     weights restore the share of presences where `most_rows` upsets it.
     """
     random = np.random.default_rng(training.seed)
+    if training.observed:
+        return _of_amounts(training, training.observed, shape, trees, most_rows)
     classes = np.flatnonzero(training.present), np.flatnonzero(~training.present)
     rarer = min(*map(len, classes), most_rows // 2)
     most = rarer if training.background else most_rows - rarer
@@ -75,6 +80,28 @@ def bagged(training: Training, shape: Shape, trees: int, most_rows: int) -> Tree
     return _grown(training, shape, np.concatenate(pools), weight, typical, samples(), random)
 
 
+def _of_amounts(
+    training: Training, observed: Observed, shape: Shape, trees: int, most_rows: int
+) -> TreeEnsemble:
+    """Regression trees: on shares of the largest amount, the Gini rule is that of variance."""
+    random, counts = np.random.default_rng(training.seed), observed.target.counts
+    pool = random.permutation(len(training.present))[: most_rows * _POOL]
+    effort = np.exp(observed.offset)
+    rates = observed.response / effort
+    low, span = rates.min(), np.ptp(rates) or 1
+    samples = (
+        random.integers(len(pool), size=min(len(pool), most_rows), dtype=np.int32)
+        for _ in range(trees)
+    )
+    weight = (training.weight * effort)[pool]
+    shares = _grown(training, shape, pool, weight, pool, samples, random, (rates - low) / span)
+    means = low + span * trees * shares.value.astype(float)
+    # Counts are averaged as logarithms, which an empty leaf must not make infinite.
+    values = np.log(means + _LEAST_RATE) if counts else means
+    value = np.where(shares.left == LEAF, values / trees, 0).astype(np.float32)
+    return replace(shares, value=value, averaged=np.array([False]))
+
+
 def single(training: Training, shape: Shape) -> TreeEnsemble:
     """One tree on every row."""
     rows, random = np.arange(len(training.present)), np.random.default_rng(training.seed)
@@ -90,6 +117,7 @@ def _grown(
     typical: Ints,
     samples: Iterable[Ints],
     random: np.random.Generator,
+    response: Floats | None = None,
 ) -> TreeEnsemble:
     """`weight` and each of the `samples` refer to the rows in `pool`."""
     features = training.matrix.shape[1]
@@ -100,7 +128,7 @@ def _grown(
         thresholds[feature, : len(cuts)] = cuts
         bins[feature] = np.searchsorted(cuts, column[pool], "right")
     weight = weight.astype(float)
-    presence_weight = weight * training.present[pool]
+    presence_weight = weight * (training.present if response is None else response)[pool]
     rules = shape.tried, shape.random_cuts, shape.min_leaf, shape.depth
     nodes, share = np.empty((2 * shape.leaves - 1, 6), np.int32), np.empty(2 * shape.leaves - 1)
     # Each tree starts somewhere else in one stream of random numbers.

@@ -52,3 +52,37 @@ def cloglog(linear: Floats, response: Floats) -> Local:
 
 
 BINOMIAL: dict[str, Family] = {"logit": logit, "probit": probit, "cloglog": cloglog}
+
+
+def negative_binomial(size: float) -> Family:
+    """With a log link, and variance μ + μ²/size. An infinite size is Poisson."""
+
+    def local(linear: Floats, response: Floats) -> Local:
+        mean = np.exp(linear.clip(-300, 40))
+        damping = 1 / (1 + mean / size)
+        own = response * np.log(np.where(response > 0, response, 1) / mean)
+        if np.isinf(size):
+            rest = response - mean
+        else:
+            rest = (response + size) * np.log1p((response - mean) / (mean + size))
+        return Local(2 * (own - rest), (response - mean) * damping, mean * damping)
+
+    return local
+
+
+def gaussian(variance: float) -> Family:
+    def local(linear: Floats, response: Floats) -> Local:
+        error = response - linear
+        return Local(error**2 / variance, error / variance, np.full(len(error), 1 / variance))
+
+    return local
+
+
+def pinball(level: float) -> Family:
+    """A quantile's loss has no curvature. That of a normal's tail stands in for it."""
+
+    def local(linear: Floats, response: Floats) -> Local:
+        slope = level - (response < linear)
+        return Local(2 * slope * (response - linear), slope, np.full(len(slope), 0.3))
+
+    return local

@@ -1,4 +1,7 @@
-"""Additive logistic models, smoothed by Fellner and Schall's update (Wood & Fasiolo 2017)."""
+"""Additive models, smoothed by Fellner and Schall's update (Wood & Fasiolo 2017)."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -6,8 +9,8 @@ from rangecast.arrays import Floats, Ints
 from rangecast.sdm.basis import Piece
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.linear.expansions import INTERCEPT, Expansion, design_of, model_of, places_of
-from rangecast.sdm.linear.families import logit
-from rangecast.sdm.linear.irls import WEAK_RIDGE, inverse, irls
+from rangecast.sdm.linear.irls import WEAK_RIDGE, Solution, inverse, irls
+from rangecast.sdm.linear.likelihood import Likelihood, likelihood_of
 from rangecast.sdm.linear.splines import Spline, spline
 from rangecast.sdm.listing import Listing, Row
 
@@ -37,18 +40,28 @@ def fit_gam(training: Training, knots: int, shrink: bool) -> Fit:
             group[place] = np.where(bends, 2 * index, (2 * index - 1) * shrink)
     strength = np.append(WEAK_RIDGE, np.full(group.max(), 5.0))
 
-    fit = irls(design, rows.present, weight, shape * strength[group], most_steps=3)
+    def pilot(likelihood: Likelihood) -> tuple[Floats, float]:
+        return _solve(design, likelihood, weight, shape * strength[group]).linear, design.shape[
+            1
+        ] / 2
+
+    likelihood = likelihood_of(replace(rows, quick=True), "logit", pilot)
+    # Penalties are in the logit's units, and a Gaussian response has its own.
+    shape /= likelihood.scale.spread**2 if likelihood.scale else 1
+    fit = _solve(
+        design, likelihood, weight, shape * strength[group], most_steps=50 if rows.observed else 3
+    )
     for done in range(_MOST_ROUNDS):
         training.progress(done / _MOST_ROUNDS)
-        slope = (weight * logit(fit.linear, rows.present * 1.0).score) @ design
+        slope = (weight * likelihood.family(fit.linear, likelihood.response).score) @ design
         target = slope + fit.information @ fit.coefficients
         for _ in range(_UPDATES_PER_ROUND):
             strength = _updated(strength, shape, group, fit.information, target)
         penalty, before = shape * strength[group], fit.deviance
-        fit = irls(design, rows.present, weight, penalty, start=fit.coefficients, most_steps=1)
+        fit = _solve(design, likelihood, weight, penalty, start=fit.coefficients, most_steps=1)
         if abs(fit.deviance - before) < (1e-3 if rows.quick else 2e-5) * (before + 1):
             break
-    fit = irls(design, rows.present, weight, penalty, start=fit.coefficients, tolerance=1e-6)
+    fit = _solve(design, likelihood, weight, penalty, start=fit.coefficients, tolerance=1e-6)
 
     freedom = 1 - inverse(fit.information + np.diag(penalty)).diagonal() * penalty
     totals: dict[tuple[str, str], float] = {}
@@ -60,14 +73,21 @@ def fit_gam(training: Training, knots: int, shrink: bool) -> Fit:
         {"Predictor": name, "Term": kind, "Effective degrees of freedom": round(total, 2)}
         for (name, kind), total in totals.items()
     ]
-    null = irls(design[:, :1], rows.present, weight).deviance
+    null = _solve(design[:, :1], likelihood, weight, 0).deviance
     caption = (
         "A smooth with 1 degree of freedom is a straight line. The model has "
         f"{freedom.sum():.1f} in all, and explains {1 - fit.deviance / null:.1%} of the "
         "training deviance."
     )
     listing = Listing(id="gam_terms", title="Smooth terms", caption=caption, rows=table)
-    return Fit(model_of(parts, fit.coefficients, training.matrix), [listing])
+    return Fit(likelihood.stored(model_of(parts, fit.coefficients, training.matrix)), [listing])
+
+
+def _solve(
+    design: Floats, likelihood: Likelihood, weight: Floats, penalty: Floats | float, **more: Any
+) -> Solution:
+    own: dict[str, Any] = {"family": likelihood.family, "offset": likelihood.offset}
+    return irls(design, likelihood.response, weight, penalty, **own | more)
 
 
 def _updated(

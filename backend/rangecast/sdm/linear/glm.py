@@ -1,16 +1,18 @@
-"""A binomial GLM from its formula to its tables."""
+"""A GLM from its formula to its tables."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import erfc, log, sqrt
 
 import numpy as np
 
+from rangecast.arrays import Floats
 from rangecast.errors import listing
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.linear.expansions import model_of
-from rangecast.sdm.linear.families import BINOMIAL
 from rangecast.sdm.linear.formula_design import MOST_COLUMNS, Predictors
 from rangecast.sdm.linear.formulas import Effect, Variable, label, written
+from rangecast.sdm.linear.likelihood import Likelihood, likelihood_of
 from rangecast.sdm.linear.regression import Estimate, Regression, stepwise
 from rangecast.sdm.listing import Listing, Row
 
@@ -25,14 +27,30 @@ def fit_glm(
     rows = training.with_less_background(_QUICK_BACKGROUND) if training.quick else training
     predictors = Predictors(training)
 
-    def regression_on(effects: Sequence[Effect]) -> Regression:
-        blocks = predictors.blocks(effects)
-        return Regression(blocks, rows.matrix, rows.present * 1.0, rows.loss_weight, BINOMIAL[link])
+    def under(likelihood: Likelihood, effects: Sequence[Effect]) -> Regression:
+        return Regression(
+            predictors.blocks(effects),
+            rows.matrix,
+            likelihood.response,
+            rows.loss_weight,
+            likelihood.family,
+            likelihood.offset,
+        )
+
+    def fitted_to(effects: Sequence[Effect]) -> Likelihood:
+        def pilot(likelihood: Likelihood) -> tuple[Floats, float]:
+            estimate = under(likelihood, effects).fit(effects)
+            return estimate.solution.linear, len(estimate.estimable)
+
+        return likelihood_of(rows, link, pilot)
 
     effects, notes = (
-        predictors.effects(formula) if formula else _default(predictors, rows, regression_on)
+        predictors.effects(formula)
+        if formula
+        else _default(predictors, rows, partial(under, fitted_to([])))
     )
-    regression = regression_on(effects)
+    likelihood = fitted_to(effects)
+    regression = under(likelihood, effects)
     count = float(rows.loss_weight.sum()) if rows.background else len(rows.present)
     searched = []
     if criterion == "none":
@@ -41,7 +59,9 @@ def fit_glm(
         cost = 2 if criterion == "AIC" else log(count)
         path = list(stepwise(regression, cost, direction, training.progress))
         estimate, searched = path[-1][1], [_path(path, criterion, cost)]
-    if separating := regression.separating(estimate):
+    # Normal errors have a finite best fit, even a perfect one.
+    bounded = rows.observed is not None and not rows.observed.target.counts
+    if separating := [] if bounded else regression.separating(estimate):
         estimate = regression.restrained(estimate)
         notes.append(
             f"Presences and zeros are separated, wholly or in part, by "
@@ -56,13 +76,14 @@ def fit_glm(
     coefficients = np.zeros(len(regression.labels))
     coefficients[estimate.estimable] = estimate.coefficients
     units = "as the recipe transformed them" if predictors.bent else "in their own units"
-    scale = f"with the {link} link and the predictors {units}"
+    scale = f"with {likelihood.label} and the predictors {units}"
     tables = [
         _coefficients(regression, estimate, separating, scale, rows.background),
-        _summary(regression, estimate, count, rows.background),
+        _summary(regression, estimate, likelihood, count, rows.background),
     ]
-    model = model_of(regression.parts, coefficients, training.matrix, link=link, clamp=clamp)
-    return Fit(model, tables + searched, notes)
+    stored_link = "logit" if rows.observed else link
+    model = model_of(regression.parts, coefficients, training.matrix, link=stored_link, clamp=clamp)
+    return Fit(likelihood.stored(model), tables + searched, notes)
 
 
 def _default(
@@ -79,6 +100,7 @@ def _default(
             offers[name] = [(v,) for v in powers[: 1 if predictors.is_factor(name) else cost]]
             costs[name] = cost
     rarer = int(min(rows.present.sum(), (~rows.present).sum()))
+    rarer = max(rarer, int(rows.present.sum())) if rows.observed else rarer
     room = min(max(2, rarer // _RECORDS_PER_COEFFICIENT), MOST_COLUMNS // 2)
     ranked = [name for name in offers if costs[name] <= MOST_COLUMNS // 2]
     if sum(costs.values()) > room:
@@ -119,15 +141,17 @@ def _coefficients(
     return Listing(id="coefficients", title="Coefficients", caption=caption, rows=[*rows.values()])
 
 
-def _summary(regression: Regression, estimate: Estimate, count: float, weighted: bool) -> Listing:
+def _summary(
+    regression: Regression, estimate: Estimate, likelihood: Likelihood, count: float, weighted: bool
+) -> Listing:
     null = regression.null.solution.deviance
     rows: list[Row] = [
         {
             "Model": name,
-            "Deviance": one.solution.deviance,
+            "Deviance": one.solution.deviance * likelihood.variance,
             "Degrees of freedom": round(count) - len(one.estimable),
-            "AIC": one.criterion(2),
-            "BIC": one.criterion(log(count)),
+            "AIC": one.criterion(2) + likelihood.saturated,
+            "BIC": one.criterion(log(count)) + likelihood.saturated,
             "D²": 1 - one.solution.deviance / null if null else 0,
         }
         for name, one in (("Null", regression.null), ("Fitted", estimate))

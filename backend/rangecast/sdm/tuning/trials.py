@@ -11,9 +11,10 @@ from rangecast.sdm.blending import stack
 from rangecast.sdm.components import Component, Rows
 from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.learners.base import LEAST_GAIN
-from rangecast.sdm.metrics import Metric, deviance_explained, log_loss
+from rangecast.sdm.metrics import OWN_DEVIANCE, Metric, own_loss
 from rangecast.sdm.sample import Sample
-from rangecast.sdm.scored import Scored, pooled
+from rangecast.sdm.scored import Scored, pooled, ratio
+from rangecast.sdm.targets import Amount, OneClass
 from rangecast.sdm.thresholds import Threshold
 from rangecast.sdm.tunable import Parameters
 
@@ -41,8 +42,8 @@ class Fold:
         training = self.rows.training(component, prepared, quick=quick)
         yield from component.learner.stages(training, kept[id(prepared)])
 
-    def scored(self, prediction: Floats) -> Scored:
-        return Scored(self.held_out.present, prediction, self.held_out.weight, self.loss_weight)
+    def scored(self, prediction: Floats, target: Amount | OneClass | None = None) -> Scored:
+        return self.held_out.scored(prediction, self.loss_weight, target)
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,8 @@ class Trial:
             if first:
                 self.stages.append((steps[0][0], []))
             self.stages[stage][1].extend(prediction for _, prediction in steps)
-            together = pooled(self._judged(stage))
-            losses.append(log_loss(together))
-            null = losses[-1] / (1 - deviance_explained(together))
+            loss, null = own_loss(pooled(self._judged(stage)))
+            losses.append(loss)
             if not self.stages[stage][0] or (
                 self.component.learner.has_grown_enough(losses, null)
                 if first
@@ -111,25 +111,33 @@ class Trial:
 
     def standing(self, metric: Metric, rule: Threshold) -> Standing:
         judged = [self._judged(stage) for stage in range(len(self.stages))]
-        losses = [log_loss(pooled(folds)) for folds in judged]
-        best = next(i for i, loss in enumerate(losses) if loss <= min(losses) + LEAST_GAIN)
+        losses, nulls = zip(*(own_loss(pooled(folds)) for folds in judged), strict=True)
+        best = next((i for i, loss in enumerate(losses) if loss <= min(losses) + LEAST_GAIN), 0)
         size, predictions = self.stages[best]
-        # Each candidate is cut where it does best: a rare species may never reach 0.5.
-        threshold = rule.choose(together := pooled(judged[best]))
+        threshold = 0.5
+        if (together := pooled(judged[best])).observed:
+            metric = OWN_DEVIANCE
+        else:
+            # Each candidate is cut where it does best: a rare species may never reach 0.5.
+            threshold = rule.choose(together)
         return Standing(
             self.candidate,
             self.parameters | size,
-            list(map(Fold.scored, self.folds, predictions)),
+            self._raw(best),
             np.array([metric.merit(fold, threshold) for fold in judged[best]]),
-            explained=deviance_explained(together),
+            explained=float(np.nan_to_num(1 - ratio(losses[best], nulls[best]))),
             flat=any(np.ptp(prediction) == 0 for prediction in predictions),
             grows=bool(size),
             threshold=threshold,
         )
 
+    def _raw(self, stage: int) -> list[Scored]:
+        pairs = zip(self.folds, self.stages[stage][1], strict=True)
+        return [fold.scored(prediction, self.component.target) for fold, prediction in pairs]
+
     def _judged(self, stage: int) -> list[Scored]:
         """On the scale that the finished model will have."""
-        folds = list(map(Fold.scored, self.folds, self.stages[stage][1]))
+        folds = self._raw(stage)
         if self.component.calibrated or self.folds[0].held_out.background:
             return folds
         return stack([pooled(folds)]).of_folds([folds])

@@ -43,7 +43,7 @@ def get_explanation(site: ThisSite, held: ViewedRun) -> ExplanationRead:
 def get_surface(site: ThisSite, held: ViewedRun, first: Name, second: Name) -> Chart:
     """The partial dependence on two predictors together."""
     portable = _result(site, held).portable
-    return surface_chart(surface_of(portable, first, second).model_dump(), portable.output)
+    return surface_chart(surface_of(portable, first, second).model_dump(), portable.explained_label)
 
 
 @router.get("/runs/{run_id}/why")

@@ -13,6 +13,7 @@ from rangecast.intake.tables import Table
 from rangecast.report.assessment_charts import curve_charts, diagnostic_charts, distance_charts
 from rangecast.report.charts import Chart, charts_of
 from rangecast.report.model_tables import model_tables
+from rangecast.report.quantity_charts import quantity_charts
 from rangecast.report.search_charts import search_charts
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.options import OneOf, Option
@@ -35,9 +36,11 @@ from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.server.tiles.rendering import values_at
 from rangecast.workflow import outputs
+from rangecast.workflow.assessment import numbers
 from rangecast.workflow.model_file import load_model
 from rangecast.workflow.model_summary import Details
 from rangecast.workflow.prediction import Predicted, predict_rows, predict_table
+from rangecast.workflow.quantity_maps import styles_of
 
 router = APIRouter(tags=["Results"])
 MAX_TABLE_BYTES = 100_000_000
@@ -66,6 +69,7 @@ def list_charts(site: ThisSite, held: ViewedRun) -> list[Chart]:
     return [
         *charts_of(summary),
         *search_charts(summary),
+        *(quantity_charts(summary["quantity"]) if summary["quantity"] else []),
         *curve_charts(assessment),
         *distance_charts(summary["validation"]),
         *diagnostic_charts(assessment),
@@ -107,16 +111,23 @@ def predict(
     predicted = Predicted(summary.threshold, [])
     if body.points:
         longitude, latitude = np.array(body.points).T
-        values = values_at(output_path(site, run, access, outputs.SUITABILITY), longitude, latitude)
+        main = (
+            next(iter(styles_of(summary.quantity.response))) if summary.quantity else "suitability"
+        )
+        path = output_path(site, run, access, outputs.OUTPUTS[f"{main}.tif"])
+        values = values_at(path, longitude, latitude)
     else:
         portable = load_model(output_path(site, run, access, outputs.MODEL))
         portable = portable.for_projection() if body.projection else portable
-        values, predicted = predict_rows(portable, Table.of_rows(body.rows or []))
+        values, predicted = predict_rows(
+            portable, Table.of_rows(body.rows or []), trust_units=body.trust_units
+        )
     _note_prediction(site, held, counted(len(values), "point" if body.points else "row"))
     return schemas.Predictions(
-        output=summary.output,
+        output=summary.quantity.label if summary.quantity else summary.output,
         threshold=predicted.threshold,
         predictions=[None if np.isnan(value) else value for value in values.tolist()],
+        more={name: numbers(own, 10) for name, own in predicted.more.items()},
         notes=predicted.notes,
     )
 
@@ -143,6 +154,7 @@ def predict_for_table(
         Upload, upload_by(Depends(_access_to_model), lambda _: MAX_TABLE_BYTES, kept=False)
     ],
     projection: Annotated[bool, Query(description=schemas.PROJECTION)] = False,
+    trust_units: Annotated[bool, Query(description=schemas.TRUST_UNITS)] = False,
 ) -> Response:
     """Send a table of up to 100 MB, and get its rows back with a `prediction` column.
 
@@ -152,7 +164,9 @@ def predict_for_table(
     portable = portable.for_projection() if projection else portable
     with site.storage.scratch() as folder:
         table = read_table(upload.save(folder / "in"), upload.name)
-        threshold = predict_table(portable, table, folder / "out").threshold
+        threshold = predict_table(
+            portable, table, folder / "out", trust_units=trust_units
+        ).threshold
         _note_prediction(site, held, "a table")
         headers = {
             "Content-Disposition": 'attachment; filename="predictions.csv"',

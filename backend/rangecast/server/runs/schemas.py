@@ -80,6 +80,7 @@ class RunRead(RunBrief):
     maps: list[MapRead]
 
 
+TRUST_UNITS = "Go on although a column seems to be in other units."
 PROJECTION = "For rows of another time or region: the model then uses no coordinates."
 
 
@@ -92,6 +93,7 @@ class PredictionRequest(Body):
         None, min_length=1, max_length=MOST_PREDICTIONS, description="A value for each predictor."
     )
     projection: bool = Field(False, description=PROJECTION)
+    trust_units: bool = Field(False, description=TRUST_UNITS)
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -104,4 +106,7 @@ class Predictions(Reply):
     output: Output
     threshold: float
     predictions: list[float | None] = Field(description="In order; null where there are no data.")
+    more: dict[str, list[float | None]] = Field(
+        description="For rows of a model of amounts or classes: limits and probabilities."
+    )
     notes: list[str]

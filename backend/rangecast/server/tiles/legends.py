@@ -13,6 +13,7 @@ from rangecast.server.layers.tables import StoredLayer
 from rangecast.workflow import outputs
 from rangecast.workflow.outputs import OutputFile
 from rangecast.workflow.products import CLASS_COLOURS, RANGE_CLASSES, Fade, MapClass, MapFile
+from rangecast.workflow.quantity_maps import styles_of
 from rangecast.workflow.summary import Summary
 
 # Added to a map's name, it names the hatching that goes over it.
@@ -127,6 +128,13 @@ def result_maps(summary: Summary, files: Collection[OutputFile]) -> list[MapFile
         ("faded", outputs.SUITABILITY, "Faded where unsure", {"fade": fade}),
         ("disagreement", outputs.DISAGREEMENT, "Rivals that disagree", {"palette": "ylorbr"}),
     ]
+    if summary.quantity:
+        styles = styles_of(summary.quantity.response).items()
+        own = [
+            (name.replace("_", "-"), outputs.OUTPUTS[f"{name}.tif"], style.pop("title"), style)
+            for name, style in styles
+        ]
+        forms = own[:1] + forms + own[1:]
     masks = (outputs.APPLICABILITY, outputs.COARSE_APPLICABILITY)
     common = {
         "bounds": summary.map.lonlat_bounds,
@@ -135,6 +143,6 @@ def result_maps(summary: Summary, files: Collection[OutputFile]) -> list[MapFile
     maps: dict[str, MapFile] = {}
     for name, file, title, style in forms:
         if file in files and name not in maps and (name != "faded" or outputs.SPREAD in files):
-            own = {"name": name, "title": title, "file": file.name}
-            maps[name] = MapFile.model_validate(own | common | style)
+            named = {"name": name, "title": title, "file": file.name}
+            maps[name] = MapFile.model_validate(named | common | style)
     return list(maps.values())

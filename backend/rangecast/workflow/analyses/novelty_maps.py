@@ -14,6 +14,7 @@ from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.settings import NoveltyMaps
 from rangecast.workflow.certainty import share_of
 from rangecast.workflow.derived_maps import Values
+from rangecast.workflow.model_file import RELATIVE
 from rangecast.workflow.products import Product, classes_named
 
 _SECONDS_PER_CELL = 1e-5
@@ -102,7 +103,7 @@ def novelty_maps(asked: NoveltyMaps, drawing: Drawing) -> Product:
 def _representativeness(drawing: Drawing) -> Representativeness:
     """Background is no sample: it only repeats the training area."""
     portable, stack = drawing.result.portable, drawing.stack
-    visited = portable.experience.present | (portable.output == "probability of presence")
+    visited = portable.experience.present | (portable.output != RELATIVE)
     samples, reading = take(portable.training, visited), drawing.progress.part(0, 0.2, "Reading")
 
     def cells(patch: Patch) -> Columns:

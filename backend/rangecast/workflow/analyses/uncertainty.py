@@ -14,9 +14,10 @@ from rangecast.progress import Progress
 from rangecast.report.charts import Chart
 from rangecast.report.explanation_charts import dependence_chart, importance_chart
 from rangecast.sdm.conformal import entropy
-from rangecast.sdm.importance import auc_drops
+from rangecast.sdm.importance import falls_when_shuffled
 from rangecast.sdm.listing import Listing, Row
-from rangecast.sdm.model import Memo, Model
+from rangecast.sdm.model import Memo
+from rangecast.sdm.quantities import LOWER, UPPER
 from rangecast.sdm.refits import Refit, block_bootstrap, credible_limits
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scored import Scored
@@ -25,14 +26,19 @@ from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.settings import Uncertainty
 from rangecast.workflow.certainty import Certainty, certainty_of, share_of
 from rangecast.workflow.derived_maps import Values
-from rangecast.workflow.explanation import Measure, curves_of, dependence_of, player_label
+from rangecast.workflow.explanation import (
+    Measure,
+    curves_of,
+    dependence_of,
+    player_label,
+    skill_name,
+)
 from rangecast.workflow.folding import plan_folds, view_of
 from rangecast.workflow.modelling import modelling_of
 from rangecast.workflow.products import Fade, Product
 from rangecast.workflow.results import Result
 from rangecast.workflow.sites import gather_sites
 from rangecast.workflow.study import Study
-from rangecast.workflow.why import LOWER, UPPER
 
 LIMITS = (0.025, 0.975)
 _SECONDS_PER_PREDICTION = 1.5e-6
@@ -60,6 +66,7 @@ def refit(
         sample,
         plan.units,
         model,
+        result.portable.explained,
         components,
         rule,
         count=count,
@@ -79,27 +86,26 @@ def uncertainty(
     threads: int,
     progress: Progress,
 ) -> Product:
-    charts, models = [], []
+    charts, refits = [], list[Refit]()
     if asked.refits:
         refitting = progress.part(0, 0.5, "Refitting")
         sample, refits = refit(result, study(), asked.refits, threads, refitting)
-        models = [one.model for one in refits]
         charts = _bands(result, sample, refits, threads, progress.part(0.5, 0.6, "Drawing bands"))
     if drawing is None:
-        return Product(headline=f"The bands come from {len(models)} refits.", charts=charts)
+        return Product(headline=f"The bands come from {len(refits)} refits.", charts=charts)
     certainty = certainty_of(_held_out(result), result.summary.output, asked.level, None)
-    drawing.afford(asked.aggregate, (len(models) + 2) * _SECONDS_PER_PREDICTION)
-    km2, outside = _maps(drawing, certainty, models, progress.part(0.6, 1, "Mapping"))
-    headline, tables = f"The maps rest on {len(models)} refits on resampled blocks.", []
+    drawing.afford(asked.aggregate, (len(refits) + 2) * _SECONDS_PER_PREDICTION)
+    km2, outside = _maps(drawing, certainty, refits, progress.part(0.6, 1, "Mapping"))
+    headline, tables = f"The maps rest on {len(refits)} refits on resampled blocks.", []
     if km2.any():
         tables = [_areas(certainty, km2, outside)]
-    if not models:
+    if not refits:
         headline = "These maps need no refits. For intervals, ask for some."
     elif km2.any():
         low, high = np.quantile(km2[len(certainty.classes) :], LIMITS)
         share = outside[len(certainty.classes) :].sum() / km2[len(certainty.classes) :].sum()
         headline = (
-            f"In 95% of {len(models)} refits on resampled blocks, each with its own threshold, "
+            f"In 95% of {len(refits)} refits on resampled blocks, each with its own threshold, "
             f"the range is between {wording.km2(low)} and {wording.km2(high)}. On average "
             f"{np.nan_to_num(share):.0%} of it lies outside the area of applicability."
         )
@@ -115,25 +121,31 @@ def _held_out(result: Result) -> Scored:
 
 
 def _maps(
-    drawing: Drawing, certainty: Certainty, refits: Sequence[Model], progress: Progress
+    drawing: Drawing, certainty: Certainty, refits: Sequence[Refit], progress: Progress
 ) -> Floats:
     """The km², and those extrapolated, of each conformal class and then each refit's range."""
-    portable, output = drawing.result.portable, drawing.result.portable.output
-    model, seen = portable.model, portable.experience
-    spread: dict[str, Any] = {"palette": "magma_r", "high": 0.25}
+    portable, output = drawing.result.portable, drawing.result.portable.explained_label
+    model, explained, seen = portable.model, portable.explained, portable.experience
+    low, high = portable.quantity.usual if portable.quantity and explained.scale else (0, 1)
+    ramp: dict[str, Any] = {"low": low, "high": high}
+    spread: dict[str, Any] = {"palette": "magma_r", "high": (high - low) / 4}
     if refits:
-        fade = Fade(file="standard_deviation.tif", label="Standard deviation", full_at=_FADED_AT)
-        drawing.add("faded", f"{output.capitalize()}, faded where unsure", fade=fade)
-        drawing.add("standard_deviation", "Standard deviation among refits", **spread)
-        drawing.add(
-            "interquartile_range", "Interquartile range among refits", palette="magma_r", high=0.35
+        fade = Fade(
+            file="standard_deviation.tif",
+            label="Standard deviation",
+            full_at=_FADED_AT * (high - low),
         )
-        drawing.add(LOWER, f"Lower limit (2.5%) of {output}")
-        drawing.add(UPPER, f"Upper limit (97.5%) of {output}")
+        drawing.add(
+            "faded", f"{output[0].upper()}{output[1:]}, faded where unsure", fade=fade, **ramp
+        )
+        drawing.add("standard_deviation", "Standard deviation among refits", **spread)
+        drawing.add("interquartile_range", "Interquartile range among refits", **spread)
+        drawing.add(LOWER, f"Lower limit (2.5%) of {output}", **ramp)
+        drawing.add(UPPER, f"Upper limit (97.5%) of {output}", **ramp)
         drawing.add("in_range", "Share of refits that call it suitable", palette="ylgn")
     drawing.add("conformal", f"Sure at the {certainty.level:.0%} level", classes=certainty.legend)
     drawing.add("entropy", "Entropy of the prediction (bits)", palette="magma_r")
-    if several := len(model.members) > 1:
+    if several := len(model.members) > 1 and not portable.quantity:
         drawing.add("members", "Standard deviation among members", **spread)
     row = {name: values[:1] for name, values in (seen.columns | seen.place).items()}
     if credible_limits(model, row) is not None:
@@ -145,6 +157,8 @@ def _maps(
         prediction = model.predict(columns, memo)
         kind = certainty.code_of(prediction)
         values = {"faded": prediction, "conformal": kind, "entropy": entropy(prediction)}
+        if explained.scale:
+            values["faded"] = explained.scale.amount(explained.predict(columns, memo))
         areas = [kind == code for code in range(len(certainty.classes))]
         if several:
             alone = [member.predict(columns, memo) for member in model.members]
@@ -153,15 +167,20 @@ def _maps(
             values["credible_lower"], values["credible_upper"] = limits
         if refits:
             again = np.empty((len(km2), len(refits)), np.float32)
+            suitable = np.empty(again.shape, bool)
             for index, one in enumerate(refits):
                 # A chance to be cancelled. Progress never goes back.
                 progress(0)
-                again[:, index] = one.predict(columns)
-            suitable = again >= np.array([one.threshold for one in refits], np.float32)
+                own: Memo = {}
+                chance, told = one.model.predict(columns, own), one.explained.predict(columns, own)
+                suitable[:, index] = chance >= one.model.threshold
+                again[:, index] = explained.scale.amount(told) if explained.scale else told
             areas += list(suitable.T)
             again.sort()
-            low, first, third, high = np.quantile(again, (LIMITS[0], 0.25, 0.75, LIMITS[1]), axis=1)
-            values |= {LOWER: low, UPPER: high, "interquartile_range": third - first}
+            least, first, third, most = np.quantile(
+                again, (LIMITS[0], 0.25, 0.75, LIMITS[1]), axis=1
+            )
+            values |= {LOWER: least, UPPER: most, "interquartile_range": third - first}
             values |= {"standard_deviation": again.std(1, ddof=1), "in_range": suitable.mean(1)}
         both = np.array([km2, km2 * ~seen.applicability.inside(columns)])
         return values, np.column_stack([both @ cells for cells in areas])
@@ -189,14 +208,16 @@ def _bands(
     def falls(one: Refit) -> dict[str, float]:
         progress(0)
         left_out = replace(sample, group=None).take(one.left_out)
-        return auc_drops(one.model, left_out, result.spec.seed)
+        return falls_when_shuffled(
+            one.explained, left_out, result.spec.seed, quantity=result.portable.quantity
+        )
 
     found, explanation = pd.DataFrame(list(ordered_map(falls, refits, threads))), result.explanation
     found = found.rename(columns=player_label)
     band = f"95% of {len(refits)} bootstrap refits"
     measure = Measure(
         id="permutation",
-        label="Fall in out-of-bag AUC when shuffled",
+        label=f"Fall in out-of-bag {skill_name(result.portable)} when shuffled",
         method=f"Permutation importance on the blocks that each refit left out. Lines span {band}",
         values=found.mean().to_dict(),
         lowest=found.quantile(LIMITS[0]).to_dict(),
@@ -204,7 +225,7 @@ def _bands(
         random=None,
     )
     names = [curve.predictor for curve in explanation.curves]
-    lines = dependence_of(result.portable, names, [one.model for one in refits], threads)
+    lines = dependence_of(result.portable, names, [one.explained for one in refits], threads)
     bands = {name: tuple(np.quantile(own, LIMITS, axis=0)) for name, own in lines.items()}
     return [
         importance_chart(measure.model_dump()),

@@ -6,6 +6,7 @@ from rangecast.workflow.outputs import APPLICABILITY, RANGE, SUITABILITY
 from rangecast.workflow.products import RANGE_CLASSES, MapClass, MapFile
 from rangecast.workflow.projection.results import GroupResult
 from rangecast.workflow.projection.scenario_maps import CHANGE, GAINED, LOST, NEVER, STABLE
+from rangecast.workflow.quantity_maps import styles_of
 
 _NEUTRAL = RANGE_CLASSES[0].colour
 _APPLICABILITY_CLASSES = [
@@ -48,7 +49,12 @@ def scenario_maps(
             applicability=None if file == APPLICABILITY.name else hatching,
         )
 
+    styles = list(styles_of(portable.quantity).items())[:1] if portable.quantity else []
     return [
+        *(
+            drawn(f"{name}.tif", "", []).model_copy(update=style | {"threshold": None})
+            for name, style in styles
+        ),
         *([drawn(CHANGE, "Change in range", _change_classes(dispersal))] if dispersal else []),
         drawn(SUITABILITY.name, portable.output.capitalize(), []),
         drawn(RANGE.name, "Range", RANGE_CLASSES),

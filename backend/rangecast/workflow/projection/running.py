@@ -29,6 +29,7 @@ from rangecast.workflow.projection.results import (
 from rangecast.workflow.projection.scenario_maps import Comparison, write_alone
 from rangecast.workflow.projection.scenarios import PRESENT, Scenario, describe, folder_names
 from rangecast.workflow.projection.settings import Projection
+from rangecast.workflow.quantity_maps import styles_of, write_quantities
 
 __all__ = ["ProjectionResult", "ScenarioResult", "check_projection", "project"]
 
@@ -134,6 +135,11 @@ class _Work:
         (self.out / name).mkdir(exist_ok=True)
         return self.out / name
 
+    def quantity(self, stack: Stack, folder: Path, progress: Progress) -> None:
+        if quantity := self.portable.quantity:
+            main = list(styles_of(quantity))[:1]
+            write_quantities(self.portable, quantity, stack, folder, self.threads, progress, main)
+
     def present(
         self, stack: Stack, scratch: Path, progress: Progress
     ) -> tuple[PresentResult, Stack]:
@@ -141,6 +147,7 @@ class _Work:
         folder, km = self.folder(PRESENT), self.settings.dispersal_km
         share = 0.7 if km else 1
         totals = write_alone(self.portable, stack, folder, self.threads, progress.part(0, share))
+        self.quantity(stack, folder, progress.part(share, share))
         files = {"range": folder / RANGE.name}
         if km:
             files["reach"] = scratch / "reach.tif"
@@ -166,6 +173,7 @@ class _Work:
             likeness = overlap_of(
                 stack_of({key: path / SUITABILITY.name for key, path in pair.items()}), self.threads
             )
+        self.quantity(stack, folder, progress.part(1, 1))
         notes = plan.notes + (wording.gap_notes(change) if change else [])
         if totals.range_touches_edge:
             notes.append("Suitable cells touch the edge of the mapped area, and may go on beyond.")
