@@ -56,7 +56,7 @@ def test_a_poisson_glm_with_effort_equals_rs(run, shared):
     )
     predicted = predict_rows(load_model(out), read_table(folder / "test.csv"))[0]
     np.testing.assert_allclose(
-        predicted, pd.read_csv(folder / "test_predictions.csv")["poisson_offset"], rtol=1e-4
+        predicted, pd.read_csv(folder / "test_predictions.csv")[""], rtol=1e-4
     )
 
 
