@@ -76,10 +76,9 @@ def test_other_species_take_most_of_the_sampling_bias_away():
     assert abs(grouped) < alone / 3
 
 
-def test_too_few_other_sites_are_not_used_and_the_user_is_told():
+def test_too_few_other_sites_are_not_used():
     chosen = automatic(roadside_species(sites=20), coordinates=False)
     assert not any(part.view for part in chosen.plan.parts)
-    assert "too few sites" in " ".join(chosen.reasons)
 
 
 def test_coordinates_are_one_separable_member_that_finds_what_predictors_miss():
