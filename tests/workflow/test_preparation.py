@@ -122,7 +122,7 @@ def test_filters_by_attribute_date_and_polygon(study):
     assert (study(columns, cleaning=cleaning).records.rows - 2).tolist() == list(range(8, 31, 2))
 
 
-def test_files_of_one_kind_are_merged_and_others_refused(study, tmp_path):
+def test_files_of_one_kind_are_merged_and_others_never_pooled(study, tmp_path):
     other = write_csv(
         tmp_path / "b.csv",
         decimalLatitude=[LAT[0], 52.05, None],
@@ -133,8 +133,8 @@ def test_files_of_one_kind_are_merged_and_others_refused(study, tmp_path):
     assert reasons(merged) == {43: "also in an earlier file", 45: "no coordinates"}
     assert (merged.records.species, merged.columns["east"][-1]) == ({"Rana": 41}, np.float32(12.05))
     survey = write_csv(tmp_path / "s.csv", lon=LON, lat=LAT, presence=[0, 1] * 20)
-    with pytest.raises(InputError, match=r"has zeros and .* only presences"):
-        study(records={"also": [str(survey)]})
+    with pytest.raises(InputError, match="Pooling them would confuse"):
+        study(records={"also": [str(survey)]}, integration={"integrate": False})
 
 
 def test_a_table_of_sites_gives_visits_their_place(tmp_path, east):

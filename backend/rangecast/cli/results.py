@@ -37,7 +37,7 @@ def _origins(result: Path, flag: str) -> Origins:
 def _layers(result: "Result", given: Sequence[Path] | None) -> list["Layer"]:
     from rangecast.intake.formats.layer_files import open_layers
 
-    if result.summary.map is None:
+    if result.summary.map is None or result.portable.field_alone:
         return []
     if not given:
         origins = _origins(result.folder, "--layers")

@@ -24,7 +24,10 @@ Text = str | None
 
 def run(
     records: Annotated[
-        list[Path], Argument(help="Tables, GIS files or downloads. Several of one kind are merged.")
+        list[Path],
+        Argument(
+            help="Tables, GIS files or downloads. One kind is merged, and several integrated."
+        ),
     ],
     out: Annotated[Path, flag("DIR", "The result folder.")],
     layers: options.Layers = None,
@@ -103,10 +106,24 @@ def run(
     other_species: Annotated[
         Text, flag("auto|all|none", "Those that the automatic model learns from.", MODEL)
     ] = None,
+    spatial: Annotated[
+        Text, flag("autocovariate|field", "A term for errors that are alike nearby.", MODEL)
+    ] = None,
     coordinates: Annotated[
         bool | None,
         Option(help="Whether the automatic model may use them.", rich_help_panel=MODEL),
     ] = None,
+    integrate: Annotated[
+        bool | None,
+        Option(
+            help="One likelihood over the files. By default if their kinds differ.",
+            rich_help_panel=MODEL,
+        ),
+    ] = None,
+    field: Annotated[
+        bool | None, Option(help="An integrated model's spatial field.", rich_help_panel=MODEL)
+    ] = None,
+    effects: Annotated[Text, flag("linear|smooth", "Of an integrated model.", MODEL)] = None,
     recipe: Annotated[Text, flag("A,B", "Steps, such as scale,pca,smote.", MODEL)] = None,
     select: Annotated[
         Text, flag("vif|select07|information_gain|forward|backward", "Predictors.", MODEL)
@@ -153,10 +170,10 @@ def run(
     threads: options.Threads = None,
 ) -> None:
     """Fit and test a model, and map it."""
-    from rangecast.intake.combining import gather_records
     from rangecast.intake.formats.layer_files import layer_files, open_layers
     from rangecast.intake.formats.table_files import read_table
     from rangecast.intake.inspection import table_at
+    from rangecast.workflow.integration.sources import read_sources
     from rangecast.workflow.outputs import OUTPUTS, SPEC
     from rangecast.workflow.projection.scenarios import scenarios_from
     from rangecast.workflow.spec import Spec, read_spec
@@ -175,6 +192,8 @@ def run(
         model_changes(base, preset, names(learner), settings_of_learner or [], formula, blend)
         | given(
             auto=given(other_species=other_species, coordinates=coordinates),
+            spatial=given(term=spatial),
+            integration=given(integrate=integrate, field=field, effects=effects),
             recipe=names(recipe),
             selection=given(method=select, forced=names(force)),
             tuning=given(search=search, candidates=candidates, rivals=rivals),
@@ -242,7 +261,7 @@ def run(
     sources = [*(layers or []), *filter(None, [bias, truth])] if files else []
     origins = Origins(folder=Path.cwd(), records=records[0], layers=sources)
     job = _dry_run if dry_run else partial(_run_one, origins)
-    found = gather_records(inputs.records, settings.records, inputs.find)
+    found, _ = read_sources(inputs.records, settings, inputs.find)
     if (
         settings.records.species
         or found.response in found.species_columns
@@ -300,6 +319,7 @@ def _run_one(origins: Origins, inputs: "Inputs", spec: "Spec", out: Path, thread
     lines = [
         summary.headline,
         *summary.model.reasons,
+        summary.integration and summary.integration.scale,
         folds.description,
         folds.block_reason,
         recovered,

@@ -1,5 +1,6 @@
 """One band's values on any grid: cut out where the cells coincide, otherwise warped."""
 
+import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,14 @@ class Layer:
     tiled: bool = True
 
 
+BLANK, _NO_FILE = "constant (no layers)", Path(os.devnull)
+
+
+def blank_layer(grid: Grid) -> Layer:
+    """0 everywhere. It gives a model without predictors its cells."""
+    return Layer(BLANK, _NO_FILE, 1, grid)
+
+
 @dataclass(frozen=True)
 class _Probe:
     """A finer layer as seen at `side` × `side` points in each cell."""
@@ -56,6 +65,8 @@ class Reader:
 
     def read(self, layer: Layer, window: Window) -> Floats:
         """NaN where the layer has no data. The window may reach beyond the grid."""
+        if layer.path == _NO_FILE:
+            return np.zeros((window.height, window.width), np.float32)
         if layer.path not in self._files:
             self._files[layer.path] = open_raster(layer.path)
             self._open.callback(self._files[layer.path].close)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,14 @@ _COLUMN_OPTIONS = (
 
 
 def gather_records(first: Table, options: RecordOptions, find: Finder) -> Records:
+    """Whatever their kinds. A run decides whether they may be modelled as one."""
+    return together(read_parts(first, options, find), options)
+
+
+def read_parts(
+    first: Table, options: RecordOptions, find: Finder, responses: Sequence[str | None] = ()
+) -> list[Records]:
+    """Each file's records. `responses` name some files' own response columns."""
     tables, notes = [first, *map(find, options.also or [])], []
     if len(tables) > 1 and all(map(ebird.is_ebird, tables)):
         tables = [stacked(tables)]
@@ -44,9 +53,27 @@ def gather_records(first: Table, options: RecordOptions, find: Finder) -> Record
         for index, table in enumerate(tables):
             tables[index], note = join_sites(table, sites, options.join_column)
             notes.append(note)
-    parts = [read_records(tables[0], options)]
-    parts += [read_records(table, _as_far_as_they_fit(options, table)) for table in tables[1:]]
-    return replace(parts[0] if len(parts) == 1 else _merge(parts, options), notes=tuple(notes))
+    parts = []
+    for at, (table, response) in enumerate(
+        zip(tables, chain(responses, repeat(None)), strict=False)
+    ):
+        own = _as_far_as_they_fit(options, table) if at else options
+        parts.append(
+            read_records(table, own.model_copy(update={"response": response or own.response}))
+        )
+    return [replace(parts[0], notes=tuple(notes)), *parts[1:]]
+
+
+def together(
+    parts: Sequence[Records], options: RecordOptions, groups: Sequence[int] = ()
+) -> Records:
+    """Only files of one group can repeat each other's rows. By default all are of one."""
+    return parts[0] if len(parts) == 1 else _merge(parts, options, groups or [0] * len(parts))
+
+
+def row_offsets(parts: Sequence[Records]) -> Ints:
+    """What `together` adds to each file's row numbers, and then the last row's."""
+    return np.cumsum([0, *map(_last_row, parts)])
 
 
 def _as_far_as_they_fit(options: RecordOptions, table: Table) -> RecordOptions:
@@ -90,22 +117,15 @@ def join_sites(table: Table, sites: Table, column: str | None) -> tuple[Table, s
     return replace(with_columns_of(table, sites, added, found), about=about), note
 
 
-def _is_survey(records: Records) -> bool:
+def is_survey(records: Records) -> bool:
     return bool((~records.present).sum() >= max(1, STRAY_ZERO_SHARE * records.present.sum()))
 
 
-def _merge(parts: Sequence[Records], options: RecordOptions) -> Records:
-    first, surveys = parts[0], [part for part in parts if _is_survey(part)]
+def _merge(parts: Sequence[Records], options: RecordOptions, groups: Sequence[int]) -> Records:
+    first, surveys = parts[0], [part for part in parts if is_survey(part)]
     if any(part.awaits_species for part in parts):
         raise InputError(
             "Choose the species (--species) before merging a table that has a column for each."
-        )
-    if 0 < len(surveys) < len(parts):
-        other = next(part for part in parts if part not in surveys)
-        raise InputError(
-            f"“{surveys[0].table.label}” has zeros and “{other.table.label}” has only presences. "
-            "Pooling them would confuse their sampling: model one, or give the zeros as "
-            "background (--background)."
         )
     if len({bool(part.classes) for part in parts}) > 1:
         raise InputError("Only some of the files hold classes, so they cannot be merged.")
@@ -124,7 +144,7 @@ def _merge(parts: Sequence[Records], options: RecordOptions) -> Records:
     ]
 
     table = stacked([part.table for part in aligned])
-    offsets = np.cumsum([0, *(_last_row(part) for part in parts)])
+    offsets = row_offsets(parts)
     table = replace(
         table, rows=np.concatenate([p.rows + at for p, at in zip(parts, offsets, strict=False)])
     )
@@ -164,7 +184,8 @@ def _merge(parts: Sequence[Records], options: RecordOptions) -> Records:
         ),
     )
     file = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    return merged.without(_in_an_earlier_file(merged, parts, file), "also in an earlier file")
+    repeated = _in_an_earlier_file(merged, parts, file, np.array(groups)[file])
+    return merged.without(repeated, "also in an earlier file")
 
 
 def _first(parts: Sequence[Records], role: str) -> str | None:
@@ -234,11 +255,13 @@ def _days(part: Records) -> Floats:
         return pd.util.hash_array(written).astype(float)
 
 
-def _in_an_earlier_file(records: Records, parts: Sequence[Records], file: Ints) -> Bools:
+def _in_an_earlier_file(
+    records: Records, parts: Sequence[Records], file: Ints, group: Ints
+) -> Bools:
     if not records.axes:
         return np.zeros(len(records), dtype=bool)
     facts = {"x": records.x.round(5), "y": records.y.round(5), "present": records.present}
-    frame = pd.DataFrame(facts | {"species": records.names[0], "file": file})
+    frame = pd.DataFrame(facts | {"species": records.names[0], "file": file, "group": group})
     frame["day"] = np.concatenate([_days(part) for part in parts])
     same = frame.groupby([name for name in frame.columns if name != "file"], dropna=False)["file"]
     return np.asarray(same.transform("min") < file)

@@ -72,7 +72,8 @@ class RecordOptions(Settings):
         None,
         max_length=50,
         title="More records",
-        description="Files of the same kind to merge in, or eBird's sampling file.",
+        description="Files of the same kind to merge in, files of other kinds to integrate, or "
+        "eBird's sampling file.",
     )
     join: Source | None = Field(
         None,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rangecast.report.integration_charts import integration_tables
 from rangecast.report.quantity_charts import quantity_tables
 from rangecast.sdm.listing import Listing, Row
 from rangecast.sdm.metrics import FOR_CANDIDATES, METRICS
@@ -15,6 +16,7 @@ def model_tables(summary: dict[str, Any]) -> list[Listing]:
     board = summary["model"]["leaderboard"]
     return [
         *(quantity_tables(summary["quantity"]) if summary["quantity"] else []),
+        *(integration_tables(summary["integration"]) if summary.get("integration") else []),
         *([_leaderboard(board)] if board else []),
         *(_equally_good(search) for search in summary["tuning"]),
     ]

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from rangecast.arrays import Floats
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.features import Feature
 from rangecast.sdm.learners.base import Fit, Learner, Training
@@ -16,6 +17,9 @@ from rangecast.sdm.sample import Sample
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.targets import Amount, Observed, OneClass
 from rangecast.sdm.tunable import Dimension, Parameters
+
+# The method of a mix of a model and a spatial term, whose logits are summed.
+ADDED = "added"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Component:
     """What stands in for a placed one in the coordinate-free form, if anything."""
     target: Amount | OneClass | None = None
     """By default, presence."""
+    offset: "Callable[[Rows], Floats | None] | None" = None
+    """Makes `Training.offset`."""
 
     @property
     def calibrated(self) -> bool:
@@ -88,6 +94,8 @@ def without_place(plan: Plan) -> Plan | None:
     """The coordinate-free form, if any part is left."""
     if isinstance(plan, Component):
         return plan.twin if plan.placed else plan
+    if plan.method == ADDED:
+        return without_place(plan.parts[0])
     kept = {i: free for i, part in enumerate(plan.parts) if (free := without_place(part))}
     weights = plan.weights and [plan.weights[index] for index in kept]
     return Mix(list(kept.values()), plan.method, weights) if kept else None
@@ -128,6 +136,7 @@ class Rows:
             if isinstance(target, Amount)
             else None,
             recipe=recipe,
+            ids=rows.ids,
         )
         prepared = Prepared(recipe, training, listings)
         return self._prepared.setdefault(key, prepared) if keep else prepared
@@ -135,7 +144,8 @@ class Rows:
     def training(self, component: Component, prepared: Prepared, *, quick: bool) -> Training:
         # A learner's candidates draw the same rows, so that luck separates them less.
         seed = derive_seed(self.seed, component.label)
-        return replace(prepared.training, seed=seed, quick=quick)
+        offset = component.offset(self) if component.offset else None
+        return replace(prepared.training, seed=seed, quick=quick, offset=offset)
 
     def fit(
         self, component: Component, *, quick: bool = False, progress: Progress = SILENT

@@ -113,8 +113,9 @@ def _draw(
     for _ in range(_DRAWS):
         picks = [random.choice(np.flatnonzero(own), own.sum()) for own in strata if own.any()]
         times = np.bincount(np.concatenate(picks), minlength=len(occupied))[block]
-        if all(len(np.unique(sample.present[side])) == 2 for side in (times > 0, times == 0)):
-            return np.repeat(np.arange(len(sample)), times), np.flatnonzero(times == 0)
+        left_out = (times == 0) & (True if sample.judged is None else sample.judged)
+        if all(len(np.unique(sample.present[side])) == 2 for side in (times > 0, left_out)):
+            return np.repeat(np.arange(len(sample)), times), np.flatnonzero(left_out)
     raise InputError(
         "The records lie in too few blocks to resample them. Run the model with smaller blocks "
         "(--block-km), or ask for no refits (--refits 0)."

@@ -41,6 +41,10 @@ class Sample:
     amount: Floats | None = None
     """Or the class's code, where more than presence is modelled."""
     effort: Floats | None = None
+    ids: Ints | None = None
+    """Each row's place in the whole sample, for a learner that knows more of it."""
+    judged: Bools | None = None
+    """The rows that may score and cut a model, where the others are on another scale."""
 
     def __len__(self) -> int:
         return len(self.present)
@@ -56,6 +60,8 @@ class Sample:
             others=None if self.others is None else self.others[rows],
             amount=None if self.amount is None else self.amount[rows],
             effort=None if self.effort is None else self.effort[rows],
+            ids=None if self.ids is None else self.ids[rows],
+            judged=None if self.judged is None else self.judged[rows],
         )
 
     def split(self, training: Ints, test: Ints) -> tuple["Sample", "Sample"]:

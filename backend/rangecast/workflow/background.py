@@ -154,8 +154,9 @@ def _drawn(study: Study, threads: int, progress: Progress) -> Drawn:
         drawn = draw_background(
             stack,
             max(1, count),
-            # The species is one of its group, so its own cells were searched too.
-            _renumbered(own if group is None else own[:0], grid, stack.grid),
+            # The species is one of its group, so its own cells were searched too. An integral
+            # covers them as well.
+            _renumbered(own if group is None and not study.sources else own[:0], grid, stack.grid),
             derive_seed(study.spec.seed, "background", *[own_period] * bool(own_period)),
             preference=_preference(study, stack, own, group),
             threads=threads,

@@ -6,9 +6,10 @@ from rangecast.arrays import Floats
 from rangecast.progress import Progress
 from rangecast.sdm import diagnostics
 from rangecast.sdm.autocorrelation import Pairs, correlogram
-from rangecast.sdm.evaluation import Evaluation
+from rangecast.sdm.evaluation import Evaluation, predictions_by_row
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.procedure import Procedure
+from rangecast.sdm.quantities import EXPECTED
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scored import pooled
 from rangecast.sdm.seeds import derive_seed
@@ -25,6 +26,17 @@ from rangecast.workflow.assessment import (
 )
 
 NOTABLE_GAP, NOTABLE_MORAN, SIGNIFICANT = 0.03, 0.1, 0.05
+_OFFER = (
+    "Near the records, a residual autocovariate (--spatial autocovariate) or a spatial field "
+    "(--spatial field) can stand in for it."
+)
+_OWN_FIELD = (
+    "An integrated model's field can supply it near the records, but not in held-out blocks."
+)
+_DESPITE_TERM = (
+    "The spatial term cannot supply it far from the training records, where blocks are held out, "
+    "or at a finer scale than its own."
+)
 
 
 def assess(
@@ -59,7 +71,7 @@ def assess(
     return Assessment(
         **dict(judgement),
         thresholds=thresholds_of(found.tests, found.model.threshold, by_rule, km2_by_level),
-        residuals=_residuals(sample, plan, found, procedure.seed),
+        residuals=_residuals(sample, plan, found, procedure),
         fold_gap=_gap(*gap) if gap else None,
         null_models=null,
     )
@@ -90,12 +102,28 @@ def _null_models(test: diagnostics.NullTest) -> NullModels:
     )
 
 
-def _residuals(sample: Sample, plan: Plan, found: Evaluation, seed: int) -> Residuals | None:
-    space, prediction = plan.layout.space, found.out_of_fold_prediction
-    if space is None:
+def _errors(sample: Sample, plan: Plan, found: Evaluation, procedure: Procedure) -> Floats:
+    """Out of fold, and NaN for rows that no fold holds."""
+    quantity = procedure.quantity
+    if quantity is None or quantity.scale is None:
+        return np.asarray(sample.present - found.out_of_fold_prediction.astype(float))
+    score = predictions_by_row(EXPECTED, len(sample), plan, found.tests, found.tuned)[1]
+    expected = quantity.scale.amount(score) * sample.efforts
+    errors = sample.amounts - expected
+    if quantity.kind != "continuous":
+        # Large amounts scatter more, and a few would otherwise decide the whole correlogram.
+        errors /= expected + sample.amounts.mean()
+    return np.asarray(errors.clip(*np.nanquantile(errors, (0.01, 0.99))))
+
+
+def _residuals(
+    sample: Sample, plan: Plan, found: Evaluation, procedure: Procedure
+) -> Residuals | None:
+    if (space := plan.layout.space) is None:
         return None
-    rows = diagnostics.residual_rows(sample, np.flatnonzero(~np.isnan(prediction)), seed)
-    residual, pairs = sample.present[rows] - prediction[rows].astype(float), Pairs.of(space[rows])
+    errors = _errors(sample, plan, found, procedure)
+    rows = diagnostics.residual_rows(sample, np.flatnonzero(~np.isnan(errors)), procedure.seed)
+    residual, pairs = errors[rows], Pairs.of(space[rows])
     lags = [
         Lag(
             distance=float(f"{distance:.3g}"),
@@ -124,6 +152,7 @@ def _residuals(sample: Sample, plan: Plan, found: Evaluation, seed: int) -> Resi
         remark = (
             f"Errors are alike up to about {lags[reach - 1].distance:,g} {unit} apart (Moran's I "
             f"is {lags[0].moran_i:.2f} for the nearest). Something spatial is missing from the "
-            "model: a predictor, dispersal, or uneven effort."
-        )
-    return Residuals(unit=unit, rows=len(rows), lags=lags, remark=remark) if lags else None
+            "model: a predictor, dispersal, or uneven effort. "
+        ) + (_DESPITE_TERM if procedure.terms else _OFFER if sample.ids is None else _OWN_FIELD)
+    told = Residuals(unit=unit, rows=len(rows), lags=lags, autocorrelated=reach > 0, remark=remark)
+    return told if lags else None

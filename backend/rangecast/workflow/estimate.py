@@ -16,6 +16,9 @@ _RACE_SHARE, _TREE_SHARE = 0.45, 0.6
 _QUICK_BACKGROUND = 800
 # The intervals and diagnostics cost about as much as this many quick fits.
 _CHECKS = 50
+# An integrated model: its fits for each test besides two for each source, and its own maps at most.
+_JOINT_FITS, _JOINT_MAPS = 7, 11
+_PER_FIELD, _PER_JOINT_VALUE, _PER_JOINT_CELL = 0.1, 6e-7, 2e-6
 
 
 class Estimate(BaseModel):
@@ -50,10 +53,16 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     modelling = (tests + 1) * (tuning + full_fit) if tests > 1 else tuning + 2 * full_fit
     left_out = (len(present) if surveyed else present.sum()) * (validation.scheme in SITE_BY_SITE)
     modelling += left_out * full_fit + (_CHECKS + tests * validation.null_models) * quick_fit
+    own_maps = 0
+    if study.sources:
+        fields = spec.integration.field + any(one.bias_field for one in study.sources.each)
+        per_test = _JOINT_FITS + 2 * len(study.sources.each)
+        modelling = tests * per_test * (_PER_FIELD * fields**1.5 + _PER_JOINT_VALUE * rows * width)
+        modelling, own_maps = modelling + _PER_JOINT_CELL * cells / threads, _JOINT_MAPS
     rasters = cells * (_PER_CELL + _PER_CELL_VALUE * predictors * (3 if drawing else 1)) / threads
 
     windows = min(cells, (2 * threads + 2) * 512**2) * (16 * predictors + 64)
-    result = 5.5 * cells + 150 * rows + 2e6
+    result = (5.5 + 4 * own_maps) * cells + 150 * rows + 2e6
     return Estimate(
         seconds=round(0.5 + modelling + rasters, 1),
         memory_bytes=int(3.3e8 + min(1.4e8, 8 * cells * predictors) + windows + 130 * rows * width),

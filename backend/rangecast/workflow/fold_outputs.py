@@ -38,6 +38,9 @@ def sites_table(study: Study, sites: Sites, plan: Plan) -> pd.DataFrame:
             "held_out_part": part,
         }
     )
+    if study.sources:
+        labels = np.array(study.sources.labels)[study.sources.of(study.records)]
+        table["source"] = np.append(labels, [""] * sites.drawn)
     for column in ("row", "fold", "held_out_part"):
         table[column] = table[column].astype("Int64").mask(table[column] == 0)
     return table

@@ -12,6 +12,7 @@ from pyproj import CRS
 from rangecast import __version__
 from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError
+from rangecast.geo.reading import BLANK
 from rangecast.intake.predictors import Predictor
 from rangecast.sdm.experience import Experience
 from rangecast.sdm.features import EAST, NORTH
@@ -48,6 +49,11 @@ class PortableModel:
     @property
     def placeless(self) -> Model | None:
         return self.others.get(PLACELESS)
+
+    @property
+    def field_alone(self) -> bool:
+        """Whether it was fitted without layers, to coordinates only."""
+        return self.predictors[0].name == BLANK
 
     @property
     def explained(self) -> Model:

@@ -83,7 +83,7 @@ def model_summary(modelling: Modelling, found: Evaluation) -> ModelSummary:
         reasons=modelling.reasons,
         members=list(found.tuned.searches),
         other_species=group.species.shape[1] if group else 0,
-        leaderboard=board if len(board) > 1 else [],
+        leaderboard=board if len(board) > 1 and not modelling.integrated else [],
         coordinate_free=entries.get(PLACELESS),
     )
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from rangecast.errors import InputError
 from rangecast.sdm.auto import automatic, for_amounts
 from rangecast.sdm.blending import BLENDS
 from rangecast.sdm.components import Mix
@@ -11,6 +12,7 @@ from rangecast.sdm.procedure import Procedure
 from rangecast.sdm.quantities import Plans, Quantity, plans_for
 from rangecast.sdm.sample import Sample
 from rangecast.workflow.frame import within_reach
+from rangecast.workflow.integration.building import Integrated, integrated_of
 from rangecast.workflow.other_species import other_species
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.spec import Spec
@@ -33,10 +35,20 @@ class Modelling:
     procedure: Procedure
     label: str
     reasons: list[str]
+    integrated: Integrated | None = None
 
 
 def modelling_of(study: Study, sites: Sites, plan: Plan, threads: int) -> Modelling:
     spec, sample, quantity = study.spec, sites.sample, _quantity(study, sites.sample)
+    if study.sources:
+        own = integrated_of(study, study.sources, sites, plan, threads)
+        joint = Procedure(own.component, spec.tuning.resolved(sample), spec.seed, spec.threshold)
+        return Modelling(own.sample, joint, own.component.label, own.reasons, own)
+    if spec.spatial.wanted and not sample.place:
+        raise InputError(
+            "A spatial term needs coordinates, and the records have none. Name their columns "
+            "(--x-column, --y-column), or leave the term out (--spatial)."
+        )
     if spec.preset == "auto":
         group, about_group = other_species(study, sites, plan, threads)
         sample, against = replace(sample, group=group), _against_coordinates(study, sites, plan)
@@ -51,6 +63,11 @@ def modelling_of(study: Study, sites: Sites, plan: Plan, threads: int) -> Modell
     else:
         of_presence, label, reasons = _chosen(spec)
         of_amounts = of_presence
+    if spec.spatial.wanted:
+        reasons.append(spec.spatial.reason(sample))
+    of_presence, of_amounts = (
+        spec.spatial.added_to(one, sample) for one in (of_presence, of_amounts)
+    )
     plans = plans_for(quantity, of_presence, of_amounts) if quantity else Plans(of_presence, {})
     if quantity:
         reasons.insert(0, _KINDS[quantity.kind])
@@ -85,6 +102,8 @@ def _against_coordinates(study: Study, sites: Sites, plan: Plan) -> list[str]:
     spec, targets = study.spec, plan.layout.targets
     if sites.space is None:
         return []
+    if spec.spatial.wanted:
+        return ["The spatial term is the only part that uses coordinates."]
     if not spec.auto.coordinates:
         why = "they were switched off"
     elif spec.question.objective != "map":

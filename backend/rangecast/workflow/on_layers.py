@@ -18,7 +18,7 @@ from rangecast.intake import locating
 from rangecast.intake.cleaning.filters import filtered
 from rangecast.intake.dates import Dates
 from rangecast.intake.layers import align, require_classes
-from rangecast.intake.names import bind
+from rangecast.intake.names import bind, matches
 from rangecast.intake.periods import Timeline, variable_of
 from rangecast.intake.predictors import Predictor
 from rangecast.intake.records import Records
@@ -55,6 +55,7 @@ def environment(layers: Sequence[Layer], spec: Spec, crs: CRS | None = None) -> 
     truth_name = spec.records.truth_layer
     truth = named_layer(truth_name, layers, "the true map (--truth)") if truth_name else None
     default = [name for name in names if name not in (one.name for one in (bias, truth) if one)]
+    default = [name for name in default if not matches(name, spec.integration.bias_layers)]
     use, categorical = spec.chosen_predictors(default, names, "layer")
     if not use:
         raise InputError("There is no layer to learn from. Add environmental layers (--layers).")

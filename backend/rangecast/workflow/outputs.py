@@ -31,6 +31,21 @@ QUANTITIES = (
         for code in range(MOST_CLASSES)
     ),
 )
+
+
+def _interval(stem: str, what: str) -> tuple[OutputFile, ...]:
+    ends = {"_low": "2.5% limit", "_mean": "posterior mean", "_high": "97.5% limit"}
+    return tuple(
+        OutputFile(f"{stem}{e}.tif", GEOTIFF, f"The {n} of {what}") for e, n in ends.items()
+    )
+
+
+SUITABILITY_INTERVAL = _interval("suitability", "suitability")
+SCALE_FREE_INTERVAL = _interval("scale_free", "suitability for one unit of area or effort")
+_COUNT_LOW, _, _COUNT_HIGH = _interval("expected", "the expected count")
+EXPECTED_INTERVAL = _COUNT_LOW, QUANTITIES[0], _COUNT_HIGH
+FIELD = OutputFile("field.tif", GEOTIFF, "What the spatial field adds to the log of intensity")
+BIAS = OutputFile("bias.tif", GEOTIFF, "What sampling bias adds to the log of sightings' intensity")
 SPREAD = OutputFile("spread.tif", GEOTIFF, "The standard deviation among the folds' fits")
 COARSE_SUITABILITY = OutputFile(
     "coarse_suitability.tif", GEOTIFF, "The mean prediction, in cells of 10 km or more", True
@@ -70,6 +85,11 @@ OUTPUTS = {
         SUITABILITY,
         RANGE,
         APPLICABILITY,
+        *SUITABILITY_INTERVAL,
+        *SCALE_FREE_INTERVAL,
+        *EXPECTED_INTERVAL,
+        FIELD,
+        BIAS,
         SPREAD,
         COARSE_SUITABILITY,
         COARSE_RANGE,

@@ -18,6 +18,7 @@ from rangecast.sdm.evaluation import Evaluation, evaluate
 from rangecast.sdm.experience import Experience
 from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.shapley import Explainer
+from rangecast.sdm.folds.judging import judged_on
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.model import Model, dropped_by_all
 from rangecast.sdm.procedure import WITHOUT_PLACE, Procedure
@@ -29,6 +30,7 @@ from rangecast.workflow.diagnosis import assess
 from rangecast.workflow.explanation import explain_run
 from rangecast.workflow.fold_outputs import sites_table, write_blocks
 from rangecast.workflow.folding import plan_folds, surveyed_landscape
+from rangecast.workflow.integration.running import finish_integration
 from rangecast.workflow.ledger import write_preparation
 from rangecast.workflow.mapping import (
     Mapper,
@@ -40,7 +42,7 @@ from rangecast.workflow.modelling import modelling_of
 from rangecast.workflow.projection.running import project
 from rangecast.workflow.publishing import move_product, remove_file, remove_product
 from rangecast.workflow.quantity_maps import write_quantities
-from rangecast.workflow.quantity_summary import held_out_quantities, quantity_summary
+from rangecast.workflow.quantity_summary import held_out_quantities, held_out_summary
 from rangecast.workflow.run_maps import write_disagreement, write_main_maps, write_spread
 from rangecast.workflow.simulation import recovery_of
 from rangecast.workflow.sites import Sites, gather_sites
@@ -92,7 +94,8 @@ def _model_and_map(
     stack = study.map_stack
     cells = stack.grid.width * stack.grid.height if stack else 0
     raster_share = 0.02 + 0.9 * cells / (cells + 3 * _CELLS_PER_TUNING)
-    map_end = 0.98 / (1 + study.spec.validation.null_models / 100)
+    own_end = 0.6 if study.sources else 1
+    map_end = 0.98 * own_end / (1 + study.spec.validation.null_models / 100)
     fit_start, fit_end = 0.3 * raster_share * map_end, (1 - 0.7 * raster_share) * map_end
 
     sampling = progress.part(0, fit_start, "Preparing the sample")
@@ -100,7 +103,11 @@ def _model_and_map(
     sites = gather_sites(study, threads=threads, progress=sampling)
     plan = plan_folds(study, sites, threads)
     modelling = modelling_of(study, sites, plan, threads)
-    landscape, procedure = surveyed_landscape(study, sites, threads), modelling.procedure
+    sites, procedure = replace(sites, sample=modelling.sample), modelling.procedure
+    landscape, judged = (
+        surveyed_landscape(study, sites, threads),
+        judged_on(plan, sites.sample.judged),
+    )
     sample = replace(modelling.sample, area=landscape.columns if landscape else None)
     spec = study.spec.spelt_out().model_copy(
         update={"validation": plan.settings, "tuning": procedure.tuning}
@@ -110,7 +117,7 @@ def _model_and_map(
         spec = spec.changed({"auto": {"coordinates": False}})
     fitting = progress.part(fit_start, fit_end)
     evaluation = evaluate(
-        sample, plan, procedure, landscape=landscape, threads=threads, progress=fitting
+        sample, judged, procedure, landscape=landscape, threads=threads, progress=fitting
     )
     portable = _portable(study, sites, plan, procedure, evaluation)
 
@@ -144,18 +151,20 @@ def _model_and_map(
             threads=threads,
             progress=projecting,
         )
-    judging = progress.part(map_end, 1, "Checking the model")
+    judging = progress.part(map_end, own_end, "Checking the model")
     judging(0)
-    explanation = explain_run(portable, sample, plan, procedure, evaluation, by_fold, threads)
+    explanation = explain_run(portable, sample, judged, procedure, evaluation, by_fold, threads)
     (draft / outputs.EXPLANATION.name).write_text(explanation.model_dump_json(), "utf-8")
-    assessment = assess(sample, plan, procedure, evaluation, km2, threads, judging)
+    assessment = assess(sample, judged, procedure, evaluation, km2, threads, judging)
+    integration = None
+    if joint := modelling.integrated:
+        rest = progress.part(own_end, 1)
+        integration = finish_integration(joint, study, sites, plan, portable, draft, threads, rest)
     recovery = recovery_of(study, portable, background=sample.background, threads=threads)
     quantity = None
     if portable.quantity:
-        rows, predicted = held_out_quantities(portable.quantity, evaluation)
-        held_out = sample.take(rows)
-        quantity = quantity_summary(
-            portable.quantity, held_out, predicted, plan.units[rows], spec.seed, areas
+        quantity = held_out_summary(
+            portable.quantity, sample, evaluation, plan.units, spec.seed, areas
         )
     return Outcome(
         spec,
@@ -171,6 +180,7 @@ def _model_and_map(
         quantity,
         projected,
         notes,
+        integration,
     )
 
 
@@ -180,6 +190,7 @@ def _portable(
     sample, spec = sites.sample, study.spec
     # A share of votes is no probability, whatever the zeros are.
     relative = sample.background or spec.ensemble.method == "committee"
+    relative = not study.sources.surveyed if study.sources else relative
     # Not permutation importance: it misses correlated predictors, however much they decide.
     reference = some_rows(sample.inputs, sample.loss_weight, 2000)
     sizes = Explainer(found.trained.models[procedure.explained], *reference).mean_sizes(*reference)

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rangecast.arrays import Floats
 from rangecast.errors import InputError, counted
-from rangecast.geo.reading import Layer
+from rangecast.geo.reading import BLANK, Layer, blank_layer
 from rangecast.geo.stack import Stack
 from rangecast.intake.export import write_table
 from rangecast.intake.layers import align
@@ -82,6 +84,8 @@ def stack_for(
 ) -> tuple[Stack, list[str]]:
     """The layers that the model needs, under its predictors' names and on one grid."""
     refuse_worded_classes(portable.needed)
+    if portable.field_alone:
+        layers = [blank_layer(align(layers)[0].grid)]
     if (timeline := Timeline.of(layers, Time())).series:
         if time is None:
             raise InputError(
@@ -135,6 +139,8 @@ def predict_rows(
     portable: PortableModel, table: Table, *, trust_units: bool = False
 ) -> tuple[Floats, Predicted]:
     """As float64, so that the text is the very number in the map, on the same side of the cut."""
+    if portable.field_alone:
+        table = table.extended({BLANK: partial(pa.repeat, "0", len(table))})
     bound, notes = _bind(_wanted(portable, table.columns), table.columns, "column")
     columns = read_columns(table, {bound[one.name]: one for one in portable.needed})
     if not trust_units:

@@ -1,6 +1,7 @@
 """From inputs and a spec to a checked study. Bad input stops here, before any fitting."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,13 +9,15 @@ from rangecast.errors import InputError, counted, listing
 from rangecast.geo.crs import WGS84, crs_text, transform
 from rangecast.intake import ebird
 from rangecast.intake.cleaning.settings import CHECKS
-from rangecast.intake.combining import STRAY_ZERO_SHARE, gather_records
+from rangecast.intake.combining import STRAY_ZERO_SHARE
 from rangecast.intake.names import bind, matches
 from rangecast.intake.options import NONE
 from rangecast.intake.records import OTHER_SPECIES
 from rangecast.workflow.areas import Extent, Geography
 from rangecast.workflow.background import within_effort
 from rangecast.workflow.idle_settings import refuse_idle_settings
+from rangecast.workflow.integration import screening as integration
+from rangecast.workflow.integration.sources import read_sources
 from rangecast.workflow.on_layers import cell_km, on_layers
 from rangecast.workflow.on_table import on_table
 from rangecast.workflow.projection.running import check_projection
@@ -34,21 +37,26 @@ def prepare_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
 
 def screened_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
     """It may have too few records left to model, which a preview must still show."""
-    records = gather_records(inputs.records, spec.records, inputs.find)
+    records, sources = read_sources(inputs.records, spec, inputs.find)
     species = records.choose_species(spec.records.species)
     records = records.of_species(species)
     records.require_some()
-    records, spec, modelled = settle_response(records, spec)
-    study = (
-        on_layers(records, inputs, spec, threads)
-        if inputs.layers
-        else on_table(records, inputs, spec)
-    )
-    study = _with_areas(within_effort(_settle_zeros(replace(study, modelled=modelled))))
-    study = thin(study)
+    if sources:
+        integration.refuse_unhonoured(spec, sources)
+        study = _with_areas(integration.placed(records, sources, inputs, spec, threads))
+        study = integration.thin_each(study, sources)
+    else:
+        records, spec, modelled = settle_response(records, spec)
+        study = (
+            on_layers(records, inputs, spec, threads)
+            if inputs.layers
+            else on_table(records, inputs, spec)
+        )
+        study = _with_areas(within_effort(_settle_zeros(replace(study, modelled=modelled))))
+        study = thin(study)
 
     axes, names = records.axes, [predictor.name for predictor in study.predictors]
-    resolved = {
+    resolved: dict[str, dict[str, Any]] = {
         "records": {
             "species": species,
             # In a wide table the species names its column, and other species theirs.
@@ -69,7 +77,9 @@ def screened_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
     if spec.selection.forced and names:
         forced = bind(spec.selection.forced, names, "predictor", "Correct the list (--force).")
         resolved["selection"] = {"forced": list(forced.values())}
-    if spec.records.also:
+    if study.sources:
+        resolved |= integration.resolved(study, study.sources)
+    if spec.records.also or sources:
         # What was worked out for the first file need not hold for the others.
         resolved["records"] = {"species": species}
     notes = [*study.notes, *records.notes, *_notes(study)]
@@ -166,7 +176,7 @@ def _notes(study: Study) -> list[str]:
         )
     if study.modelled:
         notes += study.modelled.notes
-    elif records.response_type in ("counts", "continuous"):
+    elif records.response_type in ("counts", "continuous") and not study.sources:
         notes.append(
             f"“{records.response}” holds amounts. Any above zero was taken as a presence. To model "
             "the amounts themselves, say what they are (--response-type)."
@@ -185,6 +195,8 @@ def _notes(study: Study) -> list[str]:
 
 def require_enough(study: Study) -> None:
     """Enough to fit a model, and to honour every setting."""
+    if study.sources:
+        integration.require_every_source(study, study.sources)
     _require_records(study)
     refuse_idle_settings(study)
     if (inputs := study.inputs).scenarios:
@@ -220,7 +232,11 @@ def _require_records(study: Study) -> None:
             f"“{label}” has only one class: every usable row is a presence.{losses} Add rows with "
             f"0 for absences, or {remedy} so that background can be drawn."
         )
-    if zeros and len(np.unique(study.sites[~records.present])) < MIN_PER_CLASS:
+    if (
+        zeros
+        and not study.draws_background
+        and len(np.unique(study.sites[~records.present])) < MIN_PER_CLASS
+    ):
         raise InputError(
             f"“{label}” has zeros in fewer than {MIN_PER_CLASS} separate places.{losses} Add more, "
             "or leave them out (--zeros ignore) so that background is drawn from layers."

@@ -13,6 +13,7 @@ from rangecast.workflow import outputs
 from rangecast.workflow.exploration import explore
 from rangecast.workflow.fold_outputs import sites_table, write_blocks
 from rangecast.workflow.folding import FoldsView, plan_folds, view_of
+from rangecast.workflow.integration.summary import SourceAccount, accounts_of
 from rangecast.workflow.ledger import CheckResult, check_results, write_preparation
 from rangecast.workflow.sites import Sites, gather_sites
 from rangecast.workflow.study import Study
@@ -31,6 +32,7 @@ class Preview(BaseModel):
     mapped_area: str | None
     mapped_time: str | None
     validation: FoldsView | None = Field(description="Null where the background was not drawn.")
+    sources: list[SourceAccount] = Field([], description="Empty unless they are integrated.")
     notes: list[str]
 
 
@@ -47,6 +49,7 @@ class Rehearsal:
 
 def preview_of(study: Study, rehearsal: Rehearsal | None) -> Preview:
     records, sites = study.records, rehearsal and rehearsal.sites
+    plan = rehearsal.plan if rehearsal else None
     return Preview(
         read=records.read,
         presences=int(records.present.sum()),
@@ -60,6 +63,7 @@ def preview_of(study: Study, rehearsal: Rehearsal | None) -> Preview:
         mapped_area=study.map_area if study.map_stack else None,
         mapped_time=study.mapped_time,
         validation=rehearsal and view_of(rehearsal.plan, rehearsal.sites),
+        sources=accounts_of(study, study.sources, plan) if study.sources else [],
         notes=study.notes + (rehearsal.sites.notes + rehearsal.plan.notes if rehearsal else []),
     )
 

@@ -1,6 +1,7 @@
 """What an analysis of a finished model writes: a folder of files, described by `analysis.json`."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -41,6 +42,13 @@ class Fade(BaseModel):
     full_at: float = Field(description="The value at which no colour is left.")
 
 
+class IntervalPart(BaseModel):
+    """One of three maps on one scale, which are meant to be seen side by side."""
+
+    of: str = Field(description="The same for all three.")
+    end: Literal["2.5%", "mean", "97.5%"]
+
+
 class MapFile(BaseModel):
     """A GeoTIFF, and how it is drawn. Files are named relative to the folder."""
 
@@ -57,6 +65,7 @@ class MapFile(BaseModel):
     threshold: float | None = None
     applicability: str | None = Field(None, description="The file that is 0 where it extrapolates.")
     fade: Fade | None = None
+    interval: IntervalPart | None = None
 
 
 class Product(BaseModel):

@@ -9,7 +9,7 @@ import numpy as np
 
 from rangecast.errors import InputError
 from rangecast.geo.formulas import Formula
-from rangecast.geo.reading import Layer
+from rangecast.geo.reading import Layer, blank_layer
 from rangecast.geo.stack import Rule, Stack
 from rangecast.intake.layers import read_layers
 from rangecast.sdm.explain.shapley import Explainer
@@ -64,6 +64,7 @@ class Result:
         if self.summary.map is None:
             return None
         (mapped,) = read_layers(self.folder / outputs.SUITABILITY.name)
+        layers = [blank_layer(mapped.grid)] if self.portable.field_alone else layers
         whole = environment(layers, self.spec, mapped.grid.crs)
         stack = whole.stack(np.array(self.summary.map.period, int))
         rule = Rule(Formula("mapped >= 0"), [replace(mapped, name="mapped")])

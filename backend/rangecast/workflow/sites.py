@@ -86,7 +86,7 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
         categorical,
         present,
         weight,
-        study.spec.records.zeros != "absence",
+        study.draws_background if study.sources else study.spec.records.zeros != "absence",
         frame.place(*places, None) if frame else {},
         words={one.name: one.labels for one in study.predictors if one.labels},
     )

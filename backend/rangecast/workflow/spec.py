@@ -21,9 +21,11 @@ from rangecast.sdm.learners.glm import Glm
 from rangecast.sdm.linear.formulas import predictors_of
 from rangecast.sdm.options import OneOf, Settings, explain_invalid, validated
 from rangecast.sdm.selection.settings import Selection
+from rangecast.sdm.spatial.settings import Spatial
 from rangecast.sdm.thresholds import Threshold
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.workflow.areas import Areas
+from rangecast.workflow.integration.settings import IntegrationSettings
 from rangecast.workflow.model_settings import PRESETS, AnyLearner, AnyStep, Automation, Ensemble
 from rangecast.workflow.question import Question
 from rangecast.workflow.sampling_settings import Sampling
@@ -85,6 +87,7 @@ class Spec(Settings):
     sampling: Sampling = Field(Sampling(), title="Sampling")
     validation: Validation = Field(Validation(), title="Validation")
     auto: Automation = Field(Automation(), title="Automatic model")
+    integration: IntegrationSettings = Field(IntegrationSettings(), title="Integrated model")
     learner: AnyLearner | None = Field(
         None, title="Learner", description="One learner: its name, or its settings with its `name`."
     )
@@ -96,6 +99,7 @@ class Spec(Settings):
         description="Steps that prepare the predictors, fitted anew in every fold. By default "
         "each learner's own.",
     )
+    spatial: Spatial = Field(Spatial(), title="Spatial term")
     selection: Selection = Field(Selection(), title="Variable selection")
     tuning: Tuning = Field(Tuning(), title="Tuning")
     threshold: Threshold = Field(Threshold(), title="Threshold")
@@ -174,11 +178,15 @@ class Spec(Settings):
         named = [*self.records.sources, self.sampling.source]
         return list(dict.fromkeys(filter(None, [*named, *(area.source for area in areas)])))
 
+    @property
+    def bias_layers(self) -> list[str]:
+        return [*filter(None, [self.sampling.bias_layer]), *self.integration.bias_layers]
+
     def helper_layers(self, names: Sequence[str]) -> list[str]:
         """Those of these layers that it needs besides the predictors."""
         wanted = [
             *(Formula(self.layers.mask).names if self.layers.mask else []),
-            self.sampling.bias_layer,
+            *self.bias_layers,
             self.records.truth_layer,
         ]
         return [name for one in filter(None, wanted) for name in matches(one, names)]

@@ -14,6 +14,7 @@ from rangecast.intake.predictors import Predictor
 from rangecast.intake.records import Records
 from rangecast.intake.tables import Table
 from rangecast.workflow.areas import WHOLE_LAYERS, Extent
+from rangecast.workflow.integration.sources import Sources
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
 from rangecast.workflow.responses import Modelled
@@ -68,10 +69,12 @@ class Study:
     """For each layer, the records that it lacks although another layer has them."""
     notes: list[str] = field(default_factory=list)
     modelled: Modelled | None = None
+    sources: Sources | None = None
+    """Of an integrated model."""
 
     @property
     def draws_background(self) -> bool:
-        return bool(self.records.present.all())
+        return bool(self.records.present.all() or (self.sources and self.sources.sighted))
 
     def without(self, rows: Bools, reason: str) -> "Study":
         if not rows.any():

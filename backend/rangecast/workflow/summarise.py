@@ -21,6 +21,7 @@ from rangecast.workflow.assessment import Assessment, Score
 from rangecast.workflow.certainty import USUAL_LEVEL, certainty_of, share_of
 from rangecast.workflow.diagnosis import SIGNIFICANT
 from rangecast.workflow.folding import view_of
+from rangecast.workflow.integration.summary import IntegrationSummary
 from rangecast.workflow.ledger import check_results
 from rangecast.workflow.mapping import MapTotals
 from rangecast.workflow.model_file import PortableModel
@@ -52,6 +53,7 @@ class Outcome:
     quantity: QuantitySummary | None
     projected: ProjectionResult | None
     notes: list[str]
+    integration: IntegrationSummary | None = None
 
 
 def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
@@ -61,9 +63,13 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     outside = share_of(totals.extrapolated_range_km2, totals.range_km2) if totals else None
     held_out = outcome.evaluation.held_out(outcome.sites.sample)
     predictors, null = _predictors(outcome), outcome.assessment.null_models
+    residuals = outcome.assessment.residuals
     warnings = [
         *wording.skill_warnings(performance),
+        *wording.total_warnings(outcome.quantity),
         *([null.remark] if null and null.p > SIGNIFICANT else []),
+        *([residuals.remark] if residuals and residuals.autocorrelated else []),
+        *(outcome.integration.warnings if outcome.integration else []),
         *study.notes,
         *outcome.sites.notes,
         *outcome.plan.notes,
@@ -93,6 +99,7 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         ),
         performance=performance,
         quantity=outcome.quantity,
+        integration=outcome.integration,
         threshold=portable.model.threshold,
         range_km2=range_km2,
         extrapolated_share=outside,

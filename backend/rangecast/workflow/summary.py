@@ -8,6 +8,7 @@ from rangecast.sdm.virtual import Recovery
 from rangecast.workflow.assessment import EXTRAPOLATED
 from rangecast.workflow.certainty import Certainty
 from rangecast.workflow.folding import FoldsView
+from rangecast.workflow.integration.summary import IntegrationSummary
 from rangecast.workflow.ledger import CheckResult
 from rangecast.workflow.model_file import Output
 from rangecast.workflow.model_summary import ModelSummary, TuningSummary
@@ -100,6 +101,7 @@ class Summary(BaseModel):
     records: RecordCounts
     performance: Performance
     quantity: QuantitySummary | None = Field(description="For counts, amounts and classes.")
+    integration: IntegrationSummary | None = Field(None, description="For an integrated model.")
     threshold: float
     range_km2: float | None
     extrapolated_share: float | None = Field(description=EXTRAPOLATED)

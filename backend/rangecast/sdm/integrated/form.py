@@ -76,6 +76,20 @@ class Joint:
         """Suitability for another A, in the reference source's units. 1 is the scale-free form."""
         return replace(self, log_area=np.log([float(area)]))
 
+    def of_first(self, features: int) -> Self:
+        """For maps only: it needs no later feature, none of which may have a shared effect."""
+        terms = self._effects(self._shared(None)).terms
+        kept = [all(piece.feature < features for piece in term) for term in terms]
+        basis = BasisModel.of(terms, kept, self.feature_range[:features].T)
+        return replace(
+            self,
+            starts=basis.starts,
+            codes=basis.codes,
+            shapes=basis.shapes,
+            feature_range=basis.feature_range,
+            mapping=self.mapping[[True, *kept]],
+        )
+
     def without_field(self) -> BasisModel:
         """Suitability with the field at zero, for a matrix that lacks the coordinates."""
         model = self._effects(self._shared(None))

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 
-from rangecast.arrays import Bools, Floats
+from rangecast.arrays import Bools, Floats, Ints
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.features import Feature
 from rangecast.sdm.listing import Listing
@@ -62,6 +62,10 @@ class Training:
     """If it is there, the logit of the prediction is fitted to these amounts, not to presence."""
     recipe: FittedRecipe | None = None
     """What made the features, for a learner that must know what became of a predictor."""
+    ids: Ints | None = None
+    """As in the sample."""
+    offset: Floats | None = None
+    """For a spatial term, the logits of the model that it is added to."""
 
     @property
     def loss_weight(self) -> Floats:

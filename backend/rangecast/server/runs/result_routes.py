@@ -12,6 +12,7 @@ from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.tables import Table
 from rangecast.report.assessment_charts import curve_charts, diagnostic_charts, distance_charts
 from rangecast.report.charts import Chart, charts_of
+from rangecast.report.integration_charts import integration_charts
 from rangecast.report.model_tables import model_tables
 from rangecast.report.quantity_charts import quantity_charts
 from rangecast.report.search_charts import search_charts
@@ -70,6 +71,7 @@ def list_charts(site: ThisSite, held: ViewedRun) -> list[Chart]:
         *charts_of(summary),
         *search_charts(summary),
         *(quantity_charts(summary["quantity"]) if summary["quantity"] else []),
+        *(integration_charts(summary["integration"]) if summary["integration"] else []),
         *curve_charts(assessment),
         *distance_charts(summary["validation"]),
         *diagnostic_charts(assessment),

@@ -92,9 +92,7 @@ def layers_for(
     if not (layers and helpers):
         return layers, spec
     variables = dict.fromkeys(variable_of(layer.name) for layer in layers)
-    default = [
-        name for name in variables if name_key(name) != name_key(spec.sampling.bias_layer or "")
-    ]
+    default = [name for name in variables if name_key(name) not in map(name_key, spec.bias_layers)]
     return layers + helpers, spec.changed({"predictors": {"use": spec.predictors.use or default}})
 
 

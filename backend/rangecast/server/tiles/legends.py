@@ -12,7 +12,14 @@ from rangecast.geo.crs import Bounds
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.workflow import outputs
 from rangecast.workflow.outputs import OutputFile
-from rangecast.workflow.products import CLASS_COLOURS, RANGE_CLASSES, Fade, MapClass, MapFile
+from rangecast.workflow.products import (
+    CLASS_COLOURS,
+    RANGE_CLASSES,
+    Fade,
+    IntervalPart,
+    MapClass,
+    MapFile,
+)
 from rangecast.workflow.quantity_maps import styles_of
 from rangecast.workflow.summary import Summary
 
@@ -41,6 +48,7 @@ class MapRead(BaseModel):
     file: str | None = Field(None, description="The result's file that it is drawn from.")
     bounds: Bounds = Field(description="In degrees. East exceeds 180 across that meridian.")
     legend: Legend
+    interval: IntervalPart | None = None
 
 
 @lru_cache(maxsize=256)
@@ -79,7 +87,7 @@ def maps_of(files: Sequence[MapFile], url: str) -> list[MapRead]:
 
     return [
         MapRead(
-            **one.model_dump(include={"name", "title", "group", "file", "bounds"}),
+            **one.model_dump(include={"name", "title", "group", "file", "bounds", "interval"}),
             url=f"{url}/maps/{one.name}",
             hatching_url=one.applicability and f"{url}/maps/{one.name}{HATCHING}",
             legend=legend(one),
@@ -145,4 +153,7 @@ def result_maps(summary: Summary, files: Collection[OutputFile]) -> list[MapFile
         if file in files and name not in maps and (name != "faded" or outputs.SPREAD in files):
             named = {"name": name, "title": title, "file": file.name}
             maps[name] = MapFile.model_validate(named | common | style)
+    for one in summary.integration.maps if summary.integration else []:
+        if outputs.OUTPUTS[one.file] in files:
+            maps[one.name] = one.model_copy(update=common)
     return list(maps.values())

@@ -1,0 +1,1 @@
+"""The integrated model in a run: its sources, how it is judged, and its maps."""
