@@ -12,6 +12,9 @@ from sklearn import metrics
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
+from rangecast.sdm.quantities import Quantity
+from rangecast.sdm.quantity_scores import multiclass_sedi
+from rangecast.sdm.targets import Scale
 from rangecast.workflow.analyses.running import analyse
 from rangecast.workflow.analyses.settings import Uncertainty
 from rangecast.workflow.independent import score_independently
@@ -258,3 +261,49 @@ def test_the_response_is_recognised_or_refused(tmp_path, values, spec, outcome):
     else:
         modelled = study_of(path, **spec).modelled
         assert (modelled and modelled.kind) == outcome
+
+
+LINE = {"learner": {"name": "glm", "formula": "a"}, **ONCE}
+
+
+def test_counts_in_millions_and_amounts_in_billionths_are_fitted_and_told(run, tmp_path):
+    random = np.random.default_rng(0)
+    a = random.uniform(-2, 2, 400)
+    size = np.exp(a + random.normal(0, 0.8, 400))
+    path = write_csv(tmp_path / "t.csv", a=a, cells=random.poisson(1e6 * size), mass=1e-9 * size)
+    spec = LINE | {"predictors": {"use": ["a"]}}
+    out = run(path, records={"response": "cells"}, **spec)[1]
+    assert table_of(out, "coefficients")["Estimate"][1] == pytest.approx(1, abs=0.15)
+    curved = run(path, records={"response": "cells"}, **spec | {"learner": "gam"})[0]
+    assert curved.quantity.total_ratio == pytest.approx(1, abs=0.4)
+
+    summary, out = run(path, records={"response": "mass"}, **spec)
+    assert summary.quantity.score("deviance").test > 0
+    curve = Result(out).explanation.curves[0].partial_dependence
+    # The straight line falls below 0, which a mass cannot.
+    assert curve[0] == 0 < curve[-1]
+
+
+def test_a_lower_limit_below_the_least_catch_admits_zeros():
+    scale = Scale(link="log1p", centre=0)
+    quantity = Quantity(kind="delta", column="y", scale=scale, interval_scale=scale, least=1)
+    score = expit(np.log1p([0.02, 3]))
+    assert quantity.read(dict.fromkeys(quantity.forms, score))["lower"] == pytest.approx([0, 3])
+
+
+def test_a_class_that_is_never_predicted_has_no_skill():
+    assert multiclass_sedi(np.array([[10.0, 0], [5, 0]])) == 0
+
+
+def test_an_independent_test_finds_the_models_own_columns(run, tmp_path):
+    columns = responses("counts", 300, 0)[0]
+    columns["minutes"] = columns.pop("effort")
+    path = write_csv(tmp_path / "t.csv", **columns)
+    out = run(path, records={"response": "y", "effort_column": "minutes"}, **LINE)[1]
+    again = score_independently(load_model(out), Inputs(read_table(path)), Spec(), out)
+    assert again.quantity.total_ratio == pytest.approx(1, abs=0.1)
+
+
+def test_numbers_that_may_be_codes_are_pointed_out(tmp_path):
+    path = write_csv(tmp_path / "t.csv", a=np.arange(60) ** 0.5, y=[10, 20, 30] * 20)
+    assert "--response-type classes" in study_of(path, records={"response": "y"}).modelled.notes[0]

@@ -52,6 +52,10 @@ def predict(
             )
     show_notes(predicted.notes)
     if portable.quantity:
-        print(f"Wrote the {portable.quantity.label} to {out}.")
+        # A note says which effort a table's counts are for.
+        label = (
+            portable.quantity.label.partition(" per unit")[0] if table else portable.quantity.label
+        )
+        print(f"Wrote the {label} to {out}.")
     else:
         print(f"Wrote {portable.output} to {out}. Its threshold is {predicted.threshold:.4g}.")

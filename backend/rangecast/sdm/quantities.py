@@ -47,6 +47,8 @@ class Quantity(BaseModel):
     rarest: int = 0
     above: float | None = None
     """Where zeros are too few to draw a range, it is drawn where amounts exceed this."""
+    least: float = 0
+    """The smallest amount above 0, where there are zeros."""
     usual: tuple[float, float] = (0, 1)
     """For legends."""
 
@@ -79,6 +81,7 @@ class Quantity(BaseModel):
             scale=scale,
             interval_scale=wide,
             above=above,
+            least=float(rates[rates > 0].min()) if rates.min() == 0 else 0,
             usual=(low, high if high > low else float(rates.max())),
         )
 
@@ -107,7 +110,10 @@ class Quantity(BaseModel):
         expected = self.scale.amount(predictions[EXPECTED])
         low, high = (self.interval_scale.amount(predictions[name]) for name in (LOWER, UPPER))
         # The quantiles are fitted apart, so they can cross.
-        return {EXPECTED: expected, LOWER: np.minimum(low, high), UPPER: np.maximum(low, high)}
+        low, high = np.minimum(low, high), np.maximum(low, high)
+        # A limit just above 0 would exclude every zero, and nothing else.
+        low = np.where((low > 0) & (low < self.least), 0, low)
+        return {EXPECTED: expected, LOWER: low, UPPER: high}
 
     def predict(self, models: Mapping[str, Model], columns: Columns) -> dict[str, Floats]:
         memo: Memo = {}

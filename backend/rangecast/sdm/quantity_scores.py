@@ -99,8 +99,8 @@ def each_against_the_rest(counts: Floats) -> Confusion:
 
 
 def multiclass_sedi(counts: Floats) -> float:
-    """The mean over the classes, tempered so that one that is never predicted counts too."""
-    return float(np.mean(metrics.tempered_sedi(each_against_the_rest(counts))))
+    """The mean of the classes' tempered SEDI. One that is never predicted counts as 0."""
+    return float(np.nan_to_num(metrics.tempered_sedi(each_against_the_rest(counts))).mean())
 
 
 @dataclass(frozen=True)

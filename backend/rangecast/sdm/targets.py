@@ -24,6 +24,8 @@ class Scale(BaseModel):
     link: Literal["log", "log1p", "plain"]
     centre: float
     spread: float = Field(1, gt=0)
+    signed: bool = True
+    """Whether plain values can be negative."""
 
     @classmethod
     def around(cls, amounts: Floats, link: Literal["log", "log1p", "plain"]) -> "Scale":
@@ -32,7 +34,8 @@ class Scale(BaseModel):
             return cls(link=link, centre=float(np.log(amounts.mean() or 1)))
         linked = np.log1p(amounts) if link == "log1p" else amounts
         spread = max(2 * linked.std(), np.abs(linked - linked.mean()).max() / 4)
-        return cls(link=link, centre=float(linked.mean()), spread=float(spread) or 1)
+        signed = bool(amounts.min() < 0)
+        return cls(link=link, centre=float(linked.mean()), spread=float(spread) or 1, signed=signed)
 
     def linked(self, prediction: Floats) -> Floats:
         bounded = prediction.astype(float).clip(_TINY, 1 - 1e-8)
@@ -40,7 +43,7 @@ class Scale(BaseModel):
 
     def unlinked(self, linked: Floats) -> Floats:
         if self.link == "plain":
-            return linked
+            return linked if self.signed else linked.clip(0)
         return np.asarray(np.exp(linked) if self.link == "log" else np.expm1(linked).clip(0))
 
     def amount(self, prediction: Floats) -> Floats:

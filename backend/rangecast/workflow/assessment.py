@@ -25,6 +25,13 @@ def number(value: float) -> float | None:
     return round(float(value), 10) + 0.0 if np.isfinite(value) else None
 
 
+def measures(values: Floats | Sequence[float], digits: int = 5) -> Numbers:
+    """With further decimals where all are small, as the user's units may make them."""
+    largest = np.abs(np.nan_to_num(values, posinf=0, neginf=0)).max(initial=0) or 1
+    digits += max(0, -2 - int(np.floor(np.log10(largest))))
+    return [round(float(one), digits) + 0.0 if np.isfinite(one) else None for one in values]
+
+
 def numbers(values: Floats | Sequence[float], digits: int = 5) -> Numbers:
     return [number(value) for value in np.round(np.asarray(values, float), digits).tolist()]
 
@@ -81,6 +88,7 @@ class Residuals(BaseModel):
     unit: str
     rows: int
     lags: list[Lag]
+    autocorrelated: bool = Field(False, description="Whether errors nearby are clearly alike.")
     remark: str
 
 

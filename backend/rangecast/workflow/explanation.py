@@ -21,7 +21,7 @@ from rangecast.sdm.model import Model
 from rangecast.sdm.procedure import Procedure
 from rangecast.sdm.refits import with_noise
 from rangecast.sdm.sample import Sample
-from rangecast.workflow.assessment import Numbers, numbers
+from rangecast.workflow.assessment import Numbers, measures
 from rangecast.workflow.model_file import PortableModel
 
 MOST_CURVES = 20
@@ -201,13 +201,13 @@ def curves_of(portable: PortableModel, bands: Mapping[str, tuple[Floats, Floats]
             classes=list(map(_predictor(portable, name).written, grid))
             if name in classes
             else None,
-            partial_dependence=numbers(weight @ individual[name] / weight.sum(), 4),
-            accumulated_effect=numbers(local[name], 4),
+            partial_dependence=measures(weight @ individual[name] / weight.sum(), 4),
+            accumulated_effect=measures(local[name], 4),
             individual=[
-                numbers(line, 3) for line in individual[name][:: -(-len(weight) // _SHOWN_ROWS)]
+                measures(line, 3) for line in individual[name][:: -(-len(weight) // _SHOWN_ROWS)]
             ],
-            low=numbers(bands[name][0], 4),
-            high=numbers(bands[name][1], 4),
+            low=measures(bands[name][0], 4),
+            high=measures(bands[name][1], 4),
             rug={
                 "presences": rug(seen.columns[name][seen.present]),
                 "zeros": rug(seen.columns[name][~seen.present]),
@@ -238,5 +238,5 @@ def surface_of(portable: PortableModel, first: str, second: str) -> Surface:
         predictors=(names[0], names[1]),
         first=along(names[0]),
         second=along(names[1]),
-        partial_dependence=[numbers(line, 4) for line in joint],
+        partial_dependence=[measures(line, 4) for line in joint],
     )

@@ -77,7 +77,7 @@ def score_independently(
         listed = gather_records(inputs.records, spec.records, inputs.find).species
         if len(listed) > 1 and matches(portable.species, listed):
             spec = spec.changed({"records": {"species": portable.species}})
-    spec = _for_the_response(portable, spec)
+    spec = _for_the_response(portable, spec, inputs.records.columns)
     study = prepare_study(replace(inputs, predictors=known), spec, threads=threads)
     if study.map_stack and not trust_units:
         training = {bound[name]: values for name, values in portable.training.items()}
@@ -139,11 +139,16 @@ def score_independently(
     )
 
 
-def _for_the_response(portable: PortableModel, spec: Spec) -> Spec:
+def _for_the_response(portable: PortableModel, spec: Spec, columns: list[str]) -> Spec:
     """A model of counts can also be tested on presences, but no other can change its response."""
     quantity, records = portable.quantity, spec.records
     if quantity is None:
         return spec.changed({"records": {"response_type": "presence"}})
+    own = {"response": quantity.column, "effort_column": quantity.effort_column}
+    for role, name in own.items():
+        # Columns named as the model's own play the same parts, unless the user says otherwise.
+        if name and matches(name, columns) and not (getattr(records, role) or records.species):
+            spec = spec.changed({"records": {role: name}})
     if quantity.event == "presence" or records.response_type != "auto":
         return spec
     asked = {"response_type": quantity.kind, "response": records.response or quantity.column}

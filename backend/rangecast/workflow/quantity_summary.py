@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from rangecast.arrays import Floats, Ints
 from rangecast.sdm import metrics, scoring
 from rangecast.sdm.evaluation import Evaluation
+from rangecast.sdm.procedure import WITHOUT_PLACE
 from rangecast.sdm.quantities import EXPECTED, INTERVAL_LEVEL, LOWER, UPPER, Quantity
 from rangecast.sdm.quantity_scores import (
     AMOUNT_SCORES,
@@ -18,7 +19,7 @@ from rangecast.sdm.quantity_scores import (
 )
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.space import some_rows
-from rangecast.workflow.assessment import Numbers, number, numbers
+from rangecast.workflow.assessment import Numbers, measures, number
 from rangecast.workflow.certainty import share_of
 
 _BINS, _MOST_RESAMPLED = 10, 20_000
@@ -52,15 +53,39 @@ class QuantitySummary(BaseModel):
     binned_predicted: Numbers = Field([], description="The means of tenths of the held-out rows.")
     binned_observed: Numbers = []
     classes: list[ClassSummary] = []
+    total_ratio: float | None = Field(
+        None, description="The sum of held-out predictions over the observed sum."
+    )
+    coordinate_free: list[QuantityScore] = Field(
+        [], description="Of the same rows without the spatial term, if there is one."
+    )
 
     def score(self, metric: str) -> QuantityScore:
         return next(one for one in self.scores if one.metric == metric)
 
 
-def held_out_quantities(quantity: Quantity, found: Evaluation) -> tuple[Ints, dict[str, Floats]]:
+def held_out_summary(
+    quantity: Quantity,
+    sample: Sample,
+    found: Evaluation,
+    units: Ints,
+    seed: int,
+    areas: Floats | None,
+) -> QuantitySummary:
+    def of(suffix: str) -> QuantitySummary:
+        rows, predicted = held_out_quantities(quantity, found, suffix)
+        return quantity_summary(quantity, sample.take(rows), predicted, units[rows], seed, areas)
+
+    free = of(WITHOUT_PLACE).scores if found.model.placed else []
+    return of("").model_copy(update={"coordinate_free": free})
+
+
+def held_out_quantities(
+    quantity: Quantity, found: Evaluation, suffix: str = ""
+) -> tuple[Ints, dict[str, Floats]]:
     """The rows, of which some may repeat, and what each was predicted."""
     scores = {
-        name: np.concatenate([test.forms[name].scored.score for test in found.tests])
+        name: np.concatenate([test.forms[name + suffix].scored.score for test in found.tests])
         for name in quantity.forms
     }
     return np.concatenate([test.rows for test in found.tests]), quantity.read(scores)
@@ -108,10 +133,13 @@ def quantity_summary(
         response=quantity,
         label=quantity.label,
         scores=scores,
+        total_ratio=number(amounts.predicted.sum() / observed.sum())
+        if observed.min() >= 0 < observed.sum()
+        else None,
         interval_level=INTERVAL_LEVEL,
         coverage=float(((predicted[LOWER] <= rates) & (rates <= predicted[UPPER])).mean()),
-        binned_predicted=numbers([amounts.predicted[own].mean() for own in tenths if len(own)]),
-        binned_observed=numbers([observed[own].mean() for own in tenths if len(own)]),
+        binned_predicted=measures([amounts.predicted[own].mean() for own in tenths if len(own)]),
+        binned_observed=measures([observed[own].mean() for own in tenths if len(own)]),
     )
 
 
@@ -129,13 +157,14 @@ def _score(
     count = int(unit.max()) + 1
     draws = (random.integers(count, size=count) for _ in range(scoring.REPLICATES))
     again = [compute(np.repeat(some, np.bincount(own, minlength=count)[unit])) for own in draws]
+    test, constant = (measures([one], 10)[0] for one in (compute(np.arange(len(units))), baseline))
     return QuantityScore(
         metric=name,
         label=label,
         help=help,
-        test=number(compute(np.arange(len(units)))),
+        test=test,
         interval=scoring.interval(np.array(again), count),
-        baseline=number(baseline),
+        baseline=constant,
     )
 
 

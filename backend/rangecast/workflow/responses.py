@@ -62,6 +62,11 @@ def settle_response(records: Records, spec: Spec) -> tuple[Records, Spec, Modell
             f"“{records.response}” has too few zeros for a delta model. Model it as continuous "
             "(--response-type continuous)."
         )
+    if asked == "auto" and kind == "counts" and len(np.unique(amounts)) <= MOST_CLASSES:
+        notes.append(
+            f"“{records.response}” was taken as a count. If its numbers are codes, model them as "
+            "classes (--response-type classes)."
+        )
     middle = min(np.median(rates), np.unique(rates)[-2])
     modelled = Modelled(cast(Kind, kind), float(middle), effort, notes)
     return replace(records, present=rates > middle), spec, modelled

@@ -6,6 +6,7 @@ from rangecast.workflow.summary import MapSummary, Performance, PredictorSummary
 
 CHANCE_AUC, WEAK_AUC, GOOD_AUC, SUSPECT_AUC = 0.6, 0.7, 0.8, 0.999
 _COSTLY_LAYER_SHARE, _MOSTLY = 0.05, 0.95
+_BIASED_TOTAL = 1.25
 
 
 def km2(area: float) -> str:
@@ -65,8 +66,19 @@ def about_quantity(quantity: QuantitySummary, about_presence: str) -> str:
             f" That is not clearly better than a constant, so do not rely on the {quantity.label}."
         )
     if response.event != "presence":
-        return f"{said} Its range map and km² show the places that favour {response.event}."
+        return f"{said} Any range, threshold and AUC are about {response.event}."
     return f"{said} As for presence: {about_presence[0].lower()}{about_presence[1:]}"
+
+
+def total_warnings(quantity: QuantitySummary | None) -> list[str]:
+    ratio = quantity and quantity.total_ratio
+    if not ratio or 1 / _BIASED_TOTAL < ratio < _BIASED_TOTAL:
+        return []
+    return [
+        f"The held-out predictions add up to {ratio:.2g} times what was found there, so do not "
+        "sum the map into a total. A few large amounts can cause this; try another learner "
+        "(--learner) or response type (--response-type)."
+    ]
 
 
 def skill_warnings(scores: Performance) -> list[str]:

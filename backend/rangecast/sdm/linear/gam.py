@@ -87,6 +87,9 @@ def _solve(
     design: Floats, likelihood: Likelihood, weight: Floats, penalty: Floats | float, **more: Any
 ) -> Solution:
     own: dict[str, Any] = {"family": likelihood.family, "offset": likelihood.offset}
+    if likelihood.scale:
+        # From 0, the way to large counts is too long to find.
+        own["start"] = np.append(likelihood.scale.centre, np.zeros(design.shape[1] - 1))
     return irls(design, likelihood.response, weight, penalty, **own | more)
 
 

@@ -11,6 +11,7 @@ from rangecast.sdm.linear.families import Family, logit
 WEAK_RIDGE = 1 / 25
 _CHUNK = 2048
 _MOST_HALVINGS = 30
+_LONG_STEP = 10
 
 
 def gram(design: Floats, weight: Floats) -> Floats:
@@ -65,12 +66,23 @@ def irls(
     linear = design @ coefficients + offset
     local = family(linear, observed)
     loss = weight @ local.deviance + coefficients @ ridge @ coefficients
+
+    def penalised(step: Floats, change: Floats) -> float:
+        tried = coefficients + step
+        return float(weight @ family(linear + change, observed).deviance + tried @ ridge @ tried)
+
     for _ in range(most_steps):
         information = gram(design, weight * local.information)
         slope = (weight * local.score) @ design - ridge @ coefficients
         step = solve(information + ridge, slope)
         converged = bool(step @ slope <= tolerance * (loss + 0.1))
         change = design @ step
+        # Large counts gain even from a vast overshoot, from which there is no way back.
+        for _ in range(2 * _MOST_HALVINGS):
+            short = np.abs(change).max() < _LONG_STEP
+            if short or penalised(step, change) < penalised(step / 2, change / 2):
+                break
+            step, change = step / 2, change / 2
         for _ in range(_MOST_HALVINGS):
             tried, there = coefficients + step, family(linear + change, observed)
             lower = weight @ there.deviance + tried @ ridge @ tried
