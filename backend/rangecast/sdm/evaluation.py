@@ -110,13 +110,11 @@ def evaluate(
     seen = judge(model, sample, np.arange(len(sample)), blocks, landscape)
     fitted = replace(seen, training_presences=seen.score[seen.present])
 
-    tuning_rows = [plan.final.training[fold.test] for fold in plan.final.folds]
     validation = [
         Part(replace(scored, block=None if blocks is None else blocks[rows]), model.threshold)
-        for scored, rows in zip(tuned.whole.folds, tuning_rows, strict=True)
+        for scored, rows in zip(tuned.whole.folds, _tuning_rows(plan), strict=True)
     ]
-    held_out = _by_row(len(sample), [test.rows for test in tests], list(tests))
-    filled = np.where(np.isnan(held_out), _by_row(len(sample), tuning_rows, validation), held_out)
+    held_out, filled = predictions_by_row(WHOLE, len(sample), plan, tests, tuned)
     return Evaluation(
         trained, tuned, tests, Part(fitted, model.threshold), validation, held_out, filled
     )
@@ -181,8 +179,22 @@ def _refitted(
     return {name: score[split.test] for name, score in scores.items()}
 
 
-def _by_row(count: int, rows: list[Ints], parts: list[Part]) -> Floats:
+def predictions_by_row(
+    form: str, count: int, plan: Plan, tests: list[Test], tuned: Tuned
+) -> tuple[Floats, Floats]:
+    """A form's held-out predictions, and the same filled in from the tuning folds."""
+    tested = [test.forms[form].scored for test in tests]
+    held_out = _by_row(count, [test.rows for test in tests], tested)
+    inner = _by_row(count, _tuning_rows(plan), tuned.forms[form].folds)
+    return held_out, np.where(np.isnan(held_out), inner, held_out)
+
+
+def _tuning_rows(plan: Plan) -> list[Ints]:
+    return [plan.final.training[fold.test] for fold in plan.final.folds]
+
+
+def _by_row(count: int, rows: list[Ints], parts: list[Scored]) -> Floats:
     """The mean, for a row that several parts hold."""
-    at, score = np.concatenate(rows), np.concatenate([part.scored.score for part in parts])
+    at, score = np.concatenate(rows), np.concatenate([part.score for part in parts])
     with np.errstate(invalid="ignore"):
         return (np.bincount(at, score, count) / np.bincount(at, minlength=count)).astype(np.float32)

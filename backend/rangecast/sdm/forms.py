@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rangecast.sdm.blending import Combination, learn_combination
-from rangecast.sdm.components import Component, Mix
+from rangecast.sdm.components import ADDED, Component, Mix
 from rangecast.sdm.model import Blend, Member, Model
 from rangecast.sdm.scored import Scored, pooled
 from rangecast.sdm.thresholds import Threshold
@@ -52,7 +52,10 @@ def form_of(
         parts, folds = zip(*(settled(part, raw=raw) for part in node.parts), strict=True)
         if method == "occurrence":
             method, folds = "stacked", ([replace(one, observed=None) for one in folds[0]],)
-        combination = learn_combination(method, folds, node.weights, threshold.choose)
+        if method == ADDED:
+            combination = Combination(arithmetic="logit", weights=[1, 1])
+        else:
+            combination = learn_combination(method, folds, node.weights, threshold.choose)
         return _Settled(parts, combination), combination.of_folds(folds)
 
     root, folds = settled(plan, raw=background)

@@ -23,6 +23,7 @@ from rangecast.sdm.scored import Scored, pooled, ratio
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.selection.search import search_predictors
 from rangecast.sdm.selection.settings import Selection
+from rangecast.sdm.spatial.residuals import bases, over
 from rangecast.sdm.thresholds import Threshold
 from rangecast.sdm.tunable import Parameters
 from rangecast.sdm.tuning.search import Contest, Search
@@ -70,6 +71,11 @@ class Procedure:
         return list({one.label: one for plan in plans for one in plan.components()}.values())
 
     @property
+    def terms(self) -> dict[str, Plan]:
+        """What each spatial term is added to. `components` lists that before the term."""
+        return dict(bases([self.plan, *self.others.values()]))
+
+    @property
     def explained(self) -> str:
         """The form that importance, curves and the folds' spread are about."""
         return EXPECTED if EXPECTED in self.others else WHOLE
@@ -94,11 +100,14 @@ class Procedure:
             )
             listings = [path]
 
-        components, searches = [_after(first, one) for one in self.components], {}
+        components = [_after(first, one) for one in self.components]
+        searches: dict[str, Search] = {}
         for index, one in enumerate(components):
             part = progress.part(index / len(components), (index + 1) / len(components))
             rows = Rows(sample, self.seed)
-            contest = Contest(one, rows, folds, self.tuning, self.threshold, threads, part)
+            chosen = {label: search.chosen for label, search in searches.items()}
+            entrant = over(one, self.terms.get(one.label), chosen)
+            contest = Contest(entrant, rows, folds, self.tuning, self.threshold, threads, part)
             searches[one.label] = contest.decide()
 
         plans = {WHOLE: self.plan, **self.others}
@@ -106,7 +115,7 @@ class Procedure:
             free = {name + WITHOUT_PLACE: without_place(plan) for name, plan in plans.items()}
             plans |= {name: plan for name, plan in free.items() if plan}
         if len(components) > 1 and not self.others:
-            plans |= {one.label: one for one in components}
+            plans |= {one.label: one for one in components if one.label not in self.terms}
         out_of_fold = {label: search.winner.folds for label, search in searches.items()}
         forms = {
             name: form_of(plan, out_of_fold, self.threshold, background=sample.background)
@@ -147,9 +156,10 @@ class Procedure:
         """The components as an earlier tuning left them, given its parameters and its drops."""
         omit = Omit(reasons=dict(dropped), forced=tuple(self.selection.forced))
         first = omit if self.selection.searches else self.selection.step()
-        return {
+        found = {
             one.label: _after(first, one).at(chosen.get(one.label, {})) for one in self.components
         }
+        return {label: over(one, self.terms.get(label), found) for label, one in found.items()}
 
     def rivals(self, sample: Sample, tuned: Tuned, progress: Progress = SILENT) -> list[Model]:
         """The model as it would be with equally good candidates in the winners' places."""

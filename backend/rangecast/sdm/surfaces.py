@@ -9,6 +9,13 @@ from rangecast.arrays import Floats, Ints
 from rangecast.sdm.standardised import logistic, require_floats
 
 
+def gaussian_kernel(points: int, width: float, cut: float) -> Floats:
+    """`kernel @ grid @ kernel` sums around each point. `width` is in steps, `cut` in widths."""
+    distance = np.subtract.outer(np.arange(points), np.arange(points)) / max(width, 0.5)
+    # Cut off, as products of tiny numbers are many times slower.
+    return np.where(abs(distance) < cut, np.exp(-(distance**2) / 2), 0).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Surface:
     """Logits at the points of a square grid: interpolated between them, and level beyond them.

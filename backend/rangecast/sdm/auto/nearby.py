@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 from rangecast.arrays import Bools, Floats
 from rangecast.sdm.features import EAST, NORTH
 from rangecast.sdm.learners.base import Fit, Learner, Training
-from rangecast.sdm.surfaces import Surface
+from rangecast.sdm.surfaces import Surface, gaussian_kernel
 
 POINTS = 256
 # The kernels' standard deviations, as shares of the rows' distance from their centre (RMS).
@@ -46,11 +46,8 @@ class NearbyRecords(Learner):
             return np.asarray(sums * (evidence / sums.sum()), np.float32).reshape(POINTS, POINTS)
 
         both, logits = np.array([counts(present), counts(~present)]), np.zeros((POINTS, POINTS))
-        gaps = np.subtract.outer(np.arange(POINTS), np.arange(POINTS))
         for width in WIDTHS:
-            distance = gaps / max(width * spread / step, 0.5)
-            # Cut off, as products of tiny numbers are many times slower.
-            kernel = np.where(abs(distance) < 6, np.exp(-(distance**2) / 2), 0).astype(np.float32)
+            kernel = gaussian_kernel(POINTS, width * spread / step, 6)
             found, expected = kernel @ both @ kernel + PRIOR
             logits += np.log(found / expected) / len(WIDTHS)
         grid = origin, [step], logits
