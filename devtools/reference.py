@@ -1,6 +1,7 @@
 """Write docs/reference.md from the spec, the registries and the settings."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from inspect import getdoc
 from pathlib import Path
@@ -26,6 +27,7 @@ from rangecast.workflow.simulation import Simulation
 from rangecast.workflow.spec import Spec
 
 PATH = Path(__file__).parents[1] / "docs/reference.md"
+_SAFETY = {True: "given", False: "withheld"}
 
 
 def _table(header: str, rows: Iterable[Iterable[str]]) -> str:
@@ -96,8 +98,10 @@ def reference() -> str:
     sections = {
         n: type(f.default) for n, f in Spec.model_fields.items() if isinstance(f.default, BaseModel)
     }
+    named = {re.sub(r"\d+(?=\.tif)", "N", name): one for name, one in OUTPUTS.items()}
     files = [
-        [f"`{f.name}`", f.description, "given" if f.safe else "withheld"] for f in OUTPUTS.values()
+        [f"`{name}`", re.sub(r"class \d+", "class N", one.description), _SAFETY[one.safe]]
+        for name, one in named.items()
     ]
     collections = [
         [

@@ -51,4 +51,11 @@ def predict(
                 progress=progress.part(0, 1, "Mapping"),
             )
     show_notes(predicted.notes)
-    print(f"Wrote {portable.output} to {out}. Its threshold is {predicted.threshold:.4g}.")
+    if portable.quantity:
+        # A note says which effort a table's counts are for.
+        label = (
+            portable.quantity.label.partition(" per unit")[0] if table else portable.quantity.label
+        )
+        print(f"Wrote the {label} to {out}.")
+    else:
+        print(f"Wrote {portable.output} to {out}. Its threshold is {predicted.threshold:.4g}.")

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from rangecast.cli import options, projecting
-from rangecast.cli.display import progress_bar, show_estimate, show_notes
+from rangecast.cli import options, projecting, run_jobs
 from rangecast.cli.models import model_changes
 from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
 from rangecast.cli.results import Origins
@@ -16,15 +15,16 @@ from rangecast.parallel import usable_cores
 
 if TYPE_CHECKING:
     from rangecast.geo.reading import Layer
-    from rangecast.workflow.spec import Spec
-    from rangecast.workflow.study import Inputs
 
 Text = str | None
 
 
 def run(
     records: Annotated[
-        list[Path], Argument(help="Tables, GIS files or downloads. Several of one kind are merged.")
+        list[Path],
+        Argument(
+            help="Tables, GIS files or downloads. One kind is merged, and several integrated."
+        ),
     ],
     out: Annotated[Path, flag("DIR", "The result folder.")],
     layers: options.Layers = None,
@@ -36,6 +36,9 @@ def run(
     species: options.Species = None,
     species_column: Annotated[Text, flag("C", "`none` pools all rows.", RECORDS)] = None,
     response: options.Response = None,
+    response_type: Annotated[
+        Text, flag("TYPE", "presence, counts, poisson, continuous, delta or classes.", RECORDS)
+    ] = None,
     presence_class: Annotated[Text, flag("NAME", "The class to model.", RECORDS)] = None,
     zeros: Annotated[Text, flag("absence|background|ignore", "What zeros mean.", RECORDS)] = None,
     crs: options.Crs = None,
@@ -100,10 +103,24 @@ def run(
     other_species: Annotated[
         Text, flag("auto|all|none", "Those that the automatic model learns from.", MODEL)
     ] = None,
+    spatial: Annotated[
+        Text, flag("autocovariate|field", "A term for errors that are alike nearby.", MODEL)
+    ] = None,
     coordinates: Annotated[
         bool | None,
         Option(help="Whether the automatic model may use them.", rich_help_panel=MODEL),
     ] = None,
+    integrate: Annotated[
+        bool | None,
+        Option(
+            help="One likelihood over the files. By default if their kinds differ.",
+            rich_help_panel=MODEL,
+        ),
+    ] = None,
+    field: Annotated[
+        bool | None, Option(help="An integrated model's spatial field.", rich_help_panel=MODEL)
+    ] = None,
+    effects: Annotated[Text, flag("linear|smooth", "Of an integrated model.", MODEL)] = None,
     recipe: Annotated[Text, flag("A,B", "Steps, such as scale,pca,smote.", MODEL)] = None,
     select: Annotated[
         Text, flag("vif|select07|information_gain|forward|backward", "Predictors.", MODEL)
@@ -150,10 +167,10 @@ def run(
     threads: options.Threads = None,
 ) -> None:
     """Fit and test a model, and map it."""
-    from rangecast.intake.combining import gather_records
     from rangecast.intake.formats.layer_files import layer_files, open_layers
     from rangecast.intake.formats.table_files import read_table
     from rangecast.intake.inspection import table_at
+    from rangecast.workflow.integration.sources import read_sources
     from rangecast.workflow.outputs import OUTPUTS, SPEC
     from rangecast.workflow.projection.scenarios import scenarios_from
     from rangecast.workflow.spec import Spec, read_spec
@@ -172,6 +189,8 @@ def run(
         model_changes(base, preset, names(learner), settings_of_learner or [], formula, blend)
         | given(
             auto=given(other_species=other_species, coordinates=coordinates),
+            spatial=given(term=spatial),
+            integration=given(integrate=integrate, field=field, effects=effects),
             recipe=names(recipe),
             selection=given(method=select, forced=names(force)),
             tuning=given(search=search, candidates=candidates, rivals=rivals),
@@ -181,6 +200,7 @@ def run(
                 species=species,
                 species_column=species_column,
                 response=response,
+                response_type=response_type,
                 presence_class=presence_class,
                 crs=crs,
                 x_column=x_column,
@@ -237,8 +257,8 @@ def run(
         raise InputError("--hold and --dispersal are for scenarios. Add one (--scenario).")
     sources = [*(layers or []), *filter(None, [bias, truth])] if files else []
     origins = Origins(folder=Path.cwd(), records=records[0], layers=sources)
-    job = _dry_run if dry_run else partial(_run_one, origins)
-    found = gather_records(inputs.records, settings.records, inputs.find)
+    job = run_jobs.dry_run if dry_run else partial(run_jobs.run_one, origins)
+    found, _ = read_sources(inputs.records, settings, inputs.find)
     if (
         settings.records.species
         or found.response in found.species_columns
@@ -246,7 +266,7 @@ def run(
     ):
         job(inputs, settings, out, threads or usable_cores())
     else:
-        _for_each_species(
+        run_jobs.for_each_species(
             job, list(found.species), inputs, settings, out, threads or usable_cores()
         )
 
@@ -274,62 +294,3 @@ def _background(own: str | None, group: str | None, bias: str | None) -> dict[st
         raise InputError("Give only one of --background, --target-group and --bias.")
     cleared = {"source": None, "bias_layer": None}
     return next(({**cleared, "method": method, **more} for method, more in asked.items()), {})
-
-
-def _run_one(origins: Origins, inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
-    from rangecast.workflow.estimate import estimate_run
-    from rangecast.workflow.outputs import SCENARIOS
-    from rangecast.workflow.pipeline import run_study
-    from rangecast.workflow.preparation import prepare_study
-    from rangecast.workflow.products import MANIFEST, Product
-
-    with progress_bar() as progress:
-        study = prepare_study(inputs, spec, threads=threads)
-        show_estimate(estimate_run(study, threads))
-        summary = run_study(study, out, threads=threads, progress=progress)
-    origins.write(out)
-    show_notes(summary.warnings)
-    folds, truth = summary.validation, summary.recovery
-    recovered = (
-        truth and f"Its true AUC is {truth.true_auc:.2f} of a possible {truth.best_auc:.2f}."
-    )
-    lines = [
-        summary.headline,
-        *summary.model.reasons,
-        folds.description,
-        folds.block_reason,
-        recovered,
-    ]
-    if summary.scenarios:
-        manifest = (out / SCENARIOS / MANIFEST).read_bytes()
-        lines.insert(1, Product.model_validate_json(manifest).headline)
-    print(*filter(None, lines), f"The result is in {out}", sep="\n")
-
-
-def _dry_run(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
-    from rangecast.workflow.preparation import prepare_study
-    from rangecast.workflow.preview import write_preview
-
-    preview = write_preview(prepare_study(inputs, spec, threads=threads), out, threads)
-    show_notes(preview.notes)
-    print(f"Of {preview.read:,} rows, {preview.presences:,} presences would be used. See {out}")
-
-
-def _for_each_species(
-    job: Any, species: list[str], inputs: "Inputs", spec: "Spec", out: Path, threads: int
-) -> None:
-    from slugify import slugify
-
-    folders: set[str] = set()
-    failures = []
-    for name in sorted(species):
-        slug = slugify(name, max_length=80) or "species"
-        spellings = (slug, *(f"{slug}-{number}" for number in range(2, len(folders) + 2)))
-        folders.add(folder := next(one for one in spellings if one not in folders))
-        try:
-            job(inputs, spec.changed({"records": {"species": name}}), out / folder, threads)
-        except InputError as error:
-            failures.append(f"Skipped “{name}”: {error}")
-    if len(failures) == len(folders):
-        raise InputError(f"None of the {len(folders)} species could be modelled. {failures[0]}")
-    show_notes(failures)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
+from rangecast.arrays import Floats
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.features import Feature
 from rangecast.sdm.learners.base import Fit, Learner, Training
@@ -13,7 +15,11 @@ from rangecast.sdm.model import Member
 from rangecast.sdm.recipes import FittedRecipe, Step, fit_recipe
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.seeds import derive_seed
+from rangecast.sdm.targets import Amount, Observed, OneClass
 from rangecast.sdm.tunable import Dimension, Parameters
+
+# The method of a mix of a model and a spatial term, whose logits are summed.
+ADDED = "added"
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,12 @@ class Component:
     """Makes its rows from the training rows, such as `Sample.against_group`."""
     placed: bool = False
     """Whether it sees `EAST` and `NORTH`, as two more predictors."""
+    twin: "Component | None" = None
+    """What stands in for a placed one in the coordinate-free form, if anything."""
+    target: Amount | OneClass | None = None
+    """By default, presence."""
+    offset: "Callable[[Rows], Floats | None] | None" = None
+    """Makes `Training.offset`."""
 
     @property
     def calibrated(self) -> bool:
@@ -58,13 +70,15 @@ class Component:
 
     def components(self) -> Iterator["Component"]:
         yield self
+        if self.twin:
+            yield self.twin
 
 
 @dataclass(frozen=True)
 class Mix:
     parts: Sequence["Component | Mix"]
     method: str = "mean"
-    """One of `BLENDS`, or `logit` for the mean of logits."""
+    """One of `BLENDS`; `logit` for the mean of logits; or one that `quantities` uses."""
     weights: Sequence[float] | None = None
     """For `mean` and `logit`. They are scaled to sum to 1."""
 
@@ -73,10 +87,15 @@ class Mix:
             yield from part.components()
 
 
-def without_place(plan: Component | Mix) -> Component | Mix | None:
+Plan: TypeAlias = Component | Mix
+
+
+def without_place(plan: Plan) -> Plan | None:
     """The coordinate-free form, if any part is left."""
     if isinstance(plan, Component):
-        return None if plan.placed else plan
+        return plan.twin if plan.placed else plan
+    if plan.method == ADDED:
+        return without_place(plan.parts[0])
     kept = {i: free for i, part in enumerate(plan.parts) if (free := without_place(part))}
     weights = plan.weights and [plan.weights[index] for index in kept]
     return Mix(list(kept.values()), plan.method, weights) if kept else None
@@ -98,10 +117,12 @@ class Rows:
     _prepared: dict[object, Prepared] = field(default_factory=dict)
 
     def prepared(self, component: Component, *, keep: bool = True) -> Prepared:
-        key = component.view, component.placed, repr(list(component.recipe))
+        target = component.target
+        key = component.view, component.placed, target, repr(list(component.recipe))
         if key in self._prepared:
             return self._prepared[key]
         sample = component.view(self.sample) if component.view else self.sample
+        sample = sample.fitted_to(target)
         sample = replace(sample, columns=sample.inputs if component.placed else sample.columns)
         recipe, rows, listings = fit_recipe(component.recipe, sample, self.seed)
         training = Training(
@@ -111,7 +132,11 @@ class Rows:
             [Feature.of(name, sample.words) for name in recipe.features or ["\nconstant"]],
             rows.background,
             others=rows.others,
+            observed=Observed.of(target, rows.amounts, rows.efforts)
+            if isinstance(target, Amount)
+            else None,
             recipe=recipe,
+            ids=rows.ids,
         )
         prepared = Prepared(recipe, training, listings)
         return self._prepared.setdefault(key, prepared) if keep else prepared
@@ -119,7 +144,8 @@ class Rows:
     def training(self, component: Component, prepared: Prepared, *, quick: bool) -> Training:
         # A learner's candidates draw the same rows, so that luck separates them less.
         seed = derive_seed(self.seed, component.label)
-        return replace(prepared.training, seed=seed, quick=quick)
+        offset = component.offset(self) if component.offset else None
+        return replace(prepared.training, seed=seed, quick=quick, offset=offset)
 
     def fit(
         self, component: Component, *, quick: bool = False, progress: Progress = SILENT

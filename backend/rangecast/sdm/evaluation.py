@@ -10,7 +10,7 @@ from rangecast.parallel import ordered_map
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.folds.plan import Plan, Split
 from rangecast.sdm.folds.resampling import Resample
-from rangecast.sdm.importance import auc_drops
+from rangecast.sdm.importance import falls_when_shuffled
 from rangecast.sdm.model import Memo, Model
 from rangecast.sdm.procedure import WHOLE, Procedure, Trained, Tuned
 from rangecast.sdm.sample import Landscape, Sample
@@ -24,9 +24,9 @@ class Test(Part):
     """One held-out part, as predicted by a model tuned, fitted and cut without it."""
 
     rows: Ints
-    model: Model
+    explained: Model
     tuned: Tuned
-    auc_drops: dict[str, float]
+    falls: dict[str, float]
     forms: dict[str, Part]
     """The same rows, as each form of that model predicted them."""
 
@@ -59,8 +59,8 @@ class Evaluation:
     def importance(self) -> dict[str, float]:
         """Each predictor's fall in held-out AUC."""
         return {
-            name: weighted_mean([test.auc_drops[name] for test in self.tests], self.tests)
-            for name in self.tests[0].auc_drops
+            name: weighted_mean([test.falls[name] for test in self.tests], self.tests)
+            for name in self.tests[0].falls
         }
 
 
@@ -110,13 +110,11 @@ def evaluate(
     seen = judge(model, sample, np.arange(len(sample)), blocks, landscape)
     fitted = replace(seen, training_presences=seen.score[seen.present])
 
-    tuning_rows = [plan.final.training[fold.test] for fold in plan.final.folds]
     validation = [
         Part(replace(scored, block=None if blocks is None else blocks[rows]), model.threshold)
-        for scored, rows in zip(tuned.whole.folds, tuning_rows, strict=True)
+        for scored, rows in zip(tuned.whole.folds, _tuning_rows(plan), strict=True)
     ]
-    held_out = _by_row(len(sample), [test.rows for test in tests], list(tests))
-    filled = np.where(np.isnan(held_out), _by_row(len(sample), tuning_rows, validation), held_out)
+    held_out, filled = predictions_by_row(WHOLE, len(sample), plan, tests, tuned)
     return Evaluation(
         trained, tuned, tests, Part(fitted, model.threshold), validation, held_out, filled
     )
@@ -141,7 +139,8 @@ def _tested(
     models = procedure.fit(training, tuned, threads=threads, progress=fitting).models
     model, scores = models[WHOLE], _predictions(models, held_out)
     scored = judge(model, sample, split.test, blocks, landscape)
-    drops = auc_drops(model, held_out, seed, threads)
+    explained = models[procedure.explained]
+    drops = falls_when_shuffled(explained, held_out, seed, threads, quantity=procedure.quantity)
     if split.refits:
         scores = _refitted(sample, split, procedure, tuned, threads, progress.part(0.4, 1))
     forms = {
@@ -150,7 +149,7 @@ def _tested(
     }
     seen = model.predict(training.take(training.present).inputs)
     scored = replace(scored, score=scores[WHOLE], training_presences=seen)
-    return Test(scored, model.threshold, split.test, model, tuned, drops, forms)
+    return Test(scored, model.threshold, split.test, explained, tuned, drops, forms)
 
 
 def _predictions(models: dict[str, Model], rows: Sample) -> dict[str, Floats]:
@@ -180,8 +179,22 @@ def _refitted(
     return {name: score[split.test] for name, score in scores.items()}
 
 
-def _by_row(count: int, rows: list[Ints], parts: list[Part]) -> Floats:
+def predictions_by_row(
+    form: str, count: int, plan: Plan, tests: list[Test], tuned: Tuned
+) -> tuple[Floats, Floats]:
+    """A form's held-out predictions, and the same filled in from the tuning folds."""
+    tested = [test.forms[form].scored for test in tests]
+    held_out = _by_row(count, [test.rows for test in tests], tested)
+    inner = _by_row(count, _tuning_rows(plan), tuned.forms[form].folds)
+    return held_out, np.where(np.isnan(held_out), inner, held_out)
+
+
+def _tuning_rows(plan: Plan) -> list[Ints]:
+    return [plan.final.training[fold.test] for fold in plan.final.folds]
+
+
+def _by_row(count: int, rows: list[Ints], parts: list[Scored]) -> Floats:
     """The mean, for a row that several parts hold."""
-    at, score = np.concatenate(rows), np.concatenate([part.scored.score for part in parts])
+    at, score = np.concatenate(rows), np.concatenate([part.score for part in parts])
     with np.errstate(invalid="ignore"):
         return (np.bincount(at, score, count) / np.bincount(at, minlength=count)).astype(np.float32)

@@ -46,6 +46,9 @@ _SPREAD_FITS, _SPREAD_CELLS = 5, 40_000
 _CHECKS = 30
 # For each predictor, the curves and Shapley values cost about so many predictions.
 _EXPLAINING = 25_000
+# An integrated model: its fits for each test besides two for each source, and its own maps at most.
+_JOINT_FITS, _JOINT_MAPS = 7, 11
+_PER_FIELD, _PER_JOINT_VALUE, _PER_JOINT_CELL = 0.1, 6e-7, 2e-6
 
 
 class Estimate(BaseModel):
@@ -112,6 +115,12 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     # Besides its predictors, each row costs about as much as eight more.
     width = predictors + 8
     modelling, prediction = _modelling(spec, present, rows, predictors)
+    own_maps = 0
+    if study.sources:
+        fields = spec.integration.field + any(one.bias_field for one in study.sources.each)
+        fits = spec.validation.test_folds * (_JOINT_FITS + 2 * len(study.sources.each))
+        modelling = fits * (_PER_FIELD * fields**1.5 + _PER_JOINT_VALUE * rows * width)
+        modelling, own_maps = modelling + _PER_JOINT_CELL * cells / threads, _JOINT_MAPS
     maps = 1 + len(study.inputs.scenarios)
     predicted = cells + _SPREAD_FITS * min(cells, _SPREAD_CELLS)
     rasters = cells * (_PER_CELL + _PER_CELL_VALUE * predictors * (3 if drawing else 1))
@@ -120,7 +129,7 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     windows = min(cells, (2 * threads + 2) * 512**2) * (16 * predictors + 64)
     # The models that are slow to predict with are the large ones, and each fold's is kept.
     models = 2e6 + 4e6 * prediction / 1e-6
-    result = 5.5 * cells * maps + 150 * rows + models
+    result = (5.5 * maps + 4 * own_maps) * cells + 150 * rows + models
     return Estimate(
         seconds=round(0.5 + modelling + rasters, 1),
         memory_bytes=int(4.2e8 + min(1.4e8, 8 * cells * predictors) + windows + 130 * rows * width),

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from rangecast.sdm.quantities import MOST_CLASSES, class_form
+
 GEOTIFF = "image/tiff; application=geotiff; profile=cloud-optimized"
 SCENARIOS = "scenarios"
 _JSON = "application/json"
@@ -19,6 +21,31 @@ class OutputFile:
 SUITABILITY = OutputFile("suitability.tif", GEOTIFF, "The prediction for each cell, 0 to 1")
 RANGE = OutputFile("range.tif", GEOTIFF, "1 where it reaches the threshold, otherwise 0")
 APPLICABILITY = OutputFile("applicability.tif", GEOTIFF, "1 inside the area of applicability")
+QUANTITIES = (
+    OutputFile("expected.tif", GEOTIFF, "The expected count or amount"),
+    OutputFile("lower.tif", GEOTIFF, "The lower limit of its interval"),
+    OutputFile("upper.tif", GEOTIFF, "The upper limit of its interval"),
+    OutputFile("classes.tif", GEOTIFF, "The likeliest class, numbered from 1"),
+    *(
+        OutputFile(f"{class_form(code)}.tif", GEOTIFF, f"The probability of class {code + 1}")
+        for code in range(MOST_CLASSES)
+    ),
+)
+
+
+def _interval(stem: str, what: str) -> tuple[OutputFile, ...]:
+    ends = {"_low": "2.5% limit", "_mean": "posterior mean", "_high": "97.5% limit"}
+    return tuple(
+        OutputFile(f"{stem}{e}.tif", GEOTIFF, f"The {n} of {what}") for e, n in ends.items()
+    )
+
+
+SUITABILITY_INTERVAL = _interval("suitability", "suitability")
+SCALE_FREE_INTERVAL = _interval("scale_free", "suitability for one unit of area or effort")
+_COUNT_LOW, _, _COUNT_HIGH = _interval("expected", "the expected count")
+EXPECTED_INTERVAL = _COUNT_LOW, QUANTITIES[0], _COUNT_HIGH
+FIELD = OutputFile("field.tif", GEOTIFF, "What the spatial field adds to the log of intensity")
+BIAS = OutputFile("bias.tif", GEOTIFF, "What sampling bias adds to the log of sightings' intensity")
 SPREAD = OutputFile("spread.tif", GEOTIFF, "The standard deviation among the folds' fits")
 COARSE_SUITABILITY = OutputFile(
     "coarse_suitability.tif", GEOTIFF, "The mean prediction, in cells of 10 km or more", True
@@ -54,9 +81,15 @@ SUMMARY = OutputFile("summary.json", _JSON, "Counts, scores, km² and warnings",
 OUTPUTS = {
     file.name: file
     for file in (
+        *QUANTITIES,
         SUITABILITY,
         RANGE,
         APPLICABILITY,
+        *SUITABILITY_INTERVAL,
+        *SCALE_FREE_INTERVAL,
+        *EXPECTED_INTERVAL,
+        FIELD,
+        BIAS,
         SPREAD,
         COARSE_SUITABILITY,
         COARSE_RANGE,

@@ -14,8 +14,10 @@ from rangecast.intake.predictors import Predictor
 from rangecast.intake.records import Records
 from rangecast.intake.tables import Table
 from rangecast.workflow.areas import WHOLE_LAYERS, Extent
+from rangecast.workflow.integration.sources import Sources
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
+from rangecast.workflow.responses import Modelled
 from rangecast.workflow.spec import Spec
 
 MIN_PER_CLASS = 5
@@ -66,10 +68,13 @@ class Study:
     records_lost: dict[str, int] = field(default_factory=dict)
     """For each layer, the records that it lacks although another layer has them."""
     notes: list[str] = field(default_factory=list)
+    modelled: Modelled | None = None
+    sources: Sources | None = None
+    """Of an integrated model."""
 
     @property
     def draws_background(self) -> bool:
-        return bool(self.records.present.all())
+        return bool(self.records.present.all() or (self.sources and self.sources.sighted))
 
     def without(self, rows: Bools, reason: str) -> "Study":
         if not rows.any():

@@ -14,12 +14,14 @@ from rangecast import __version__
 from rangecast.geo.crs import crs_text
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
+from rangecast.sdm.model import dropped_by_all
 from rangecast.sdm.virtual import Recovery
 from rangecast.workflow import summary, wording
-from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.assessment import Assessment, Score
 from rangecast.workflow.certainty import USUAL_LEVEL, certainty_of, share_of
 from rangecast.workflow.diagnosis import SIGNIFICANT
 from rangecast.workflow.folding import view_of
+from rangecast.workflow.integration.summary import IntegrationSummary
 from rangecast.workflow.ledger import check_results
 from rangecast.workflow.mapping import MapTotals
 from rangecast.workflow.model_file import PortableModel
@@ -27,6 +29,7 @@ from rangecast.workflow.model_summary import fitting_notes, model_summary, tunin
 from rangecast.workflow.modelling import Modelling
 from rangecast.workflow.prediction import novelty_notes
 from rangecast.workflow.projection.results import ProjectionResult
+from rangecast.workflow.quantity_summary import QuantityScore, QuantitySummary
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Study
@@ -47,8 +50,10 @@ class Outcome:
     recovery: Recovery | None
     portable: PortableModel
     totals: MapTotals | None
+    quantity: QuantitySummary | None
     projected: ProjectionResult | None
     notes: list[str]
+    integration: IntegrationSummary | None = None
 
 
 def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
@@ -58,9 +63,13 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     outside = share_of(totals.extrapolated_range_km2, totals.range_km2) if totals else None
     held_out = outcome.evaluation.held_out(outcome.sites.sample)
     predictors, null = _predictors(outcome), outcome.assessment.null_models
+    residuals = outcome.assessment.residuals
     warnings = [
         *wording.skill_warnings(performance),
+        *wording.total_warnings(outcome.quantity),
         *([null.remark] if null and null.p > SIGNIFICANT else []),
+        *([residuals.remark] if residuals and residuals.autocorrelated else []),
+        *(outcome.integration.warnings if outcome.integration else []),
         *study.notes,
         *outcome.sites.notes,
         *outcome.plan.notes,
@@ -70,8 +79,11 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         *wording.predictor_warnings(predictors, mapped),
         *(novelty_notes(portable, totals.novel_cells, totals.cells, "cell") if totals else []),
     ]
+    headline = wording.headline(portable.species, performance, range_km2, outside, mapped)
+    if outcome.quantity:
+        headline = wording.about_quantity(outcome.quantity, headline)
     return summary.Summary(
-        headline=wording.headline(portable.species, performance, range_km2, outside, mapped),
+        headline=headline,
         species=portable.species,
         objective=outcome.spec.question.objective,
         seed=outcome.spec.seed,
@@ -86,6 +98,8 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
             checks=check_results(study),
         ),
         performance=performance,
+        quantity=outcome.quantity,
+        integration=outcome.integration,
         threshold=portable.model.threshold,
         range_km2=range_km2,
         extrapolated_share=outside,
@@ -108,7 +122,10 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
 
 
 def _performance(outcome: Outcome) -> summary.Performance:
-    scores = {one.metric: one for one in outcome.assessment.scores}
+    scores: dict[str, Score | QuantityScore] = {
+        one.metric: one for one in outcome.assessment.scores
+    }
+    scores |= {one.metric: one for one in outcome.quantity.scores} if outcome.quantity else {}
     headline = [scores[name] for name in summary.Performance.model_fields if name in scores]
     tested = np.unique(np.concatenate([test.rows for test in outcome.evaluation.tests]))
     presences = int(outcome.sites.sample.present[tested].sum())
@@ -118,7 +135,9 @@ def _performance(outcome: Outcome) -> summary.Performance:
             "intervals": {one.metric: one.interval for one in headline if one.interval},
             "test_presences": presences,
             "test_zeros": len(tested) - presences,
-            "auc_by_part": scores["auc"].test_by_part,
+            "auc_by_part": next(
+                one for one in outcome.assessment.scores if one.metric == "auc"
+            ).test_by_part,
         }
     )
 
@@ -146,10 +165,11 @@ def _map(outcome: Outcome) -> summary.MapSummary | None:
 
 
 def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
-    tests, dropped = outcome.evaluation.tests, outcome.portable.model.dropped
+    tests, portable = outcome.evaluation.tests, outcome.portable
+    dropped = dropped_by_all([portable.model, *portable.others.values()])
     described, importance = [], outcome.evaluation.importance
     for predictor in outcome.portable.predictors:
-        drops = [test.auc_drops[predictor.name] for test in tests]
+        drops = [test.falls[predictor.name] for test in tests]
         described.append(
             summary.PredictorSummary(
                 name=predictor.name,

@@ -8,10 +8,12 @@ from rangecast.sdm.virtual import Recovery
 from rangecast.workflow.assessment import EXTRAPOLATED
 from rangecast.workflow.certainty import Certainty
 from rangecast.workflow.folding import FoldsView
+from rangecast.workflow.integration.summary import IntegrationSummary
 from rangecast.workflow.ledger import CheckResult
 from rangecast.workflow.model_file import Output
 from rangecast.workflow.model_summary import ModelSummary, TuningSummary
 from rangecast.workflow.projection.results import ScenarioResult
+from rangecast.workflow.quantity_summary import QuantitySummary
 
 
 class RecordCounts(BaseModel):
@@ -34,6 +36,13 @@ class Performance(BaseModel):
     sedi: float | None
     boyce: float | None
     log_loss: float
+    rmse: float | None = Field(None, description="With the next four, for amounts.")
+    mae: float | None = None
+    r2: float | None = None
+    deviance: float | None = None
+    rank_correlation: float | None = None
+    multiclass_mcc: float | None = Field(None, description="With the next, for classes.")
+    multiclass_sedi: float | None = None
     intervals: dict[str, tuple[float, float]] = Field(description="95%, from resampling blocks.")
     test_presences: int
     test_zeros: int
@@ -91,6 +100,8 @@ class Summary(BaseModel):
     output: Output
     records: RecordCounts
     performance: Performance
+    quantity: QuantitySummary | None = Field(description="For counts, amounts and classes.")
+    integration: IntegrationSummary | None = Field(None, description="For an integrated model.")
     threshold: float
     range_km2: float | None
     extrapolated_share: float | None = Field(description=EXTRAPOLATED)

@@ -1,10 +1,12 @@
 """A result in plain sentences."""
 
 from rangecast.errors import listing
+from rangecast.workflow.quantity_summary import QuantitySummary
 from rangecast.workflow.summary import MapSummary, Performance, PredictorSummary
 
 CHANCE_AUC, WEAK_AUC, GOOD_AUC, SUSPECT_AUC = 0.6, 0.7, 0.8, 0.999
 _COSTLY_LAYER_SHARE, _MOSTLY = 0.05, 0.95
+_BIASED_TOTAL = 1.25
 
 
 def km2(area: float) -> str:
@@ -45,6 +47,38 @@ def headline(
         f"About {km2(range_km2)} is suitable for {name}{when}: "
         f"{range_km2 / mapped.mapped_km2:.0%} of {mapped.area}.{edge}{beyond} {skill}"
     )
+
+
+def about_quantity(quantity: QuantitySummary, about_presence: str) -> str:
+    """Presence is spoken of too, where the range is that of the species."""
+    response = quantity.response
+    score = quantity.score("multiclass_mcc" if response.classes else "amount_explained")
+    value, (low, high) = score.test or 0, score.interval or (score.test or 0,) * 2
+    if response.classes:
+        said = f"tells the {len(response.classes)} classes apart with an MCC of {value:.2f}"
+        spread = f" (95% interval {low:.2f} to {high:.2f})"
+    else:
+        said = f"explains {max(0, value):.0%} of the variation in {response.column}"
+        spread = f" (as deviance; 95% interval {low:.0%} to {high:.0%})"
+    said = f"On records that it never saw, the model {said}{spread * (low < high)}."
+    if low <= 0:
+        said += (
+            f" That is not clearly better than a constant, so do not rely on the {quantity.label}."
+        )
+    if response.event != "presence":
+        return f"{said} Any range, threshold and AUC are about {response.event}."
+    return f"{said} As for presence: {about_presence[0].lower()}{about_presence[1:]}"
+
+
+def total_warnings(quantity: QuantitySummary | None) -> list[str]:
+    ratio = quantity and quantity.total_ratio
+    if not ratio or 1 / _BIASED_TOTAL < ratio < _BIASED_TOTAL:
+        return []
+    return [
+        f"The held-out predictions add up to {ratio:.2g} times what was found there, so do not "
+        "sum the map into a total. A few large amounts can cause this; try another learner "
+        "(--learner) or response type (--response-type)."
+    ]
 
 
 def skill_warnings(scores: Performance) -> list[str]:

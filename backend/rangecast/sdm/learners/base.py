@@ -2,20 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from pydantic import GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 
-from rangecast.arrays import Bools, Floats
+from rangecast.arrays import Bools, Floats, Ints
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.features import Feature
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.recipes import PLAIN_RECIPE, Step
 from rangecast.sdm.recipes.fitted import FittedRecipe
 from rangecast.sdm.sample import balanced
+from rangecast.sdm.targets import Observed
 from rangecast.sdm.tunable import Parameters, Tunable
 
 # Growth stops after this many stages without a gain in log loss of at least this much.
@@ -57,8 +58,14 @@ class Training:
     progress: Progress = SILENT
     others: Bools | None = None
     """Rows × the group's other species, where the rows are the group's sites."""
+    observed: Observed | None = None
+    """If it is there, the logit of the prediction is fitted to these amounts, not to presence."""
     recipe: FittedRecipe | None = None
     """What made the features, for a learner that must know what became of a predictor."""
+    ids: Ints | None = None
+    """As in the sample."""
+    offset: Floats | None = None
+    """For a spatial term, the logits of the model that it is added to."""
 
     @property
     def loss_weight(self) -> Floats:
@@ -72,8 +79,13 @@ class Training:
         zeros = np.flatnonzero(~self.present)
         kept[np.random.default_rng(self.seed).permutation(zeros)[:wanted]] = True
         others = None if self.others is None else self.others[kept]
-        rows = {name: getattr(self, name)[kept] for name in ("matrix", "present", "weight")}
-        return Training(**vars(self) | rows | {"others": others})
+        return replace(
+            self,
+            matrix=self.matrix[kept],
+            present=self.present[kept],
+            weight=self.weight[kept],
+            others=others,
+        )
 
 
 @dataclass(frozen=True)
@@ -97,6 +109,7 @@ class Learner(Tunable):
     recipe: ClassVar[Sequence[Step]] = PLAIN_RECIPE
     """Unless the user gives one. It must also cope with any other, and with unscaled features."""
     has_aicc: ClassVar[bool] = False
+    takes_amounts: ClassVar[bool] = False
 
     @classmethod
     def __get_pydantic_json_schema__(

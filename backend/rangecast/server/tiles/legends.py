@@ -12,7 +12,15 @@ from rangecast.geo.crs import Bounds
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.workflow import outputs
 from rangecast.workflow.outputs import OutputFile
-from rangecast.workflow.products import CLASS_COLOURS, RANGE_CLASSES, Fade, MapClass, MapFile
+from rangecast.workflow.products import (
+    CLASS_COLOURS,
+    RANGE_CLASSES,
+    Fade,
+    IntervalPart,
+    MapClass,
+    MapFile,
+)
+from rangecast.workflow.quantity_maps import styles_of
 from rangecast.workflow.summary import Summary
 
 # Added to a map's name, it names the hatching that goes over it.
@@ -40,6 +48,7 @@ class MapRead(BaseModel):
     file: str | None = Field(None, description="The result's file that it is drawn from.")
     bounds: Bounds = Field(description="In degrees. East exceeds 180 across that meridian.")
     legend: Legend
+    interval: IntervalPart | None = None
 
 
 @lru_cache(maxsize=256)
@@ -78,7 +87,7 @@ def maps_of(files: Sequence[MapFile], url: str) -> list[MapRead]:
 
     return [
         MapRead(
-            **one.model_dump(include={"name", "title", "group", "file", "bounds"}),
+            **one.model_dump(include={"name", "title", "group", "file", "bounds", "interval"}),
             url=f"{url}/maps/{one.name}",
             hatching_url=one.applicability and f"{url}/maps/{one.name}{HATCHING}",
             legend=legend(one),
@@ -127,6 +136,13 @@ def result_maps(summary: Summary, files: Collection[OutputFile]) -> list[MapFile
         ("faded", outputs.SUITABILITY, "Faded where unsure", {"fade": fade}),
         ("disagreement", outputs.DISAGREEMENT, "Rivals that disagree", {"palette": "ylorbr"}),
     ]
+    if summary.quantity:
+        styles = styles_of(summary.quantity.response).items()
+        own = [
+            (name.replace("_", "-"), outputs.OUTPUTS[f"{name}.tif"], style.pop("title"), style)
+            for name, style in styles
+        ]
+        forms = own[:1] + forms + own[1:]
     masks = (outputs.APPLICABILITY, outputs.COARSE_APPLICABILITY)
     common = {
         "bounds": summary.map.lonlat_bounds,
@@ -135,6 +151,9 @@ def result_maps(summary: Summary, files: Collection[OutputFile]) -> list[MapFile
     maps: dict[str, MapFile] = {}
     for name, file, title, style in forms:
         if file in files and name not in maps and (name != "faded" or outputs.SPREAD in files):
-            own = {"name": name, "title": title, "file": file.name}
-            maps[name] = MapFile.model_validate(own | common | style)
+            named = {"name": name, "title": title, "file": file.name}
+            maps[name] = MapFile.model_validate(named | common | style)
+    for one in summary.integration.maps if summary.integration else []:
+        if outputs.OUTPUTS[one.file] in files:
+            maps[one.name] = one.model_copy(update=common)
     return list(maps.values())

@@ -1,0 +1,72 @@
+"""What `rangecast run` does once its flags have become a spec."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rangecast.cli.display import progress_bar, show_estimate, show_notes
+from rangecast.cli.results import Origins
+from rangecast.errors import InputError
+
+if TYPE_CHECKING:
+    from rangecast.workflow.spec import Spec
+    from rangecast.workflow.study import Inputs
+
+
+def run_one(origins: Origins, inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
+    from rangecast.workflow.estimate import estimate_run
+    from rangecast.workflow.outputs import SCENARIOS
+    from rangecast.workflow.pipeline import run_study
+    from rangecast.workflow.preparation import prepare_study
+    from rangecast.workflow.products import MANIFEST, Product
+
+    with progress_bar() as progress:
+        study = prepare_study(inputs, spec, threads=threads)
+        show_estimate(estimate_run(study, threads))
+        summary = run_study(study, out, threads=threads, progress=progress)
+    origins.write(out)
+    show_notes(summary.warnings)
+    folds, truth = summary.validation, summary.recovery
+    recovered = (
+        truth and f"Its true AUC is {truth.true_auc:.2f} of a possible {truth.best_auc:.2f}."
+    )
+    lines = [
+        summary.headline,
+        *summary.model.reasons,
+        summary.integration and summary.integration.scale,
+        folds.description,
+        folds.block_reason,
+        recovered,
+    ]
+    if summary.scenarios:
+        manifest = (out / SCENARIOS / MANIFEST).read_bytes()
+        lines.insert(1, Product.model_validate_json(manifest).headline)
+    print(*filter(None, lines), f"The result is in {out}", sep="\n")
+
+
+def dry_run(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
+    from rangecast.workflow.preparation import prepare_study
+    from rangecast.workflow.preview import write_preview
+
+    preview = write_preview(prepare_study(inputs, spec, threads=threads), out, threads)
+    show_notes(preview.notes)
+    print(f"Of {preview.read:,} rows, {preview.presences:,} presences would be used. See {out}")
+
+
+def for_each_species(
+    job: Any, species: list[str], inputs: "Inputs", spec: "Spec", out: Path, threads: int
+) -> None:
+    from slugify import slugify
+
+    folders: set[str] = set()
+    failures = []
+    for name in sorted(species):
+        slug = slugify(name, max_length=80) or "species"
+        spellings = (slug, *(f"{slug}-{number}" for number in range(2, len(folders) + 2)))
+        folders.add(folder := next(one for one in spellings if one not in folders))
+        try:
+            job(inputs, spec.changed({"records": {"species": name}}), out / folder, threads)
+        except InputError as error:
+            failures.append(f"Skipped “{name}”: {error}")
+    if len(failures) == len(folders):
+        raise InputError(f"None of the {len(folders)} species could be modelled. {failures[0]}")
+    show_notes(failures)
