@@ -97,6 +97,15 @@ def test_an_imported_model_gives_the_runs_own_map(surveyed, user, add_scenario, 
     np.testing.assert_array_equal(np.isnan(masked), outside)
 
 
+def test_an_imported_model_names_the_present_layers_that_it_lacks(surveyed, user, add_scenario):
+    owner, _, run = surveyed
+    project = "/projects/" + user.ok("POST", "/projects", json={"name": "Bare"})["id"]
+    model = import_model(user, project, owner.get(f"{run}/files/model.zip").content).json()
+    add_scenario(user, project, "warm", bio6=LAYERS["bio6"], bio12=LAYERS["bio12"])
+    analysis = user.ok("POST", f"/models/{model['id']}/projections", json={})["id"]
+    assert "no present layer" in user.wait(f"/analyses/{analysis}")["result"]["notes"][0]
+
+
 @pytest.mark.parametrize("deleted", ["run", "model", "project"])
 def test_deleting_takes_finished_and_waiting_analyses_along(
     deployment, user, add_scenario, tmp_path, deleted

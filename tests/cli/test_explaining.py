@@ -51,6 +51,10 @@ def test_why_gains_an_interval_from_uncertainty_from_any_folder(out, monkeypatch
     after = json.loads(rangecast("why", out, *AT).stdout)
     assert before["interval"] is None
     assert after["interval"]["low"] == read_raster(out / "uncertainty/lower.tif").flat[CELL]
+    rangecast("uncertainty", out, "--refits", 10, "--aggregate", 8)
+    merged = json.loads(rangecast("why", out, *AT).stdout)["interval"]
+    assert "recentred" in merged["method"]
+    assert merged["low"] < before["prediction"] < merged["high"]
     rangecast("uncertainty", out, "--refits", 0)
     assert not (out / "uncertainty/lower.tif").exists()
     for arguments, message in {

@@ -10,7 +10,7 @@ from rangecast.errors import InputError
 from rangecast.workflow.analyses.settings import NoveltyMaps, ShapleyMaps, Uncertainty
 from rangecast.workflow.masking import write_masked
 from rangecast.workflow.why import why_at
-from tests.support.files import QUICK, read_raster
+from tests.support.files import QUICK, read_raster, write_raster
 from tests.support.species import LAYERS, SURVEYED, TRUTH, chance, km2_of, place_of, write_survey
 from tests.workflow.conftest import finished
 
@@ -87,6 +87,17 @@ def test_a_click_gives_the_maps_value_and_the_true_reason(done, bio6, bio12, sen
     assert total == pytest.approx(on_scale(why.scale, why.prediction), abs=1e-3)
     assert why.sentence.startswith(sentence)
     assert why.interval is None
+
+
+def test_a_spatial_term_is_no_member_and_a_click_reads_posterior_limits(tmp_path):
+    settings = QUICK | SURVEYED | {"spatial": {"term": "autocovariate"}}
+    run = finished(tmp_path, *write_survey(tmp_path, 200), **settings)
+    product, _ = run.analyse(Uncertainty(refits=0))
+    assert "members" not in [one.name for one in product.maps]
+    for end, value in (("low", 0.25), ("high", 0.75)):
+        write_raster(run.result.folder / f"suitability_{end}.tif", np.full_like(TRUTH, value))
+    interval = why_at(run.result, run.stack, *place_of(4321), None).interval
+    assert (interval.low, interval.high, interval.method) == (0.25, 0.75, "the posterior")
 
 
 def test_a_click_beyond_the_survey_says_so_and_one_off_the_map_is_refused(done):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from rangecast.spelling import name_key
 from rangecast.workflow.model_file import PortableModel, load_model
 from rangecast.workflow.overlap import overlap
 from rangecast.workflow.prediction import predict_rows, spellings, stack_for
+from rangecast.workflow.projection import cost
 from rangecast.workflow.projection.running import check_projection, project
 from rangecast.workflow.projection.scenarios import (
     Scenario,
@@ -40,6 +42,7 @@ class Niche:
     """A model that is known exactly: suitable from 10 to 19 °C, and everywhere applicable."""
 
     threshold, dropped, columns = 0.5, (), None
+    members = (SimpleNamespace(recipe=SimpleNamespace(dropped={})),)
     applicability = property(lambda self: self)
 
     def predict(self, columns):
@@ -85,6 +88,8 @@ def test_a_known_shift_across_the_date_line(go, tmp_path, monkeypatch, dispersal
     assert change.km2_by_dispersal == pytest.approx(
         {"none": 4 * strip, "limited": 6 * strip, "unlimited": 10 * strip}, rel=1e-4
     )
+    shares = {"none": 2 / 4, "limited": 2 / 6, "unlimited": 2 / 10}
+    assert change.extrapolated_by_dispersal == pytest.approx(shares, rel=1e-4)
     assert one.range.km2 == change.gain.km2 + change.stable.km2
     assert (change.loss.extrapolated, change.stable.extrapolated) == pytest.approx((1, 0.5))
     assert change.shift.km == pytest.approx(30 + 5 * gained, rel=1e-3)
@@ -100,7 +105,8 @@ def test_dispersal_is_a_geodesic_distance(go, layers, tmp_path, monkeypatch):
     grid, seed = {"west": 160.0, "north": 80.0, "cell": 1.0}, (ROW == 10) & (COLUMN == 18)
     present = align(layers("north", grid, bio_1=np.float32(15) * seed, soil=ROW))[0]
     scenario = Scenario("all", layers("all", grid, bio_1=ROW * 0 + 15, soil=ROW))
-    project(KNOWN, present, [scenario], projection_from(dispersal="400"), tmp_path / "far")
+    settings = projection_from(dispersal="400", trust_units=True)
+    project(KNOWN, present, [scenario], settings, tmp_path / "far")
     metres = Geod(ellps="WGS84").inv(ROW * 0 + 178.5, ROW * 0 + 69.5, COLUMN + 160.5, 79.5 - ROW)[2]
     assert (read_raster(tmp_path / "far/all/range.tif") == (metres <= 4e5)).all()
 
@@ -132,6 +138,9 @@ def test_climate_models_are_combined(go, tmp_path):
     maps = [read_raster(tmp_path / "out" / one.file)[0, [0, 15, 21]] for one in result.maps[-3:]]
     expected = [[0, 0.5, 1], [0.1, 0.5, 0.9], [0, 0.8 / 2**0.5, 0]]
     np.testing.assert_allclose(maps, expected, atol=1e-6)
+    inside = read_raster(tmp_path / "out" / result.maps[-1].applicability)
+    assert (inside == (COLUMN >= 24)).all()
+    assert result.tables[-1].rows[0]["Extrapolated, of the mean (%)"] == pytest.approx(20, rel=1e-4)
 
 
 def test_another_region_and_no_crs(go, layers, tmp_path):
@@ -155,6 +164,70 @@ def test_other_units_stop_it(go, factor, offset, said):
     with pytest.raises(InputError, match=f"“warm”: Layer “bio_1”.*{said}"):
         go(future)
     go(future, trust_units=True)
+
+
+NOW = {"bio5": COLUMN + 20, "bio6": ROW, "cover": COLUMN // 10}
+MIXED = [
+    Predictor(name=name, kind="categorical" if name == "cover" else "continuous") for name in NOW
+]
+
+
+@pytest.fixture
+def check(layers):
+    def checked(future, **settings):
+        now = [replace(one, categorical=one.name == "cover") for one in layers("now", **NOW)]
+        scenarios = [Scenario("s", layers("s", **future))]
+        return check_projection(MIXED, align(now)[0], scenarios, Projection(**settings))
+
+    return checked
+
+
+@pytest.mark.parametrize(
+    ("changed", "said"),
+    [
+        ({"bio5": ROW + 3, "bio6": COLUMN + 23}, "“bio5” looks like “bio6”"),
+        ({"cover": (NOW["cover"] + 1) % 4}, r"renumbered \(0 to 1"),
+        ({"cover": ROW + 100}, "codes that the present lacks"),
+        ({"bio5": 2 + ROW / 40}, "changes, not temperatures"),
+        ({"bio6": np.where(ROW + COLUMN, ROW, -32768)}, "-32768 seems to stand for no data"),
+    ],
+)
+def test_layers_that_are_not_what_they_are_named_stop_it(check, changed, said):
+    with pytest.raises(InputError, match=said):
+        check(NOW | changed)
+    check(NOW | changed, trust_units=True)
+
+
+def test_real_change_passes_and_a_flipped_grid_is_noted(check):
+    assert check({"bio5": COLUMN + 26, "bio6": ROW + 25, "cover": NOW["cover"].clip(2)}) == []
+    assert "pattern of “bio6”" in check(NOW | {"bio6": ROW[::-1]})[0]
+
+
+def test_a_layer_with_a_longer_name_is_not_held_unasked(check):
+    future = {"bio_05_future": COLUMN + 22, "bio6": ROW + 2, "bio51": ROW}
+    with pytest.raises(InputError, match=r"but has “bio_05_future”\. "):
+        check(future, hold_missing=True)
+    assert "“bio5”, “cover”" in check(future, hold=["bio5"], hold_missing=True)[0]
+
+
+def test_each_time_of_the_layers_is_a_scenario(go, layers, tmp_path):
+    dated = layers("dated", soil=ROW, **{"bio1@2050": COLUMN - 2, "bio1@2090": COLUMN - 5})
+    settings = Projection(hold_missing=True)
+    result = project(KNOWN, go.present, [Scenario("s", dated)], settings, tmp_path / "o")
+    found = {one.mid_year: one.change.gain.km2 for one in result.scenarios}
+    assert found == pytest.approx({2050: 4000, 2090: 10_000}, rel=1e-4)
+
+
+@pytest.mark.parametrize("given", [{"dispersal": 30}, {"dispersal_km": 30}])
+def test_a_distance_alone_limits_dispersal(given):
+    assert Projection(**given) == Projection(dispersal="limited", dispersal_km=30)
+
+
+def test_a_full_disk_stops_it_before_any_map(go, tmp_path, monkeypatch):
+    monkeypatch.setattr(cost.shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(InputError, match="GB of disk"):
+        go({"s": COLUMN})
+    assert not list((tmp_path / "out").iterdir())
 
 
 def test_other_units_show_in_a_much_larger_area():
@@ -270,6 +343,21 @@ def test_real_futures_equal_table_predictions(shared, run, tmp_path, name):
     pd.DataFrame(columns | {first: columns[first] * 10}).to_csv(tmp_path / "x.csv", index=False)
     with pytest.raises(InputError, match=f"Column “{first}”.*multiplied by 10"):
         predict_rows(portable, read_table(tmp_path / "x.csv"))
+
+
+def test_an_expected_count_is_mapped_on_the_cells_compared(run, layers, tmp_path):
+    grid = {"west": 0.0, "north": 20.0, "cell": 1.0}
+    counts = np.random.default_rng(0).poisson(np.exp(COLUMN / 10 - 2))
+    at = np.s_[2::2, ::2]
+    columns = {"lon": COLUMN + 0.5, "lat": 19.5 - ROW, "n": counts}
+    records = write_csv(tmp_path / "n.csv", **{k: v[at].ravel() for k, v in columns.items()})
+    now = layers("gappy", grid, bio1=np.where(ROW < 2, np.nan, COLUMN))
+    _, out = run(records, [tmp_path / "gappy"], **QUICK, records={"response": "n"})
+    same = Scenario("same", layers("same", grid, bio1=COLUMN))
+    project(load_model(out), align(now)[0], [same], Projection(), tmp_path / "o")
+    np.testing.assert_array_equal(
+        read_raster(tmp_path / "o/same/expected.tif"), read_raster(out / "expected.tif")
+    )
 
 
 def test_providers_names_for_one_variable_are_matched():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from rangecast.cli.display import progress_bar, show_notes
+from rangecast.cli.display import progress_bar, show_notes, show_table
 from rangecast.cli.options import Layers, Threads, TrustUnits, flag, given, names
 from rangecast.cli.results import present_stack
 from rangecast.errors import InputError
@@ -102,11 +102,15 @@ def project(
             draft,
             threads=threads or usable_cores(),
             progress=progress,
+            announce=lambda cost: show_notes(cost.notes),
         )
     if present is None:
         show_notes(["There is no change map without the present layers (--layers)."])
     show_notes(result.notes)
-    print(f"{result.headline}\nWrote the maps and figures to {out}.")
+    print(result.headline)
+    for table in result.tables[: len(result.scenarios) > 1]:
+        show_table(table.title, table.caption, table.rows)
+    print(f"Wrote the maps and figures to {out}.")
 
 
 def _present(

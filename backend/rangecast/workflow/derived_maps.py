@@ -1,6 +1,6 @@
 """Writing several maps that are worked out from the same cells' predictors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from rangecast.arrays import Columns, Floats
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.cog import BYTE_NO_DATA, CellType, cog_writer
-from rangecast.geo.stack import Patch, Stack
+from rangecast.geo.formulas import Formula
+from rangecast.geo.reading import Layer
+from rangecast.geo.stack import Patch, Rule, Stack
 from rangecast.progress import Progress
 from rangecast.workflow.mapping import inputs_in
 from rangecast.workflow.model_file import PortableModel
@@ -36,6 +38,12 @@ def factor_for(cells: int, affordable: float) -> int:
 
 def coarsened(stack: Stack, factor: int) -> Stack:
     return replace(stack, grid=stack.grid.coarsened(factor))
+
+
+def where_mapped(layers: Sequence[Layer], mapped: Layer) -> Stack:
+    """The layers, on the cells that a map of suitability has."""
+    rule = Rule(Formula("mapped >= 0"), [replace(mapped, name="mapped")])
+    return Stack(layers, mapped.grid, rule=rule)
 
 
 def write_derived(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rangecast.arrays import Floats
+from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError, counted
 from rangecast.geo.reading import BLANK, Layer, blank_layer
 from rangecast.geo.stack import Stack
@@ -135,16 +135,24 @@ def predict_table(
     return predicted
 
 
-def predict_rows(
+def columns_for(
     portable: PortableModel, table: Table, *, trust_units: bool = False
-) -> tuple[Floats, Predicted]:
-    """As float64, so that the text is the very number in the map, on the same side of the cut."""
+) -> tuple[Columns, list[str]]:
+    """The columns that the model needs, under its predictors' names."""
     if portable.field_alone:
         table = table.extended({BLANK: partial(pa.repeat, "0", len(table))})
     bound, notes = _bind(_wanted(portable, table.columns), table.columns, "column")
     columns = read_columns(table, {bound[one.name]: one for one in portable.needed})
     if not trust_units:
         refuse_other_values(portable.needed, columns, portable.experience.columns, "Column")
+    return columns, notes
+
+
+def predict_rows(
+    portable: PortableModel, table: Table, *, trust_units: bool = False
+) -> tuple[Floats, Predicted]:
+    """As float64, so that the text is the very number in the map, on the same side of the cut."""
+    columns, notes = columns_for(portable, table, trust_units=trust_units)
     missing = np.isnan(list(columns.values()))
     empty = missing.all(axis=0)
     portable, inputs, form_notes = form_for_table(portable, table, columns)

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from rangecast.errors import InputError
-from rangecast.geo.formulas import Formula
 from rangecast.geo.reading import Layer, blank_layer
-from rangecast.geo.stack import Rule, Stack
+from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.model import Model
 from rangecast.workflow import outputs
 from rangecast.workflow.comparison import read_result
+from rangecast.workflow.derived_maps import where_mapped
 from rangecast.workflow.explanation import Explanation, explainer_of
 from rangecast.workflow.landscape import sample_cells
 from rangecast.workflow.model_file import PortableModel, load_model
@@ -69,8 +69,7 @@ class Result:
         layers = [blank_layer(mapped.grid)] if self.portable.field_alone else layers
         whole = environment(layers, self.spec, mapped.grid.crs)
         stack = whole.stack(np.array(self.summary.map.period, int))
-        rule = Rule(Formula("mapped >= 0"), [replace(mapped, name="mapped")])
-        return Stack(stack.layers, mapped.grid, rule=rule)
+        return where_mapped(stack.layers, mapped)
 
     def require_own(self, stack: Stack) -> None:
         """Refuse layers that do not give the result's own map."""

@@ -53,6 +53,10 @@ _FACTORS = (
 )
 
 
+def is_temperature(name: str) -> bool:
+    return bool(_TEMPERATURE.fullmatch(name_key(name)))
+
+
 def _could_be_celsius(values: Floats) -> bool:
     return bool(_CELSIUS[0] <= values.min() and values.max() <= _CELSIUS[1])
 
@@ -170,7 +174,7 @@ class _Fit:
 def _impossible_temperatures(fits: dict[str, _Fit]) -> dict[str, _Change]:
     """Temperatures have limits on Earth. Tenths of a degree near 0 °C lie within them too, so
     only all of them together show that they are in degrees."""
-    named = {name: fit for name, fit in fits.items() if _TEMPERATURE.fullmatch(name_key(name))}
+    named = {name: fit for name, fit in fits.items() if is_temperature(name)}
     if all(_could_be_celsius(fit.known) for fit in named.values()):
         return {
             name: fit.change for name, fit in named.items() if not _could_be_celsius(fit.values)

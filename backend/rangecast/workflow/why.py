@@ -5,22 +5,26 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field
 from rasterio.windows import Window
+from scipy.special import expit, logit
 
-from rangecast.arrays import Columns
+from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84
-from rangecast.geo.grid import OUTSIDE
+from rangecast.geo.grid import OUTSIDE, Grid
 from rangecast.geo.stack import Stack
-from rangecast.intake.layers import read_layers
 from rangecast.intake.locating import cells_of
 from rangecast.sdm.explain.players import PLACE
 from rangecast.sdm.novelty.similarity import Similarity
 from rangecast.sdm.quantities import INTERVAL_LEVEL, LOWER, UPPER
 from rangecast.sdm.refits import credible_limits
-from rangecast.workflow import reasons
+from rangecast.sdm.targets import Scale
+from rangecast.workflow import outputs, reasons
 from rangecast.workflow.explanation import player_label
+from rangecast.workflow.overlap import stack_of
 from rangecast.workflow.quantity_maps import CLASSES, quantities_of
 from rangecast.workflow.results import Result
+
+_EDGE = 1e-7
 
 
 class Interval(BaseModel):
@@ -44,7 +48,7 @@ class Why(BaseModel):
     sentence: str
     certainty: str = Field(description="Its conformal class.")
     interval: Interval | None = Field(
-        description="From bootstrap refits, BART's posterior, or quantiles of amounts."
+        description="From bootstrap refits, a posterior, or quantiles of amounts."
     )
     fold_spread: tuple[float, float] = Field(
         description="The lowest and highest of the folds' fits. It is too narrow for an interval."
@@ -105,7 +109,7 @@ def why_at(result: Result, stack: Stack, x: float, y: float, bootstrap: Path | N
             event=event,
         ),
         certainty=certainty.classes[certainty.code_of(chance)].label,
-        interval=_interval(result, inputs, x, y, bootstrap),
+        interval=_interval(result, stack, inputs, (x, y), bootstrap),
         fold_spread=(min(by_fold), max(by_fold)),
         extrapolation=index > limit,
         dissimilarity=index / limit if limit and np.isfinite(index) else None,
@@ -126,15 +130,44 @@ def _likeliest(result: Result, inputs: Columns) -> str | None:
     return quantity.classes[int(quantities_of(result.portable, quantity, inputs)[CLASSES][0]) - 1]
 
 
+def _maps_at(paths: list[Path], place: tuple[float, float]) -> tuple[Floats, Grid] | None:
+    if not all(path.is_file() for path in paths):
+        return None
+    stack = stack_of({path.stem: path for path in paths})
+    found = _cell_values(stack, *place)
+    return found and (np.array([found[0][path.stem][0] for path in paths], float), stack.grid)
+
+
+def _moved(limits: Floats, start: float, end: float, scale: Scale | None) -> Floats:
+    """The limits around `start`, moved on the model's link to lie around `end`."""
+    values = np.array([start, end, *limits])
+    if scale:
+        linked = scale.logit_of(values.clip(_EDGE) if scale.link == "log" else values)
+    else:
+        linked = logit(values.clip(_EDGE, 1 - _EDGE))
+    moved = np.asarray(expit(linked[2:] + linked[1] - linked[0]))
+    return scale.amount(moved) if scale else moved
+
+
 def _interval(
-    result: Result, inputs: Columns, x: float, y: float, bootstrap: Path | None
+    result: Result,
+    stack: Stack,
+    inputs: Columns,
+    place: tuple[float, float],
+    bootstrap: Path | None,
 ) -> Interval | None:
-    paths = [bootstrap / f"{name}.tif" for name in (LOWER, UPPER)] if bootstrap else []
-    if paths and paths[0].is_file():
-        layers = [read_layers(path)[0] for path in paths]
-        if found := _cell_values(Stack(layers, layers[0].grid), x, y):
-            low, high = (float(found[0][name][0]) for name in (LOWER, UPPER))
+    names, explained = (LOWER, UPPER, "faded"), result.portable.explained
+    if bootstrap and (found := _maps_at([bootstrap / f"{name}.tif" for name in names], place)):
+        (low, high, merged), grid = found
+        if grid.resolution == stack.grid.resolution:
             return Interval(low=low, high=high, method="bootstrap refits")
+        # Merged cells have other conditions, so their own limits could miss this prediction.
+        here = float(explained.values(inputs)[0])
+        low, high = _moved(np.array([low, high]), merged, here, explained.scale)
+        return Interval(low=low, high=high, method="bootstrap refits of merged cells, recentred")
+    ends = [result.folder / file.name for file in outputs.SUITABILITY_INTERVAL[::2]]
+    if found := _maps_at(ends, place):
+        return Interval(low=found[0][0], high=found[0][1], method="the posterior")
     if (quantity := result.portable.quantity) and quantity.scale:
         found_there = quantities_of(result.portable, quantity, inputs)
         low, high = (float(found_there[name][0]) for name in (LOWER, UPPER))

@@ -32,10 +32,10 @@ from rangecast.server.site import Site
 from rangecast.workflow.analyses.running import require_possible
 from rangecast.workflow.outputs import GEOTIFF
 from rangecast.workflow.products import MANIFEST
-from rangecast.workflow.projection.running import check_projection
+from rangecast.workflow.projection.cost import cost_of
+from rangecast.workflow.projection.running import plans_for
 
 router = APIRouter(tags=["Analyses"])
-_BYTES_PER_SCENARIO_CELL = 12
 # Larger maps are coarsened, unless the user says otherwise.
 _MOST_UNASKED_CELLS = 20_000_000
 _QUICK_CELLS = 1_000_000
@@ -46,7 +46,7 @@ def _checked(
 ) -> tuple[schemas.Asked, int, int]:
     """What will be done, on about how many cells, and the most bytes that it will keep."""
     with site.transaction() as db:
-        subject = service.subject_of(site, db, of)
+        subject = service.subject_of(site, db, of, asked)
     cells = subject.present.grid.width * subject.present.grid.height if subject.present else 0
     if not isinstance(asked, schemas.ProjectionRequest):
         if subject.result:
@@ -55,11 +55,10 @@ def _checked(
         return asked, cells, cells * (50 + 5 * len(subject.portable.predictors))
     with site.transaction() as db:
         scenarios = service.scenarios_of(site, db, of.project_id, asked.scenarios)
-    check_projection(subject.portable.for_projection().needed, subject.present, scenarios, asked)
-    grids = (one.layers[0].grid for one in scenarios)
-    cells += sum(max(cells, grid.width * grid.height) for grid in grids)
+    plans = plans_for(subject.portable, subject.present, scenarios, asked)
+    cost = cost_of(subject.portable, subject.present, plans)
     names = [one.name for one in scenarios]
-    return asked.model_copy(update={"scenarios": names}), cells, cells * _BYTES_PER_SCENARIO_CELL
+    return asked.model_copy(update={"scenarios": names}), cost.cells, cost.result_bytes
 
 
 def _submit(

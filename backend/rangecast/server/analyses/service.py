@@ -1,5 +1,6 @@
 """What an analysis works on, and what it found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,6 @@ from sqlalchemy.orm import Session
 from rangecast.errors import InputError, listing
 from rangecast.geo.reading import Layer
 from rangecast.geo.stack import Stack
-from rangecast.intake.names import matches
 from rangecast.server.analyses import schemas
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.jobs import queue
@@ -26,7 +26,7 @@ from rangecast.server.storage import discard
 from rangecast.server.tiles.legends import maps_of
 from rangecast.workflow import outputs
 from rangecast.workflow.model_file import PortableModel, load_model
-from rangecast.workflow.prediction import stack_for
+from rangecast.workflow.prediction import spellings, stack_for
 from rangecast.workflow.products import MANIFEST, Product
 from rangecast.workflow.projection.results import ProjectionResult
 from rangecast.workflow.projection.scenarios import Scenario
@@ -44,19 +44,25 @@ class Subject:
     portable: PortableModel
     present: Stack | None
     result: Result | None = None
+    notes: Sequence[str] = ()
 
 
-def subject_of(site: Site, db: Session, row: Run | ImportedModel) -> Subject:
+def subject_of(
+    site: Site, db: Session, row: Run | ImportedModel, asked: schemas.Asked | None = None
+) -> Subject:
     path = site.storage.path(row, outputs.MODEL.name)
     if isinstance(row, Run):
         result = opened(path.parent)
         return Subject(result.portable, result.present(layers_of_run(site, db, row)), result)
     portable, present = load_model(path).for_projection(), present_layers(db, row.project_id)
-    found = {name for one in portable.predictors for name in matches(one.name, present)}
-    if not all(matches(one.name, found) for one in portable.needed):
-        return Subject(portable, None)
+    found = {name for one in portable.predictors for name in spellings(one.name, [*present])}
+    if missing := [one.name for one in portable.needed if not spellings(one.name, [*found])]:
+        note = f"There is no change map, as the project has no present layer {listing(missing)}."
+        return Subject(portable, None, notes=[note])
     layers = [as_layer(site, present[name]) for name in sorted(found)]
-    return Subject(portable, stack_for(portable, layers)[0])
+    trusted = isinstance(asked, schemas.ProjectionRequest) and asked.trust_units
+    stack, notes = stack_for(portable, layers, trust_units=trusted)
+    return Subject(portable, stack, notes=notes)
 
 
 def scenarios_of(

@@ -27,7 +27,7 @@ def execute(attempt: Attempt) -> Callable[[Session], None]:
     def load(db: Session) -> tuple[StoredAnalysis, Run | ImportedModel, service.Subject]:
         row = db.scalars(sa.select(StoredAnalysis).filter_by(job_id=attempt.job.id)).one()
         of = db.get_one(Run, row.run_id) if row.run_id else db.get_one(ImportedModel, row.model_id)
-        return row, of, service.subject_of(site, db, of)
+        return row, of, service.subject_of(site, db, of, asked)
 
     row, of, subject = patiently(site, load)
     require_disk(site, 2 * row.size)
@@ -45,6 +45,7 @@ def execute(attempt: Attempt) -> Callable[[Session], None]:
                 folder,
                 threads=threads,
                 progress=attempt.progress,
+                notes=subject.notes,
             )
     elif subject.result and isinstance(of, Run):
         study = partial(study_of, site, of)

@@ -43,6 +43,10 @@ from rangecast.workflow.study import Study
 LIMITS = (0.025, 0.975)
 _SECONDS_PER_PREDICTION = 1.5e-6
 _FADED_AT = 0.2
+_ABOUT_TERMS = (
+    "A refit's spatial term knows nothing of the blocks that it left out, and counts others twice. "
+    "Near the records, the limits therefore describe the term poorly, and can miss the map."
+)
 
 
 def refit(
@@ -111,9 +115,12 @@ def uncertainty(
             f"the range is between {wording.km2(low)} and {wording.km2(high)}. On average "
             f"{np.nan_to_num(share):.0%} of it lies outside the area of applicability."
         )
-    return Product(
-        headline=headline, notes=drawing.notes, maps=drawing.maps, charts=charts, tables=tables
-    )
+    notes = drawing.notes + [_ABOUT_TERMS] * (bool(refits) and _has_field(result))
+    return Product(headline=headline, notes=notes, maps=drawing.maps, charts=charts, tables=tables)
+
+
+def _has_field(result: Result) -> bool:
+    return result.spec.spatial.wanted or (result.folder / outputs.FIELD.name).is_file()
 
 
 def _held_out(result: Result) -> Scored:
@@ -147,7 +154,10 @@ def _maps(
         drawing.add("in_range", "Share of refits that call it suitable", palette="ylgn")
     drawing.add("conformal", f"Sure at the {certainty.level:.0%} level", classes=certainty.legend)
     drawing.add("entropy", "Entropy of the prediction (bits)", palette="magma_r")
-    if several := len(model.members) > 1 and not portable.quantity:
+    # A spatial term adds to the model, and predicts nothing alone.
+    termed = drawing.result.spec.spatial.wanted
+    members = [one for one in model.members if not (termed and one.placed)]
+    if several := len(members) > 1 and not portable.quantity:
         drawing.add("members", "Standard deviation among members", **spread)
     row = {name: values[:1] for name, values in (seen.columns | seen.place).items()}
     if credible_limits(model, row) is not None:
@@ -163,7 +173,7 @@ def _maps(
             values["faded"] = explained.scale.amount(explained.predict(columns, memo))
         areas = [kind == code for code in range(len(certainty.classes))]
         if several:
-            alone = [member.predict(columns, memo) for member in model.members]
+            alone = [member.predict(columns, memo) for member in members]
             values["members"] = np.std(alone, axis=0, ddof=1)
         if (limits := credible_limits(model, columns)) is not None:
             values["credible_lower"], values["credible_upper"] = limits

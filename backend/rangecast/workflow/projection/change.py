@@ -41,14 +41,17 @@ class Tally:
     def change(self) -> Change:
         km2 = self.km2
         before = km2["loss"] + km2["stable"]
-        gains = {"none": 0.0} | {key: km2[key] for key in ("limited", "unlimited") if key in km2}
+        ranges = {"none": self.area("stable")} | {
+            key: self.area(key, "stable") for key in ("limited", "unlimited") if key in km2
+        }
         return Change(
             present_km2=before,
             gain=self.area("gain"),
             loss=self.area("loss"),
             stable=self.area("stable"),
             percent=100 * (km2["gain"] - km2["loss"]) / before if before else None,
-            km2_by_dispersal={key: gain + km2["stable"] for key, gain in gains.items()},
+            km2_by_dispersal={key: one.km2 for key, one in ranges.items()},
+            extrapolated_by_dispersal={key: one.extrapolated for key, one in ranges.items()},
             shift=self._shift(),
             present_only_km2=km2["present_only"],
             present_only_range_km2=km2["present_only_range"],

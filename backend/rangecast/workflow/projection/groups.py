@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from rangecast.geo.cog import cog_writer
+from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
 from rangecast.geo.reading import Reader
 from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.progress import Progress
-from rangecast.workflow.outputs import RANGE, SUITABILITY
+from rangecast.workflow.outputs import APPLICABILITY, RANGE, SUITABILITY
 from rangecast.workflow.projection.results import GroupResult, ScenarioResult
 from rangecast.workflow.projection.scenarios import PRESENT, folder_names
 
@@ -49,22 +49,25 @@ def write_group(
     members: Sequence[Path], like: Stack, folder: Path, threads: int, progress: Progress
 ) -> float:
     """Maps of the cells that every member has. Returns the largest spread."""
-    layers = [
-        [read_layers(member / file.name)[0] for file in (SUITABILITY, RANGE)] for member in members
-    ]
+    read = SUITABILITY, RANGE, APPLICABILITY
+    layers = [[read_layers(member / file.name)[0] for file in read] for member in members]
     windows, count, largest = like.windows(), len(members), 0.0
     with ExitStack() as files:
         writers = [
             files.enter_context(cog_writer(folder / f"{name}.tif", like, name, threads=threads))
             for name in GROUP_MAPS
         ]
+        write_inside = files.enter_context(
+            cog_writer(folder / APPLICABILITY.name, like, "applicability", dtype="uint8")
+        )
         for done, window in enumerate(windows, 1):
-            votes, mean, squares = np.zeros((3, window.height, window.width))
+            votes, inside, mean, squares = np.zeros((4, window.height, window.width))
             # One member at a time (Welford's method), so that their number costs no memory.
-            for seen, pair in enumerate(layers, 1):
+            for seen, own in enumerate(layers, 1):
                 with closing(Reader(like.grid)) as reader:
-                    value, in_range = (reader.read(layer, window) for layer in pair)
+                    value, in_range, applicable = (reader.read(layer, window) for layer in own)
                 votes += in_range
+                inside += applicable
                 step = value - mean
                 mean += step / seen
                 squares += step * (value - mean)
@@ -72,5 +75,7 @@ def write_group(
             largest = max(largest, float(np.nan_to_num(spread).max()))
             for write, values in zip(writers, (votes / count, mean, spread), strict=True):
                 write(window, values.astype(np.float32))
+            in_all = np.where(np.isnan(mean), BYTE_NO_DATA, inside == count)
+            write_inside(window, in_all.astype(np.uint8))
             progress(done / len(windows))
     return largest

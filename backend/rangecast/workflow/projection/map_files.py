@@ -74,6 +74,7 @@ def group_maps(
             group=group.label,
             palette=palette,
             high=high,
+            applicability=f"{group.folder}/{APPLICABILITY.name}",
         )
         for name, title, palette, high in (
             ("agreement", "Share of climate models that have it in the range", "cividis", 1),

@@ -1,5 +1,6 @@
 """Which layers each scenario is mapped from, and on which grid. Nothing here needs a model."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,8 +15,10 @@ from rangecast.geo.stack import Stack
 from rangecast.intake.layers import align
 from rangecast.intake.names import bind
 from rangecast.intake.predictors import Predictor
+from rangecast.spelling import name_key
 from rangecast.workflow.prediction import bound_layers, refuse_worded_classes, spellings
-from rangecast.workflow.projection.scenarios import Scenario, require_usable_names
+from rangecast.workflow.projection import mismatches
+from rangecast.workflow.projection.scenarios import Scenario, by_time, require_usable_names
 from rangecast.workflow.projection.settings import Projection
 from rangecast.workflow.units import Probe, refuse_changed_units, refuse_other_units
 
@@ -44,6 +47,7 @@ def plan_scenarios(
     """`optional` predictors are those that the model dropped."""
     if not scenarios:
         raise InputError("There is no scenario to project to. Add one (--scenario).")
+    scenarios = by_time(scenarios)
     require_usable_names([one.name for one in scenarios])
     refuse_worded_classes(predictors)
     known = [one.name for one in (*predictors, *optional)]
@@ -106,6 +110,7 @@ class _Planner:
         comparable = (own.grid.crs is None) == (present.grid.crs is None)
         found = self.probe.read(own.layers) if comparable else {}
         self._check_units(own, found)
+        notes += mismatches.pattern_notes(self.probe.values, self._numbers(found))
         covered = float((~np.isnan(list(found.values())).any(axis=0)).mean()) if found else 0
         layers = [*own.layers, *(layer for name in held for layer in present.by_name[name])]
         if held:
@@ -153,6 +158,13 @@ class _Planner:
                 "(--hold-missing)"
                 + ("." if self.probe else ", which needs the present layers (--layers).")
             )
+        used = {layer for one in changing for layer in spellings(one.name, names)}
+        for name in missing:
+            if alike := [one for one in names if one not in used and _contains(one, name)]:
+                raise InputError(
+                    f"It has no layer “{name}”, but has {listing(alike)}. Rename the one that is "
+                    f"meant, or keep the present values all the same (--hold {name})."
+                )
         if not changing:
             raise InputError("All of its layers are held, so nothing changes. Hold fewer (--hold).")
         return changing, held
@@ -164,10 +176,32 @@ class _Planner:
             one for one in self.predictors if one.kind == "continuous" and one.name in own.by_name
         ]
         now = self.probe.values if self.probe else {}
+        mismatches.refuse_swapped(now, self._numbers(found))
         if unpaired := [
             one for one in continuous if not refuse_changed_units(one.name, now, found)
         ]:
             refuse_other_units(unpaired, own, self.training or now)
+        for one in self.predictors:
+            if one.name in found and one.kind == "categorical":
+                mismatches.refuse_recoded(one.name, now[one.name], found[one.name])
+            elif one.name in found:
+                mismatches.refuse_false_temperature(one.name, now[one.name], found[one.name])
+
+    def _numbers(self, found: Columns) -> Columns:
+        """The continuous layers that the present has too."""
+        now = self.probe.values if self.probe else {}
+        return {
+            one.name: found[one.name]
+            for one in (*self.predictors, *self.optional)
+            if one.kind == "continuous" and one.name in found and one.name in now
+        }
+
+
+def _contains(layer: str, predictor: str) -> bool:
+    """As `bio_1_2050` does `bio1`, and `bio12` does not."""
+    words = re.findall(r"\d+|[^\W\d_]+", layer)
+    runs = (words[start:end] for end in range(len(words) + 1) for start in range(end))
+    return any(name_key(" ".join(run)) == name_key(predictor) for run in runs)
 
 
 def _with_crs_of(present: Stack, own: Stack, notes: list[str]) -> Stack:

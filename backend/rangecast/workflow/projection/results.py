@@ -29,6 +29,7 @@ class Change(BaseModel):
     stable: Expanse
     percent: float | None = Field(description="Net change; null if there is no present range.")
     km2_by_dispersal: dict[str, float] = Field(description="The future range under each.")
+    extrapolated_by_dispersal: dict[str, float] = Field({}, description="The share of each.")
     shift: Shift | None
     present_only_km2: float = Field(description="Mapped at present, without data in the scenario.")
     present_only_range_km2: float = Field(description="The present range there: fate unknown.")

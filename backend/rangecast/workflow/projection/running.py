@@ -1,14 +1,16 @@
 """Projecting a model to scenarios, into a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rangecast.geo.stack import Stack
+from rangecast.intake.layers import read_layers
 from rangecast.intake.predictors import Predictor
 from rangecast.progress import SILENT, Progress
 from rangecast.report.projection_charts import projection_charts
+from rangecast.workflow.derived_maps import where_mapped
 from rangecast.workflow.mapping import MapTotals
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.outputs import RANGE, SUITABILITY
@@ -16,6 +18,7 @@ from rangecast.workflow.overlap import overlap_of, stack_of
 from rangecast.workflow.prediction import novelty_notes
 from rangecast.workflow.products import MapFile
 from rangecast.workflow.projection import wording
+from rangecast.workflow.projection.cost import Cost, cost_of, require_room
 from rangecast.workflow.projection.dispersal import write_reach
 from rangecast.workflow.projection.groups import groups_of, write_group
 from rangecast.workflow.projection.map_files import group_maps, scenario_maps
@@ -31,7 +34,7 @@ from rangecast.workflow.projection.scenarios import PRESENT, Scenario, describe,
 from rangecast.workflow.projection.settings import Projection
 from rangecast.workflow.quantity_maps import styles_of, write_quantities
 
-__all__ = ["ProjectionResult", "ScenarioResult", "check_projection", "project"]
+__all__ = ["ProjectionResult", "ScenarioResult", "check_projection", "plans_for", "project"]
 
 
 def check_projection(
@@ -45,6 +48,23 @@ def check_projection(
     return shared_notes(plans, [plan.notes for plan in plans])
 
 
+def plans_for(
+    portable: PortableModel,
+    present: Stack | None,
+    scenarios: Sequence[Scenario],
+    settings: Projection,
+) -> list[Plan]:
+    free = portable.for_projection()
+    return plan_scenarios(
+        free.needed,
+        present,
+        scenarios,
+        settings,
+        optional=[one for one in free.predictors if one not in free.needed],
+        training=free.experience.columns,
+    )
+
+
 def project(
     portable: PortableModel,
     present: Stack | None,
@@ -54,18 +74,17 @@ def project(
     *,
     threads: int = 1,
     progress: Progress = SILENT,
+    announce: Callable[[Cost], None] | None = None,
+    notes: Sequence[str] = (),
 ) -> ProjectionResult:
     """Write the maps and `analysis.json` into `out`, which should be new or empty."""
     free = portable.for_projection()
-    plans = plan_scenarios(
-        free.needed,
-        present,
-        scenarios,
-        settings,
-        optional=[one for one in free.predictors if one not in free.needed],
-        training=free.experience.columns,
-    )
+    plans = plans_for(free, present, scenarios, settings)
     out.mkdir(parents=True, exist_ok=True)
+    cost = cost_of(free, present, plans)
+    require_room(cost, out)
+    if announce:
+        announce(cost)
     work = _Work(free, settings, out, threads)
     mapping, now, baseline = progress.part(0, 0.9), None, None
     steps = [
@@ -92,7 +111,7 @@ def project(
         )
         largest = write_group(members, present, work.folder(group.folder), threads, step)
         maps += group_maps(f"g{index + 1}", group, present.grid.lonlat_bounds, largest)
-    notes = shared_notes(plans, [one.notes for one in results])
+    notes = [*notes, *shared_notes(plans, [one.notes for one in results])]
     if portable.placeless:
         notes.insert(
             0,
@@ -102,13 +121,15 @@ def project(
         )
     present_range = now.range if now else None
     result = ProjectionResult(
-        headline=wording.headline(results, settings),
+        headline=wording.headline(
+            results, settings, free.quantity.event if free.quantity else "presence"
+        ),
         notes=notes,
         maps=maps,
         charts=projection_charts(
             present_range.km2 if present_range else None, [one.model_dump() for one in results]
         ),
-        tables=wording.tables(results, groups),
+        tables=wording.tables(results, groups, present_range),
         threshold=free.model.threshold,
         present=now,
         scenarios=results,
@@ -138,6 +159,7 @@ class _Work:
     def quantity(self, stack: Stack, folder: Path, progress: Progress) -> None:
         if quantity := self.portable.quantity:
             main = list(styles_of(quantity))[:1]
+            stack = where_mapped(stack.layers, read_layers(folder / SUITABILITY.name)[0])
             write_quantities(self.portable, quantity, stack, folder, self.threads, progress, main)
 
     def present(

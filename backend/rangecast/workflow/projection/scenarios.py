@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rangecast.errors import InputError, listing
 from rangecast.geo.reading import Layer
 from rangecast.intake.formats.layer_files import SUFFIXES, layer_files, layers_in
+from rangecast.intake.periods import Time, Timeline
 from rangecast.spelling import name_key, tidy
 
 MOST_SCENARIOS = 200
@@ -56,6 +57,23 @@ def describe(name: str) -> Description:
     model = " ".join(word for word in words if word and not _PACKAGING.fullmatch(word)) or None
     label = ", ".join(filter(None, (model, pathway, period)))
     return Description(label, model, pathway, period, year)
+
+
+def by_time(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """A scenario for each time that the layers have. Layers without one serve all."""
+    split = []
+    for one in scenarios:
+        timeline = Timeline.of(one.layers, Time())
+        times: dict[str, list[Layer]] = {}
+        for name, slices in timeline.series.items():
+            for layer in slices:
+                time = layer.name.rpartition("@")[2]
+                times.setdefault(time, []).append(replace(layer, name=name))
+        split += [
+            Scenario(one.name + f" {time}" * (len(times) > 1), [*timeline.fixed, *layers])
+            for time, layers in times.items()
+        ] or [one]
+    return split
 
 
 def folder_names(names: Sequence[str], taken: Sequence[str] = (PRESENT,)) -> list[str]:

@@ -1,6 +1,6 @@
 """How scenarios are mapped and compared with the present."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -45,6 +45,15 @@ class Projection(Settings):
         description="Go on although a layer seems to be in other units.",
     )
     extent: Annotated[str, OneOf(EXTENTS)] = Field("auto", title="Extent")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_distance_means_limited(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if type(km := given.get("dispersal")) in (int, float):
+            return given | {"dispersal": "limited" if km else "none", "dispersal_km": km or None}
+        return {"dispersal": "limited"} | given if given.get("dispersal_km") else given
 
     @model_validator(mode="after")
     def _limited_has_a_distance(self) -> Self:

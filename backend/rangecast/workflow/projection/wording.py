@@ -13,13 +13,15 @@ def _span(values: Sequence[float]) -> str:
     return low if low == high else f"{low.removesuffix(' km²')} to {high}"
 
 
-def headline(scenarios: Sequence[ScenarioResult], settings: Projection) -> str:
+def headline(scenarios: Sequence[ScenarioResult], settings: Projection, event: str) -> str:
+    """`event` is what the range is drawn for."""
+    subject = "the range" + f" of {event}" * (event != "presence")
     compared = [one for one in scenarios if one.change]
     shown = compared or scenarios
     under = f"Under {shown[0].label}" if len(shown) == 1 else f"Across {len(shown)} scenarios"
     if not (ranges := [one.range for one in shown if one.range]):
-        return f"{under}, the range is mapped. Without a CRS there are no areas in km²."
-    text = f"{under}, the range is {_span([one.km2 for one in ranges])}"
+        return f"{under}, {subject} is mapped. Without a CRS there are no areas in km²."
+    text = f"{under}, {subject} is {_span([one.km2 for one in ranges])}"
     if changes := [one.change for one in compared if one.change]:
         percents = sorted(round(one.percent) for one in changes if one.percent is not None)
         ends = dict.fromkeys(f"{one:+}%".replace("-", "−") for one in percents[:1] + percents[-1:])
@@ -53,7 +55,10 @@ def gap_notes(change: Change) -> list[str]:
     return notes
 
 
-def tables(scenarios: Sequence[ScenarioResult], groups: Sequence[GroupResult]) -> list[Listing]:
+def tables(
+    scenarios: Sequence[ScenarioResult], groups: Sequence[GroupResult], present: Expanse | None
+) -> list[Listing]:
+    today = f" Of the present range, {present.extrapolated:.0%} lies there." if present else ""
     changes = [(one, one.change) for one in scenarios if one.change]
     listings = [
         Listing(
@@ -67,17 +72,13 @@ def tables(scenarios: Sequence[ScenarioResult], groups: Sequence[GroupResult]) -
             id="dispersal",
             title="The range under each assumption about dispersal",
             caption="Suitable places count only if the species can reach them.",
-            rows=[
-                {"Scenario": one.label}
-                | {f"{DISPERSALS[k].label} (km²)": v for k, v in change.km2_by_dispersal.items()}
-                for one, change in changes
-            ],
+            rows=[{"Scenario": one.label} | _by_dispersal(change) for one, change in changes],
         ),
         Listing(
             id="extrapolation",
             title="How much is extrapolated",
             caption="The share of each area whose conditions under the scenario lie outside the "
-            "area of applicability. The model's test says nothing about it.",
+            "area of applicability. The model's test says nothing about it." + today,
             rows=[
                 {
                     "Scenario": one.label,
@@ -100,6 +101,7 @@ def tables(scenarios: Sequence[ScenarioResult], groups: Sequence[GroupResult]) -
                     "Mean (km²)": group.mean_km2,
                     "Lowest (km²)": group.lowest_km2,
                     "Highest (km²)": group.highest_km2,
+                    "Extrapolated, of the mean (%)": _pooled_percent(group, scenarios),
                 }
                 for group in groups
             ],
@@ -110,6 +112,21 @@ def tables(scenarios: Sequence[ScenarioResult], groups: Sequence[GroupResult]) -
 
 def _percent(area: Expanse) -> float | None:
     return 100 * area.extrapolated if area.km2 else None
+
+
+def _by_dispersal(change: Change) -> Row:
+    row: Row = {}
+    for key, size in change.km2_by_dispersal.items():
+        area = Expanse(km2=size, extrapolated=change.extrapolated_by_dispersal[key])
+        label = DISPERSALS[key].label
+        row |= {f"{label} (km²)": size, f"{label}, extrapolated (%)": _percent(area)}
+    return row
+
+
+def _pooled_percent(group: GroupResult, scenarios: Sequence[ScenarioResult]) -> float | None:
+    ranges = [one.range for one in scenarios if one.range and one.name in group.scenarios]
+    total = sum(one.km2 for one in ranges)
+    return 100 * sum(one.km2 * one.extrapolated for one in ranges) / total if total else None
 
 
 def _scenario_row(one: ScenarioResult) -> Row:
