@@ -129,6 +129,7 @@ def test_the_model_file_needs_no_bias_layer_and_serves_every_analysis(world, res
 def test_without_layers_the_field_alone_draws_a_map(world, tmp_path):
     summary = run_study(study(world, ("survey", "counts"), layers=False), tmp_path)
     assert 0 < summary.range_km2 < summary.map.mapped_km2
+    assert summary.extrapolated_share is None
     cells = world[0].cells.astype(float)
     x, y = WEST + 1000 * cells[:, -2], SOUTH + 1000 * cells[:, -1]
     places = Transformer.from_crs(CRS, 4326, always_xy=True).transform(x, y)
@@ -177,7 +178,8 @@ def test_setophaga(shared, tmp_path, capsys):
     summary, sources = command(shared / "data/setophaga", ("bba.csv", "bbs.csv"), tmp_path, 25)
     assert [one[:2] for one in sources] == [("presence_absence", 5165), ("counts", 45)]
     assert summary.performance.auc > 0.8
-    assert all(text in " ".join(summary.warnings) for text in ("(1,283)", "zero-truncated"))
+    said = " ".join(summary.warnings)
+    assert all(text in said for text in ("(1,283)", "zero-truncated", "predicted worse"))
     app(["show", str(tmp_path)], standalone_mode=False)
     assert "Integrated, alone and pooled" in capsys.readouterr().out
 

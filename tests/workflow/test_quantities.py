@@ -17,7 +17,7 @@ from rangecast.sdm.quantity_scores import multiclass_sedi
 from rangecast.sdm.targets import Scale
 from rangecast.workflow.analyses.running import analyse
 from rangecast.workflow.analyses.settings import Uncertainty
-from rangecast.workflow.independent import score_independently
+from rangecast.workflow.independent import _for_the_response, score_independently
 from rangecast.workflow.model_file import load_model
 from rangecast.workflow.prediction import predict_layers, predict_rows, predict_table
 from rangecast.workflow.projection.running import project
@@ -302,6 +302,17 @@ def test_an_independent_test_finds_the_models_own_columns(run, tmp_path):
     out = run(path, records={"response": "y", "effort_column": "minutes"}, **LINE)[1]
     again = score_independently(load_model(out), Inputs(read_table(path)), Spec(), out)
     assert again.quantity.total_ratio == pytest.approx(1, abs=0.1)
+
+    sites = pd.read_csv(out / "sites.csv").dropna(subset="held_out_expected")
+    assert sites["held_out_expected"].sum() == pytest.approx(sites["observed"].sum(), rel=0.3)
+    errors = sites["observed"] - sites["held_out_expected"]
+    assert stats.spearmanr(errors, sites["residual"])[0] > 0.95
+
+    seen = columns | {"y": [1, 1, 3] * 100}
+    spec = _for_the_response(
+        load_model(out), Spec(), Inputs(read_table(write_csv(tmp_path / "seen.csv", **seen)))
+    )
+    assert spec.records.response_type == "presence"
 
 
 def test_numbers_that_may_be_codes_are_pointed_out(tmp_path):

@@ -58,7 +58,7 @@ def read_parts(
     for at, (table, response) in enumerate(
         zip(tables, chain(responses, repeat(None)), strict=False)
     ):
-        own = _as_far_as_they_fit(options, table) if at else options
+        own = _as_far_as_they_fit(options, table) if at else _for_the_first(options, tables)
         parts.append(
             read_records(table, own.model_copy(update={"response": response or own.response}))
         )
@@ -86,6 +86,18 @@ def _as_far_as_they_fit(options: RecordOptions, table: Table) -> RecordOptions:
     ]
     # That the first file has no such column says nothing of this one.
     return options.model_copy(update=dict.fromkeys(absent))
+
+
+def _for_the_first(options: RecordOptions, tables: Sequence[Table]) -> RecordOptions:
+    """A survey's columns can be named whichever file comes first."""
+    elsewhere = [
+        option
+        for option in ("response", "effort_column")
+        if (name := getattr(options, option))
+        and not matches(name, tables[0].columns)
+        and any(matches(name, table.columns) for table in tables[1:])
+    ]
+    return options.model_copy(update=dict.fromkeys(elsewhere))
 
 
 def join_sites(table: Table, sites: Table, column: str | None) -> tuple[Table, str]:
@@ -120,6 +132,12 @@ def join_sites(table: Table, sites: Table, column: str | None) -> tuple[Table, s
 
 def is_survey(records: Records) -> bool:
     return bool((~records.present).sum() >= max(1, STRAY_ZERO_SHARE * records.present.sum()))
+
+
+def has_counted_zeros(records: Records) -> bool:
+    """A survey that often counts one also often counts none. Sightings have only stray zeros."""
+    zeros, ones = ((records.amounts == value).sum() for value in (0, 1))
+    return bool(zeros >= max(1, STRAY_ZERO_SHARE * ones))
 
 
 def _merge(parts: Sequence[Records], options: RecordOptions, groups: Sequence[int]) -> Records:
@@ -264,5 +282,9 @@ def _in_an_earlier_file(
     facts = {"x": records.x.round(5), "y": records.y.round(5), "present": records.present}
     frame = pd.DataFrame(facts | {"species": records.names[0], "file": file, "group": group})
     frame["day"] = np.concatenate([_days(part) for part in parts])
+    tallied = records.response_type in ("counts", "continuous") and has_counted_zeros(records)
+    if tallied:
+        frame["amount"] = records.amounts
     same = frame.groupby([name for name in frame.columns if name != "file"], dropna=False)["file"]
-    return np.asarray(same.transform("min") < file)
+    # Undated visits to a site mostly agree on zeros, so dropping those would raise the mean.
+    return np.asarray((same.transform("min") < file) & ~(tallied & frame["day"].isna()))

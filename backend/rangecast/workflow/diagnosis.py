@@ -116,6 +116,14 @@ def _errors(sample: Sample, plan: Plan, found: Evaluation, procedure: Procedure)
     return np.asarray(errors.clip(*np.nanquantile(errors, (0.01, 0.99))))
 
 
+def site_residuals(sample: Sample, plan: Plan, found: Evaluation, procedure: Procedure) -> Floats:
+    """From −1 to 1. Errors of amounts are the correlogram's, as shares of the largest."""
+    errors = _errors(sample, plan, found, procedure)
+    if procedure.quantity and procedure.quantity.scale:
+        return np.asarray(errors / (np.nanmax(abs(errors)) or 1))
+    return errors
+
+
 def _residuals(
     sample: Sample, plan: Plan, found: Evaluation, procedure: Procedure
 ) -> Residuals | None:

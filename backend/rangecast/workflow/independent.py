@@ -10,7 +10,7 @@ from pydantic import Field
 from rangecast.arrays import Floats, Ints
 from rangecast.errors import InputError, counted
 from rangecast.geo.crs import WGS84
-from rangecast.intake.combining import gather_records
+from rangecast.intake.combining import gather_records, has_counted_zeros
 from rangecast.intake.names import bind, matches
 from rangecast.intake.periods import variable_of
 from rangecast.sdm.evaluation import judge
@@ -77,7 +77,7 @@ def score_independently(
         listed = gather_records(inputs.records, spec.records, inputs.find).species
         if len(listed) > 1 and matches(portable.species, listed):
             spec = spec.changed({"records": {"species": portable.species}})
-    spec = _for_the_response(portable, spec, inputs.records.columns)
+    spec = _for_the_response(portable, spec, inputs)
     study = prepare_study(replace(inputs, predictors=known), spec, threads=threads)
     if study.map_stack and not trust_units:
         training = {bound[name]: values for name, values in portable.training.items()}
@@ -119,6 +119,10 @@ def score_independently(
         for name, values in columns.items()
         if np.isnan(values).all()
     ]
+    theirs = study.modelled and study.modelled.effort_column
+    ours = portable.quantity and portable.quantity.effort_column
+    if ours and theirs and not matches(ours, [theirs]):
+        notes.append(f"“{theirs}” was taken to be in the unit of the model's effort, “{ours}”.")
     if (portable.output == RELATIVE) != sample.background:
         notes.append(
             "The model and these records differ in whether zeros are surveyed absences, so log "
@@ -139,9 +143,9 @@ def score_independently(
     )
 
 
-def _for_the_response(portable: PortableModel, spec: Spec, columns: list[str]) -> Spec:
+def _for_the_response(portable: PortableModel, spec: Spec, inputs: Inputs) -> Spec:
     """A model of counts can also be tested on presences, but no other can change its response."""
-    quantity, records = portable.quantity, spec.records
+    quantity, records, columns = portable.quantity, spec.records, inputs.records.columns
     if quantity is None:
         return spec.changed({"records": {"response_type": "presence"}})
     own = {"response": quantity.column, "effort_column": quantity.effort_column}
@@ -149,8 +153,13 @@ def _for_the_response(portable: PortableModel, spec: Spec, columns: list[str]) -
         # Columns named as the model's own play the same parts, unless the user says otherwise.
         if name and matches(name, columns) and not (getattr(records, role) or records.species):
             spec = spec.changed({"records": {role: name}})
-    if quantity.event == "presence" or records.response_type != "auto":
+    if records.response_type != "auto":
         return spec
+    if quantity.event == "presence":
+        found = gather_records(inputs.records, spec.records, inputs.find)
+        # Sightings may have a column of the same name, and are still no survey.
+        sighted = found.response and not (records.response or has_counted_zeros(found))
+        return spec.changed({"records": {"response_type": "presence"}}) if sighted else spec
     asked = {"response_type": quantity.kind, "response": records.response or quantity.column}
     return spec.changed({"records": asked})
 

@@ -26,7 +26,7 @@ from rangecast.sdm.refits import fold_models
 from rangecast.sdm.sample import Sample
 from rangecast.workflow import outputs
 from rangecast.workflow.analyses.settings import KINDS
-from rangecast.workflow.diagnosis import assess
+from rangecast.workflow.diagnosis import assess, site_residuals
 from rangecast.workflow.explanation import explain_run
 from rangecast.workflow.fold_outputs import sites_table, write_blocks
 from rangecast.workflow.folding import plan_folds, surveyed_landscape
@@ -214,16 +214,14 @@ def _portable(
 
 
 def _write_sites(outcome: Outcome, path: Path) -> None:
-    found = outcome.evaluation
+    found, sample = outcome.evaluation, outcome.sites.sample
+    judged = judged_on(outcome.plan, sample.judged)
     table = sites_table(outcome.study, outcome.sites, outcome.plan).assign(
         held_out_prediction=found.held_out_prediction.astype(float),
         prediction=found.training.scored.score.astype(float),
-        residual=(outcome.sites.sample.present - found.out_of_fold_prediction.astype(float)).round(
-            4
-        ),
+        residual=site_residuals(sample, judged, found, outcome.modelling.procedure).round(4),
     )
     if quantity := outcome.portable.quantity:
-        sample = outcome.sites.sample
         rows, predicted = held_out_quantities(quantity, found)
         table["observed"] = (
             np.array(quantity.classes)[sample.amounts.astype(int)]
@@ -231,7 +229,9 @@ def _write_sites(outcome: Outcome, path: Path) -> None:
             else sample.amounts
         )
         for name, values in predicted.items():
-            table[f"held_out_{name}"] = pd.Series(values.astype(float)).groupby(rows).mean()
+            # For the row's own effort, as `observed` is.
+            own = values.astype(float) * sample.efforts[rows]
+            table[f"held_out_{name}"] = pd.Series(own).groupby(rows).mean()
     write_table(table, path)
 
 

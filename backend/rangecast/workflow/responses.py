@@ -7,6 +7,7 @@ import numpy as np
 
 from rangecast.errors import InputError, listing
 from rangecast.intake import ebird
+from rangecast.intake.combining import has_counted_zeros
 from rangecast.intake.records import Records
 from rangecast.sdm.quantities import MOST_CLASSES, Kind
 from rangecast.workflow.spec import Spec
@@ -15,6 +16,9 @@ from rangecast.workflow.spec import Spec
 _LEAST_ZERO_SHARE = 0.05
 _DELTA_ZERO_SHARE = 0.5
 _LEAST_PER_CLASS = 5
+# A column that nobody named is effort if it is positive in this share of the rows.
+_LEAST_EFFORT_SHARE = 0.8
+UNCOUNTED_BIRDS = "An X in eBird counts as one bird, so expected counts are low where Xs are many."
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ def settle_response(records: Records, spec: Spec) -> tuple[Records, Spec, Modell
             "(--response-type delta or continuous)."
         )
     records, effort, notes = _with_effort(records, spec, kind)
+    if records.table.about.format == ebird.FORMAT:
+        notes.append(UNCOUNTED_BIRDS)
     rates = records.amounts / records.efforts(effort)
     if rates.min() >= 0 and (rates == 0).mean() >= _LEAST_ZERO_SHARE:
         return records, spec, Modelled(cast(Kind, kind), None, effort, notes)
@@ -62,7 +68,12 @@ def settle_response(records: Records, spec: Spec) -> tuple[Records, Spec, Modell
             f"“{records.response}” has too few zeros for a delta model. Model it as continuous "
             "(--response-type continuous)."
         )
-    if asked == "auto" and kind == "counts" and len(np.unique(amounts)) <= MOST_CLASSES:
+    if asked == "auto" and not (spec.records.response or records.species_columns):
+        notes.append(
+            f"“{records.response}” has few zeros, and was taken as a survey's results. If the rows "
+            "are sightings, say so (--response-type presence)."
+        )
+    elif asked == "auto" and kind == "counts" and len(np.unique(amounts)) <= MOST_CLASSES:
         notes.append(
             f"“{records.response}” was taken as a count. If its numbers are codes, model them as "
             "classes (--response-type classes)."
@@ -76,8 +87,12 @@ def _recognised(records: Records, spec: Spec) -> str:
     if records.classes:
         return "classes"
     zeros, options = records.amounts == 0, spec.records
-    # Tallies without a zero are sightings, unless the user points at them.
-    surveyed = zeros.any() or bool(options.response) or bool(records.species_columns)
+    # Tallies without a survey's zeros are sightings, unless the user points at them.
+    surveyed = (
+        has_counted_zeros(records)
+        or bool(options.response or records.species_columns)
+        or (options.zeros == "absence" and zeros.any())
+    )
     if (
         records.response_type not in ("counts", "continuous")
         or not surveyed
@@ -111,6 +126,18 @@ def _require_suitable(spec: Spec, kind: str) -> None:
         raise InputError("Rebalancing would bias amounts. Remove that step (--recipe).")
 
 
+def passes_for_effort(records: Records, column: str) -> bool:
+    """A few gaps cost their rows, and not the whole offset."""
+    return bool((records.efforts(column) > 0).sum() >= _LEAST_EFFORT_SHARE * len(records))
+
+
+def unused_effort(column: str) -> str:
+    return (
+        f"“{column}” is often 0 or missing, so it was not taken as survey effort. To use it and "
+        "leave those rows out, name it (--effort-column)."
+    )
+
+
 def _with_effort(records: Records, spec: Spec, kind: str) -> tuple[Records, str | None, list[str]]:
     column, named = records.effort_column, bool(spec.records.effort_column)
     if kind not in ("counts", "poisson") or column is None:
@@ -120,11 +147,9 @@ def _with_effort(records: Records, spec: Spec, kind: str) -> tuple[Records, str 
                 "the column out (--effort-column)."
             )
         return records, None, []
-    usable = records.table.numbers(column)[0] > 0
-    if not named and not usable.all():
-        note = f"“{column}” is not positive throughout, so it was not taken as survey effort."
-        return records, None, [note]
-    records = records.without(~usable, "no effort")
+    if not named and not passes_for_effort(records, column):
+        return records, None, [unused_effort(column)]
+    records = records.without(~(records.efforts(column) > 0), "no effort")
     records.require_some()
     # Left among the predictors, it would count twice.
     return (

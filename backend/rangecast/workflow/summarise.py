@@ -60,7 +60,10 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     study, totals, portable = outcome.study, outcome.totals, outcome.portable
     records, performance, mapped = study.records, _performance(outcome), _map(outcome)
     range_km2 = totals.range_km2 if totals and mapped and mapped.crs else None
-    outside = share_of(totals.extrapolated_range_km2, totals.range_km2) if totals else None
+    outside = None
+    # Without layers there is no environment to be outside of.
+    if totals and study.inputs.layers:
+        outside = share_of(totals.extrapolated_range_km2, totals.range_km2)
     held_out = outcome.evaluation.held_out(outcome.sites.sample)
     predictors, null = _predictors(outcome), outcome.assessment.null_models
     residuals = outcome.assessment.residuals

@@ -15,6 +15,8 @@ CELLS = 2000
 # Ever wider cells carry the boundary, which inflates the variance, far from the study area.
 _MARGIN = np.array([1.3, 2, 3.5, 7, 15, 45])
 _MOST_BAND = 2e7
+# Each axis is decomposed as a dense matrix, however narrow the area.
+_MOST_ALONG = 2000
 
 
 def _axis(count: int) -> tuple[Floats, Floats]:
@@ -28,7 +30,7 @@ class Lattice:
         sides = np.ptp(bounds, axis=0)
         self.step = float(step or max(np.sqrt(sides.prod() / CELLS), sides.max() / 200) or 1)
         counts = np.maximum(np.ceil(sides / self.step), 1) + 1
-        if 2 * fields**2 * counts.prod() * counts.min() > _MOST_BAND:
+        if 2 * fields**2 * counts.prod() * counts.min() > _MOST_BAND or counts.max() > _MOST_ALONG:
             raise InputError(
                 f"A field resolution of {self.step:g} km is too fine for an area of "
                 f"{sides[0]:.0f} × {sides[1]:.0f} km. Choose a coarser one, or leave it unset."

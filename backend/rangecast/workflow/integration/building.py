@@ -17,8 +17,9 @@ from rangecast.sdm.integrated.fitting import JointFit
 from rangecast.sdm.integrated.learning import BACKGROUND, Integrand, component_of
 from rangecast.sdm.integrated.sources import Kind, Source
 from rangecast.sdm.sample import Sample
+from rangecast.workflow.integration.kinds import SIGHTINGS
 from rangecast.workflow.integration.settings import KINDS
-from rangecast.workflow.integration.sources import SIGHTINGS, Sources
+from rangecast.workflow.integration.sources import Sources
 from rangecast.workflow.sites import Sites
 from rangecast.workflow.study import Study
 

@@ -55,6 +55,8 @@ def scale_of(model: Integrated) -> str:
     said = f"Suitability is the chance of presence at a site of “{names[joint.reference[0]]}”"
     area = np.exp(joint.log_area[0])
     said += "." if area == 1 else f" with the median area or effort, {area:.3g}."
+    if joint.kinds[joint.reference[0], 0] == form.TRUNCATED_COUNT:
+        said += " That source has no zeros, so the level of this chance is only inferred."
     if (counted := _counted(model)) is not None:
         said += f" Expected counts are those of “{names[counted]}”, per unit of effort."
     return said

@@ -16,7 +16,8 @@ from rangecast.intake import locating
 from rangecast.intake.names import matches
 from rangecast.intake.records import Records
 from rangecast.workflow.areas import Geography
-from rangecast.workflow.integration.sources import SIGHTINGS, Sources
+from rangecast.workflow.integration.kinds import SIGHTINGS
+from rangecast.workflow.integration.sources import Sources
 from rangecast.workflow.on_layers import named_layer, on_layers
 from rangecast.workflow.screening import thin
 from rangecast.workflow.spec import Spec

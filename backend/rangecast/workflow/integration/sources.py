@@ -9,15 +9,18 @@ from rangecast.arrays import Floats, Ints
 from rangecast.errors import InputError, counted, listing
 from rangecast.geo.reading import Layer
 from rangecast.intake import ebird
-from rangecast.intake.combining import Finder, is_survey, read_parts, row_offsets, together
+from rangecast.intake.combining import Finder, read_parts, row_offsets, together
+from rangecast.intake.names import matches
 from rangecast.intake.options import NONE
 from rangecast.intake.records import Records
 from rangecast.intake.roles import column_named
 from rangecast.intake.tables import Table
+from rangecast.spelling import name_key
+from rangecast.workflow.integration.kinds import COUNTS, SIGHTINGS, kinds_of, sampled_alike
 from rangecast.workflow.integration.settings import KINDS, IntegrationSettings, SourceSettings
+from rangecast.workflow.responses import UNCOUNTED_BIRDS, passes_for_effort, unused_effort
 from rangecast.workflow.spec import Spec
 
-SIGHTINGS = "presence_only"
 _AREA = "(site|plot|survey)?area(km2|m2|ha)?"
 
 
@@ -65,15 +68,27 @@ def read_sources(first: Table, spec: Spec, find: Finder) -> tuple[Records, Sourc
             f"from {counted(len(parts), 'file')}. Add the files, or correct integration.sources."
         )
     asked = [*settings.sources, *[SourceSettings()] * (len(parts) - len(settings.sources))]
-    kinds = [one.kind or _kind(part, spec) for part, one in zip(parts, asked, strict=True)]
-    if not (len(set(kinds)) > 1 if settings.integrate is None else settings.integrate):
+    kinds, notes = kinds_of(parts, asked, options)
+    if sampled_alike(parts, kinds) if settings.integrate is None else not settings.integrate:
         _require_mergeable(parts, kinds, settings)
+        if kinds[0] == COUNTS and options.effort_column != NONE:
+            _require_same_effort(parts)
         return together(parts, options), None
 
     each = [
         _settled(part, one.model_copy(update={"kind": kind}), spec, set(kinds) != {SIGHTINGS})
         for part, one, kind in zip(parts, asked, kinds, strict=True)
     ]
+    notes += [
+        f"In “{part.table.label}”, {unused_effort(part.effort_column)}"
+        for part, one, given in zip(parts, each, asked, strict=True)
+        if part.effort_column
+        and options.effort_column != NONE
+        and one.kind != SIGHTINGS
+        and (given.exposure_column, one.exposure_column) == (None, NONE)
+    ]
+    formats = (part.table.about.format for part in parts)
+    notes += [UNCOUNTED_BIRDS] * ((COUNTS, ebird.FORMAT) in zip(kinds, formats, strict=True))
     labels = [one.label for one in each]
     each = [
         one.model_copy(update={"label": f"{one.label} {at}"})
@@ -89,22 +104,7 @@ def read_sources(first: Table, spec: Spec, find: Finder) -> tuple[Records, Sourc
     # Only sightings repeat one another: two surveys of one site are two visits.
     groups = [-1 if kind == SIGHTINGS else at for at, kind in enumerate(kinds)]
     records = together(parts, options, groups)
-    return records, Sources(each, offsets, exposure)
-
-
-def _kind(part: Records, spec: Spec) -> str:
-    options, amounts = spec.records, part.amounts
-    if options.zeros == "ignore":
-        return SIGHTINGS
-    if (
-        part.response_type == "counts"
-        and options.response_type != "presence"
-        and amounts.max(initial=0) > 1
-        and part.table.about.format != ebird.FORMAT
-    ):
-        return "counts"
-    surveyed = is_survey(part) or (options.zeros == "absence" and not part.present.all())
-    return "presence_absence" if surveyed else SIGHTINGS
+    return replace(records, notes=(*records.notes, *notes)), Sources(each, offsets, exposure)
 
 
 def _require_mergeable(parts: list[Records], kinds: list[str], asked: IntegrationSettings) -> None:
@@ -126,6 +126,16 @@ def _require_mergeable(parts: list[Records], kinds: list[str], asked: Integratio
         raise InputError(
             f"These records are not integrated, so {listing(changed)} would do nothing. Integrate "
             "them (--integrate), or leave that out."
+        )
+
+
+def _require_same_effort(parts: list[Records]) -> None:
+    if len({name_key(part.effort_column or "") for part in parts}) > 1:
+        named = "; ".join(f"“{part.table.label}”: {part.effort_column or NONE}" for part in parts)
+        raise InputError(
+            f"The files record effort differently ({named}), so their counts may not be "
+            "comparable. Give the columns one name and unit, integrate the files (--integrate), "
+            "or ignore effort (--effort-column none)."
         )
 
 
@@ -155,8 +165,10 @@ def _settled(part: Records, asked: SourceSettings, spec: Spec, surveyed: bool) -
         column = part.table.find(column, "Correct the source's area or effort column.")
     elif not sighted and asked.exposure_column is None:
         found = filter(None, [part.effort_column, column_named(part.table, _AREA)])
-        named = part.effort_column if spec.records.effort_column else None
-        column = named or next((one for one in found if (part.efforts(one) > 0).all()), None)
+        wanted = spec.records.effort_column
+        named = part.effort_column if wanted and matches(wanted, part.table.columns) else None
+        column = named or next((one for one in found if passes_for_effort(part, one)), None)
+        column = None if wanted == NONE else column
     usual_bias = list(filter(None, [spec.sampling.bias_layer])) * sighted
     return asked.model_copy(
         update={

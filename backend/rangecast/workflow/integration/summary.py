@@ -9,7 +9,7 @@ from rangecast.workflow.integration.sources import Sources
 from rangecast.workflow.products import MapFile
 from rangecast.workflow.study import Study
 
-_POOR_AUC = 0.6
+_POOR_AUC, _WORSE_ERROR = 0.6, 1.5
 
 
 class SourceAccount(BaseModel):
@@ -54,6 +54,21 @@ class IntegrationSummary(BaseModel):
             f"{auc.mean:.2f}), so that source does not confirm the map."
             for name, auc in found.items()
             if auc and auc.mean < _POOR_AUC and len(found) > 1
+        ] + self._worse_counts()
+
+    def _worse_counts(self) -> list[str]:
+        joint = self.models[0].sources
+        return [
+            f"The held-out counts of “{name}” are predicted worse by the integrated model (RMSE "
+            f"{joint[name]['rmse'].mean:.3g}) than by that source alone ({own['rmse'].mean:.3g}), "
+            "so do not rely on the expected counts. The sources may differ in scale, as when a "
+            "whole route's count is placed at one point."
+            for model in self.models
+            if model.role == "alone"
+            for name, own in model.sources.items()
+            if "rmse" in own
+            and "rmse" in joint[name]
+            and joint[name]["rmse"].mean > _WORSE_ERROR * own["rmse"].mean
         ]
 
 
