@@ -3,8 +3,11 @@
 import json
 import re
 
+import pandas as pd
 import pytest
 
+from rangecast.cli.models import model_changes
+from rangecast.workflow.spec import Spec
 from tests.support.commands import rangecast
 from tests.support.species import FORMULA, write_survey
 
@@ -60,6 +63,31 @@ def test_several_learners_are_blended_after_selection(run, tmp_path):
     assert all(one["label"] in shown for one in summary["model"]["leaderboard"])
 
 
+def test_a_prior_outlasts_calibration_and_tuning_takes_the_truest(run, tmp_path):
+    search = "--set", "prior=.05...1", "--search", "grid", "--candidates", 2
+    done = run("--learner", "naive_bayes", "--holdout", "blocks", *search)
+    assert "The prior is 0.1," in done.stderr
+    sites = pd.read_csv(tmp_path / "out/sites.csv")
+    assert sites["prediction"].mean() < sites["presence"].mean() / 2
+
+
+def steps(base, learner, *assignments):
+    changed = base.changed(model_changes(base, None, [learner], list(assignments), None, None))
+    return [step.step for step in changed.components[0].recipe]
+
+
+def test_gbm_names_keep_correlated_predictors_unless_a_recipe_is_given():
+    assert "drop_correlated" in steps(Spec(), "brt", "learning_rate=0.01")
+    assert "drop_correlated" not in steps(Spec(), "brt", "tree.complexity=5")
+    own = Spec(recipe=["drop_correlated"])
+    assert steps(own, "brt", "tree.complexity=5") == ["drop_correlated"]
+
+
+def test_another_learner_does_not_inherit_the_default_recipe_of_a_runs_spec():
+    resolved = Spec.model_validate_json(Spec(preset="brt").spelt_out().model_dump_json())
+    assert steps(resolved, "glm") == steps(Spec(), "glm") != steps(Spec(), "brt")
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -69,6 +97,7 @@ def test_several_learners_are_blended_after_selection(run, tmp_path):
         ("--learner maxent --set multiplier", "NAME=VALUE"),
         ("--learner maxent --set multiplier=4..2", "lower end first"),
         ("--learner maxent --set multiplyer=2", "no such setting"),
+        ("--learner glm --set name=gam", "chosen by --learner"),
         ("--learner glm --blend median", "at least two"),
         ("--formula bio6+rain", "“rain”"),
         ("--search bayes", "tunes nothing"),

@@ -21,15 +21,15 @@ from tests.workflow.conftest import study_of
 HEAT, ROADS = smooth(0), smooth(1)
 TRUTH = expit(2 * HEAT - 1)
 OWN = {"records": {"species": "Rana alba"}, "area": {"training": {"kind": "layers"}}}
+FIVE = ["Rana alba", "Rana nigra", "Ranax b", "Rana rubra", "Rana parva"]
 
 
 def survey(folder, names=("Rana alba", "Bufo niger", "Hyla rubra", "Hyla parva"), **columns):
     """People looked near roads. The species follows heat, and the others live anywhere."""
     random, effort = np.random.default_rng(0), np.exp(1.5 * ROADS.ravel().astype(float))
     visited = random.choice(SIDE**2, 900, replace=False, p=effort / effort.sum())
-    found = [
-        visited[random.random(900) < chance] for chance in (TRUTH.ravel()[visited] / 2, *[0.5] * 3)
-    ]
+    chances = TRUTH.ravel()[visited] / 2, *[0.5] * (len(names) - 1)
+    found = [visited[random.random(900) < chance] for chance in chances]
     counts = list(map(len, found))
     columns = {name: np.repeat(v, counts) for name, v in (columns | {"species": names}).items()}
     layers = [write_raster(folder / f"{n}.tif", v) for n, v in (("heat", HEAT), ("roads", ROADS))]
@@ -66,9 +66,10 @@ def test_other_species_correct_for_where_people_looked(run, result):
     ("columns", "spec", "used", "said"),
     [
         ({"group": ["frog", "frog", "toad", "FROG"]}, {}, 2, "“group” is “frog”"),
-        ({"class": ["Amphibia", "Aves", "Aves", "Amphibia"]}, {}, 1, "“class” is “Amphibia”"),
-        ({"class": ["Insecta"] * 4, "order": list("aaab")}, {}, 2, "“order” is “a”"),
-        ({"names": ["Rana alba", "Rana nigra", "Ranax b", "Rana rubra"]}, {}, 2, "genus Rana"),
+        ({"names": FIVE, "class": ["Amphibia", "Aves", *["Amphibia"] * 3]}, {}, 3, "“Amphibia”"),
+        ({"names": FIVE, "class": ["Insecta"] * 5, "order": list("aaaba")}, {}, 3, "is “a”"),
+        ({"names": FIVE}, {}, 3, "genus Rana"),
+        ({"names": FIVE[:4]}, {}, 0, "mostly of one or two species"),
         ({}, {}, 0, "nothing says that they share"),
         ({}, {"auto": {"other_species": "all"}}, 3, "all those in the file"),
         ({"group": ["a"] * 4}, {"sampling": {"method": "target_group"}}, 0, "another way"),
@@ -78,6 +79,27 @@ def test_only_species_that_share_the_survey_are_used(tmp_path, columns, spec, us
     built = modelling(survey(tmp_path, **columns), **spec)[0]
     assert (built.sample.group.species.shape[1] if built.sample.group else 0) == used
     assert said in " ".join(built.reasons)
+
+
+def test_a_group_column_that_names_places_does_not_choose_the_other_species(tmp_path):
+    records, layers = survey(tmp_path, names=FIVE)
+    rows = pd.read_csv(records)
+    rows["group"] = np.where(rows["lat"] > rows["lat"].median(), "north", "south")
+    rows.to_csv(records, index=False)
+    assert "genus Rana" in " ".join(modelling((records, layers))[0].reasons)
+
+
+def test_a_few_records_of_further_relatives_do_not_make_a_survey(tmp_path):
+    records, layers = survey(tmp_path, names=FIVE)
+    rows = pd.read_csv(records)
+    kept = rows["species"].isin(FIVE[:2]) | (rows.groupby("species").cumcount() < 5)
+    rows[kept].to_csv(records, index=False)
+    assert modelling((records, layers))[0].sample.group is None
+
+
+def test_asking_for_other_species_where_there_are_none_is_answered(tmp_path):
+    built = modelling(survey(tmp_path, names=FIVE[:1]), auto={"other_species": "all"})[0]
+    assert "no rows of any" in " ".join(built.reasons)
 
 
 @pytest.mark.parametrize("buffer_km", [None, 30])

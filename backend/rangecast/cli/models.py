@@ -1,6 +1,7 @@
 """Choosing a model by flags, and looking inside a finished one."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -36,6 +37,9 @@ def model_changes(
             "learner": {"name": learners[0]} if learners and not several else None,
             "ensemble": {"members": several, "method": blend or "mean"},
         }
+        changes |= _without_implied_recipe(base)
+    if "name" in settings:
+        raise InputError("The learner is chosen by --learner, not by --set name.")
     if settings:
         if len(chosen := base.changed(changes).learners) != 1:
             raise InputError(
@@ -47,14 +51,20 @@ def model_changes(
     return changes
 
 
+def _without_implied_recipe(base: "Spec") -> dict[str, Any]:
+    """A run's spec spells out its learner's own recipe, which must not outlive that learner."""
+    implied = base.learner and base.recipe == list(base.learner.recipe)
+    return {"recipe": None} if implied else {}
+
+
 def _assignment(text: str) -> tuple[str, Any]:
     name, equals, written = (part.strip() for part in text.partition("="))
     if not equals:
         raise InputError(f"“{text}” sets nothing. Write NAME=VALUE, such as depth=3..8.")
-    values = [written] if name == "formula" else written.replace("..", ",").split(",")
+    values = [written] if name == "formula" else re.split(r",|\.\.", written)
     for index, value in enumerate(values):
         with suppress(ValueError):
-            values[index] = json.loads(value)
+            values[index] = json.loads(re.sub(r"^\.(?=\d)", "0.", value.strip()))
     return name, values if len(values) > 1 else values[0]
 
 

@@ -149,6 +149,15 @@ def stack(parts: Sequence[Scored]) -> Combination:
     return min(fits, key=lambda fit: fit[0] + (fit[1].edge > EDGE))[1]
 
 
+def calibration(scored: Scored, prevalence: float | None = None) -> Combination:
+    """Platt's, moved by Bayes' rule to another prevalence if one is given."""
+    platt = stack([scored])
+    if prevalence is None:
+        return platt
+    assumed, own = logit(np.array([prevalence, scored.prevalence]))
+    return platt.model_copy(update={"shift": float(platt.shift + assumed - own)})
+
+
 def _stacked(parts: Sequence[Scored], edge: float) -> tuple[float, Combination]:
     from scipy.optimize import minimize
 

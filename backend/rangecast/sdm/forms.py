@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rangecast.sdm.blending import Combination, learn_combination
+from rangecast.sdm.blending import Combination, calibration, learn_combination
 from rangecast.sdm.components import ADDED, Component, Mix
 from rangecast.sdm.model import Blend, Member, Model
 from rangecast.sdm.scored import Scored, pooled
@@ -40,13 +40,19 @@ def form_of(
     threshold: Threshold,
     *,
     background: bool,
+    chosen: Mapping[str, Component] | None = None,
 ) -> Form:
+    """`chosen` has the components as tuning left them, if those of the plan have ranges."""
+
     def settled(node: Component | Mix, *, raw: bool) -> tuple[str | _Settled, list[Scored]]:
         """`raw` says that nothing below needs calibrating."""
         if isinstance(node, Component):
+            own = out_of_fold[node.label]
             if raw or node.calibrated:
-                return node.label, out_of_fold[node.label]
-            node = Mix([node], "stacked")
+                return node.label, own
+            learner = (chosen[node.label] if chosen else node).learner
+            platt = calibration(pooled(own), learner.assumed_prevalence)
+            return _Settled([node.label], platt), platt.of_folds([own])
         method = node.method
         raw = raw or method == "stacked"
         parts, folds = zip(*(settled(part, raw=raw) for part in node.parts), strict=True)

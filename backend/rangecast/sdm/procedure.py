@@ -117,8 +117,11 @@ class Procedure:
         if len(components) > 1 and not self.others:
             plans |= {one.label: one for one in components if one.label not in self.terms}
         out_of_fold = {label: search.winner.folds for label, search in searches.items()}
+        chosen = {label: search.chosen for label, search in searches.items()}
         forms = {
-            name: form_of(plan, out_of_fold, self.threshold, background=sample.background)
+            name: form_of(
+                plan, out_of_fold, self.threshold, background=sample.background, chosen=chosen
+            )
             for name, plan in plans.items()
         }
         return Tuned(searches, forms, listings)
@@ -175,12 +178,15 @@ class Procedure:
                 label: own[rank % len(own)] if own else tuned.searches[label].winner
                 for label, own in others.items()
             }
-            members = {
-                label: rows.fit(tuned.searches[label].component.at(standing.parameters))[0]
+            settled = {
+                label: tuned.searches[label].component.at(standing.parameters)
                 for label, standing in chosen.items()
             }
+            members = {label: rows.fit(one)[0] for label, one in settled.items()}
             out_of_fold = {label: standing.folds for label, standing in chosen.items()}
-            form = form_of(self.plan, out_of_fold, self.threshold, background=sample.background)
+            form = form_of(
+                self.plan, out_of_fold, self.threshold, background=sample.background, chosen=settled
+            )
             found.append(form.model(members))
         return found
 

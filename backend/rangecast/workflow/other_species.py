@@ -25,6 +25,8 @@ from rangecast.workflow.sites import Sites
 from rangecast.workflow.study import Study
 
 MOST_RECORDS, MOST_SPECIES = 200_000, 200
+# The sites of one or two relatives show their own habitat, more than where people looked.
+_FEWEST_RELATIVES, _LARGEST_SHARE = 3, 2 / 3
 
 
 def other_species(
@@ -32,13 +34,16 @@ def other_species(
 ) -> tuple[Group | None, list[str]]:
     """The group if it may be used, and what the user should be told."""
     others = next((rows for why, rows in study.records.dropped if why == OTHER_SPECIES), None)
-    if others is None or not others.present.any() or not sites.sample.background:
-        return None, []
+    asked = study.spec.auto.other_species == "all"
+    if others is None or not others.present.any():
+        return None, ["No other species were used, as the file has no rows of any."] * asked
+    if not sites.sample.background:
+        return None, ["The other species were not used, as absences show the effort."] * asked
     if why := _ruled_out(study):
         return None, [f"The other species were not used, as {why}."]
-    others, shared = others.take(others.present), "all those in the file"
-    if study.spec.auto.other_species == "auto":
-        kin, shared = kin_of(study.records, others)
+    others, shared, declared = others.take(others.present), "all those in the file", True
+    if not asked:
+        kin, shared, declared = kin_of(study.records, others)
         if not kin.any():
             return None, [
                 "The other species were not used, as nothing says that they share this one's "
@@ -51,8 +56,17 @@ def other_species(
         return None, [
             f"The other species were not used, as they add only {counted(added, 'site')}."
         ]
+    found = group.species.sum(axis=0)
+    if not declared and (
+        len(found) < _FEWEST_RELATIVES or found.max() > _LARGEST_SHARE * found.sum()
+    ):
+        return None, [
+            f"The other species ({shared}) were not used: their records are mostly of one or two "
+            "species, so they may show habitat more than effort. If they come from the same "
+            "survey, say so (--other-species all)."
+        ]
     return group, [
-        f"The {group.species.shape[1]} other species are {shared}, and add {added:,} sites. To do "
+        f"It learned from {len(found)} other species ({shared}), at {added:,} more sites. To do "
         "without them, switch them off (--other-species none). The scores still compare the "
         "records with background, so they do not show what correcting for effort gains."
     ]

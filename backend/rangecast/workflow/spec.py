@@ -17,9 +17,11 @@ from rangecast.sdm.components import Component
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.learners.base import Learner
 from rangecast.sdm.learners.brt import BoostedTrees
+from rangecast.sdm.learners.gbm_names import r_names
 from rangecast.sdm.learners.glm import Glm
 from rangecast.sdm.linear.formulas import predictors_of
 from rangecast.sdm.options import OneOf, Settings, explain_invalid, validated
+from rangecast.sdm.recipes import PLAIN_RECIPE
 from rangecast.sdm.selection.settings import Selection
 from rangecast.sdm.spatial.settings import Spatial
 from rangecast.sdm.thresholds import Threshold
@@ -103,6 +105,16 @@ class Spec(Settings):
     selection: Selection = Field(Selection(), title="Variable selection")
     tuning: Tuning = Field(Tuning(), title="Tuning")
     threshold: Threshold = Field(Threshold(), title="Threshold")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_in_gbm(cls, given: Any) -> Any:
+        """gbm keeps correlated predictors, so R's names bring a recipe that does too."""
+        if not isinstance(given, dict) or given.get("recipe") is not None:
+            return given
+        learner = given.get("learner")
+        boosts = isinstance(learner, dict) and learner.get("name", "brt") in ("brt", "lightgbm")
+        return given | {"recipe": PLAIN_RECIPE} if boosts and r_names(given["learner"]) else given
 
     @model_validator(mode="after")
     def _one_model(self) -> Self:

@@ -124,6 +124,11 @@ class Learner(Tunable):
     def label(self) -> str:
         return str(self.model_config.get("title"))
 
+    @property
+    def assumed_prevalence(self) -> float | None:
+        """What recalibration must assume in place of the records' own, if anything."""
+        return None
+
     @abstractmethod
     def fit(self, training: Training) -> Fit: ...
 

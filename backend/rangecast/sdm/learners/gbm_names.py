@@ -27,12 +27,15 @@ GBM_STEP_DEFAULTS = {
 _LARGEST_USUAL_STEP = 100
 
 
+def r_names(given: Mapping[str, Any]) -> set[str]:
+    """With underscores. Only with a dot is `learning.rate` R's name rather than our own."""
+    return {str(key).replace(".", "_") for key in given if key != "learning_rate"} & set(OURS)
+
+
 def translated(given: Mapping[str, Any]) -> dict[str, Any]:
     """Where any name is R's, the settings not given are those of `gbm.step`."""
     plain = {key: str(key).replace(".", "_") for key in given}
-    # Only with a dot is it R's name rather than our own.
-    foreign = {name for key, name in plain.items() if name in OURS and key != "learning_rate"}
-    if not foreign:
+    if not (foreign := r_names(given)):
         return dict(given)
 
     ours, defaults = dict(OURS), dict(GBM_STEP_DEFAULTS)

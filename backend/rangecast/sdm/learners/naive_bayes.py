@@ -36,6 +36,10 @@ class NaiveBayes(Learner):
         1.0, title="Smoothing", description="Rows added to each class of a categorical predictor."
     )
 
+    @property
+    def assumed_prevalence(self) -> float | None:
+        return one(self.prior) or None
+
     def fit(self, training: Training) -> Fit:
         matrix, prior = training.matrix, one(self.prior)
         intercept = float(np.log(prior / (1 - prior))) if prior else intended_log_odds(training)
@@ -62,7 +66,12 @@ class NaiveBayes(Learner):
                 steps, base = self._log_shares(marks, weight, has_base)
                 linear[columns] += sign * steps * scaling.scale[columns]
                 intercept += sign * (base + steps @ scaling.mean[columns])
-        return Fit(Quadratic(*scaling.followed_by(linear, square, [intercept])))
+        note = (
+            f"The prior is {prior:g}, so the probabilities are those of a survey with that share "
+            "of presences. For the records' own share, set the prior to 0."
+        )
+        fitted = Quadratic(*scaling.followed_by(linear, square, [intercept]))
+        return Fit(fitted, notes=[note] if prior and not training.background else [])
 
     def _log_shares(self, marks: Floats, weight: Floats, has_base: bool) -> tuple[Floats, float]:
         """What each indicator adds to the log share of the class that has none, and that share.

@@ -24,7 +24,8 @@ def contenders(standings: Sequence[Standing]) -> list[Standing]:
     finished = [
         s for s in varied if most <= 0 or not s.grows or s.explained >= FINISHED_SHARE * most
     ]
-    return sorted(finished, key=lambda standing: -standing.mean)
+    # Candidates that rank the rows alike tie, and then the truer probabilities win.
+    return sorted(finished, key=lambda standing: (-round(standing.mean, 9), -standing.explained))
 
 
 def ranked(standings: Sequence[Standing]) -> list[Standing]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rangecast.arrays import Floats
 from rangecast.parallel import ordered_map
-from rangecast.sdm.blending import stack
+from rangecast.sdm.blending import calibration
 from rangecast.sdm.components import Component, Rows
 from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.learners.base import LEAST_GAIN
@@ -140,4 +140,5 @@ class Trial:
         folds = self._raw(stage)
         if self.component.calibrated or self.folds[0].held_out.background:
             return folds
-        return stack([pooled(folds)]).of_folds([folds])
+        assumed = self.component.learner.assumed_prevalence
+        return calibration(pooled(folds), assumed).of_folds([folds])
