@@ -200,7 +200,7 @@ def test_a_survey_table_asks_what_its_zeros_mean(visit, site, tmp_path):
     table = write_csv(tmp_path / "rivers.csv", eel=eel, depth=depth, dam=dam)
     app = visit(site.sign_in_link)
     app.start_project("Eels", [table])
-    app.choose("Presence column", "eel")
+    app.choose("What was found", "eel")
     app.page.get_by_role("radio", name="Surveyed absences").click()
     expect(app.page.get_by_role("radio", name="Surveyed absences")).to_be_checked()
     app.shoot("table")

@@ -1,5 +1,6 @@
 """Tables and a chart of an integrated model's sources, made from `summary.json`."""
 
+from itertools import cycle, islice
 from typing import Any
 
 from rangecast.report.charts import Chart
@@ -15,6 +16,8 @@ _HEADINGS = {
     "total_error": "Overall error",
 }
 _COMPOSITE = "Composite"
+# Okabe and Ito's, which are safe for the colour-blind.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 _FAIR = (
     "Surveys are the fair test: sightings also reward a model that copies their bias. Counts "
     "without zeros have no AUC."
@@ -92,14 +95,27 @@ def integration_charts(integration: dict[str, Any]) -> list[Chart]:
         for name, scores in _by_source(model)
         if (auc := scores.get("auc"))
     ]
-    y = {"field": "Model", "type": "nominal", "sort": None, "title": None}
+    y = {
+        "field": "Model",
+        "type": "nominal",
+        "sort": None,
+        "title": None,
+        "scale": {"paddingInner": 0.35, "paddingOuter": 0.175},
+        "axis": {"grid": True, "tickBand": "extent"},
+    }
+    names = [name for name in dict.fromkeys(row["Tested on"] for row in rows) if name != _COMPOSITE]
+    colours = {
+        "domain": [*names, _COMPOSITE],
+        "range": [*islice(cycle(_COLOURS), len(names)), "#222"],
+    }
+    legend = {"orient": "bottom", "columns": 2}
     x = {"type": "quantitative", "scale": {"zero": False}, "title": "AUC"}
     shared = {
         "y": y,
         "yOffset": {"field": "Tested on", "sort": None},
-        "color": {"field": "Tested on", "sort": None, "legend": {"orient": "bottom"}},
+        "color": {"field": "Tested on", "scale": colours, "legend": legend},
     }
-    points = {"type": "point", "filled": True, "size": 60, "tooltip": True}
+    points = {"type": "point", "filled": True, "size": 60, "opacity": 1, "tooltip": True}
     chart = Chart(
         id="source_comparison",
         title="Held-out AUC on each source",

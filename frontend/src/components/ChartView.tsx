@@ -3,6 +3,7 @@ import { useIntersection } from "@mantine/hooks";
 import { useEffect, useRef, useState } from "react";
 import type { VisualizationSpec } from "vega-embed";
 import type { Schemas } from "../api/client";
+import { withoutFlags } from "../api/problems";
 import { Section } from "./blocks";
 import { DataTable } from "./DataTable";
 
@@ -75,7 +76,7 @@ export function Figure({ chart, lazyHeight }: Props) {
 
 export function ChartView(props: Props) {
   return (
-    <Section title={props.chart.title} hint={props.chart.caption || undefined}>
+    <Section title={props.chart.title} hint={withoutFlags(props.chart.caption) || undefined}>
       <Figure {...props} />
     </Section>
   );

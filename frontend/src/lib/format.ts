@@ -3,6 +3,7 @@ const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 })
 export const count = (value: number) => value.toLocaleString("en");
 export const rounded = (value: number) => significant.format(value);
 export const score = (value: number | null | undefined) => value?.toFixed(3) ?? "–";
+export const amount = (value: number | null | undefined) => (value == null ? "–" : rounded(value));
 export const counted = (value: number, noun: string) =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -35,5 +36,11 @@ export function percent(share: number): string {
 /** Goes with every km²: how much of it lies outside the area of applicability. */
 export const extrapolated = (share: number | null | undefined) =>
   share == null ? "" : `${percent(share)} extrapolated`;
+
+/** Ends a line of counts with the rows that were lost, by reason. */
+export function leftOut(reasons: Record<string, number>): string {
+  const lost = Object.entries(reasons).map(([reason, rows]) => `${reason} (${count(rows)})`);
+  return lost.length ? `. Left out: ${lost.join(", ")}.` : "";
+}
 
 export const byName = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });

@@ -4,7 +4,7 @@ import { Map, Marker, NavigationControl, ScaleControl, setWorkerUrl } from "mapl
 import type { LngLat, MapOptions, Point, StyleSpecification } from "maplibre-gl";
 import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
 import { useEffect, useRef, useState } from "react";
-import type { Bounds, Picked } from "./scene";
+import { PANE_AREAS, type Bounds, type Picked } from "./scene";
 import { POINT_LAYERS } from "./style";
 
 setWorkerUrl(workerUrl);
@@ -17,6 +17,8 @@ interface Props {
   covered: number;
   /** Another style, shown over this part of the width. */
   left?: { style: StyleSpecification; percent: number };
+  /** Two more styles, shown in maps of their own that move with this one. */
+  ends?: { low: StyleSpecification; high: StyleSpecification };
   drawing: boolean;
   onClick: (place: LngLat, record: Picked | null) => void;
 }
@@ -45,40 +47,82 @@ function open(container: HTMLElement, options: Partial<MapOptions>, onLoad: (map
   return map;
 }
 
-/** A second map over the left of the first, which it follows. */
-function Follower({ leader, style, percent }: { leader: Map } & NonNullable<Props["left"]>) {
+const FLAT = { dragRotate: false, maxPitch: 0 };
+
+function keepNorthUp(map: Map) {
+  map.keyboard.disableRotation();
+  map.touchZoomRotate.disableRotation();
+}
+
+/** Moves each of two maps with the other, until the function that it returns is called. */
+function link(leader: Map, other: Map) {
+  let copying = false;
+  function copy(from: Map, to: Map) {
+    if (copying) return;
+    copying = true;
+    to.jumpTo({ center: from.getCenter(), zoom: from.getZoom() });
+    copying = false;
+  }
+  copy(leader, other);
+  const links = [
+    leader.on("move", () => copy(leader, other)),
+    other.on("move", () => copy(other, leader)),
+  ];
+  return () => links.forEach((one) => one.unsubscribe());
+}
+
+function usePlace(map: Map | null, { marker, onClick }: Pick<Props, "marker" | "onClick">) {
+  useEffect(
+    () =>
+      map?.on("click", ({ lngLat, point }) => onClick(lngLat, recordAt(map, point))).unsubscribe,
+    [map, onClick],
+  );
+  useEffect(() => {
+    if (!map || !marker) return;
+    const pin = new Marker({ color: "#1f2937", scale: 0.7 }).setLngLat(marker).addTo(map);
+    return () => void pin.remove();
+  }, [map, marker]);
+}
+
+interface LinkedProps extends Pick<Props, "style" | "marker" | "onClick"> {
+  leader: Map;
+  /** Its place in a grid. Without one it lies over the leader, and takes no input. */
+  area?: string;
+  clipPath?: string;
+}
+
+function Linked({ leader, style, area, clipPath, ...place }: LinkedProps) {
   const container = useRef<HTMLDivElement>(null);
   const [map, setMap] = useState<Map | null>(null);
   useEffect(() => {
-    const options = { interactive: false, attributionControl: false } as const;
+    const options = { ...FLAT, interactive: !!area, attributionControl: false } as const;
     const created = open(container.current as HTMLDivElement, options, setMap);
-    const follow = () => created.jumpTo({ center: leader.getCenter(), zoom: leader.getZoom() });
-    const following = leader.on("move", follow);
-    follow();
+    keepNorthUp(created);
+    const unlink = link(leader, created);
     return () => {
-      following.unsubscribe();
+      unlink();
       created.remove();
     };
-  }, [leader]);
+  }, [leader, area]);
   useEffect(() => void map?.setStyle(style, { validate: false }), [map, style]);
-  const clipPath = `inset(0 ${100 - percent}% 0 0)`;
-  return <div ref={container} aria-hidden style={{ clipPath, pointerEvents: "none" }} />;
+  usePlace(area ? map : null, place);
+  const css = area ? { gridArea: area } : ({ clipPath, pointerEvents: "none" } as const);
+  return <div ref={container} aria-hidden={!area} style={css} />;
 }
 
 /** The one component that owns MapLibre maps. */
 export default function MapCanvas(props: Props) {
-  const { style, bounds, marker, covered, left, drawing, onClick } = props;
+  const { style, bounds, marker, covered, left, ends, drawing, onClick } = props;
   const container = useRef<HTMLDivElement>(null);
   const [map, setMap] = useState<Map | null>(null);
 
   useEffect(() => {
     const created = open(
       container.current as HTMLDivElement,
-      { center: [10, 20], zoom: 1, dragRotate: false, maxPitch: 0 },
+      { center: [10, 20], zoom: 1, ...FLAT },
       setMap,
     );
-    created.keyboard.disableRotation();
-    created.touchZoomRotate.disableRotation();
+    keepNorthUp(created);
     created.addControl(new NavigationControl({ showCompass: false }));
     created.addControl(new ScaleControl(), "bottom-right");
     return () => created.remove();
@@ -86,6 +130,7 @@ export default function MapCanvas(props: Props) {
 
   useEffect(() => void map?.setStyle(style, { validate: false }), [map, style]);
 
+  const paned = !!ends;
   const [west, south, east, north] = bounds ?? [];
   useEffect(() => {
     if (west === undefined || south === undefined || east === undefined || north === undefined)
@@ -96,15 +141,11 @@ export default function MapCanvas(props: Props) {
       east,
       Math.min(north, 84),
     ];
-    const padding = { top: 56, right: 36, bottom: 16, left: 36 };
-    map?.fitBounds(box, { padding, maxZoom: 15, animate: false });
-  }, [map, west, south, east, north]);
+    const padding = paned ? 8 : { top: 56, right: 36, bottom: 16, left: 36 };
+    map?.resize().fitBounds(box, { padding, maxZoom: 15, animate: false });
+  }, [map, west, south, east, north, paned]);
 
-  useEffect(
-    () =>
-      map?.on("click", ({ lngLat, point }) => onClick(lngLat, recordAt(map, point))).unsubscribe,
-    [map, onClick],
-  );
+  usePlace(map, props);
 
   // Without a mouse, the arrow keys move the map and Enter clicks its centre.
   useEffect(() => {
@@ -122,22 +163,21 @@ export default function MapCanvas(props: Props) {
   }, [map, drawing]);
 
   useEffect(() => {
-    if (!map || !marker) return;
-    const pin = new Marker({ color: "#1f2937", scale: 0.7 }).setLngLat(marker).addTo(map);
-    return () => void pin.remove();
-  }, [map, marker]);
-
-  useEffect(() => {
     if (!map || !marker || !covered) return;
     const free = map.getContainer().clientWidth - covered;
     const hidden = map.project(marker).x - free;
     if (hidden > 0 && free > covered / 2) map.panBy([hidden, 0], { duration: 300 });
   }, [map, marker, covered]);
 
+  const linked = map && { leader: map, marker, onClick };
   return (
     <>
       <div ref={container} />
-      {map && left && <Follower leader={map} {...left} />}
+      {linked && left && (
+        <Linked {...linked} style={left.style} clipPath={`inset(0 ${100 - left.percent}% 0 0)`} />
+      )}
+      {linked && ends && <Linked {...linked} style={ends.low} area={PANE_AREAS[0]} />}
+      {linked && ends && <Linked {...linked} style={ends.high} area={PANE_AREAS[2]} />}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
 import { Fallback } from "../components/Fallback";
 import { count } from "../lib/format";
 import { useCountries } from "./basemap";
+import { paneLayout } from "./intervals";
 import {
   FoldLegend,
   HatchingLegend,
@@ -14,7 +15,7 @@ import {
   ResidualLegend,
 } from "./legends";
 import { PlaceCard, PointValue } from "./PointValue";
-import type { Picked, Place, Scene } from "./scene";
+import { PANE_AREAS, type Picked, type Place, type Scene } from "./scene";
 import { styleOf } from "./style";
 import { SwipeHandle } from "./SwipeHandle";
 
@@ -46,12 +47,19 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   const [sketch, setSketch] = useState<Position[]>([]);
   if (!onDrawn && sketch.length) setSketch([]);
   const countries = useCountries();
-  const style = useMemo(() => {
+  const { swipe, panes } = scene;
+  const [style, ends] = useMemo(() => {
     const records = showPoints ? { points, allPoints } : {};
-    const shown = { raster, folds, residuals, presencesOnly, statuses, outlines, ...records };
-    return styleOf(shown, countries, { opacity, hatched }, sketch);
+    const shown = { folds, residuals, presencesOnly, statuses, outlines, ...records };
+    const drawn = (raster: Scene["raster"]) =>
+      styleOf({ ...shown, raster }, countries, { opacity, hatched }, sketch);
+    return [
+      drawn(raster),
+      panes && { low: drawn(panes[0].raster), high: drawn(panes[2].raster) },
+    ] as const;
   }, [
     raster,
+    panes,
     folds,
     residuals,
     presencesOnly,
@@ -65,7 +73,6 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     hatched,
     sketch,
   ]);
-  const { swipe } = scene;
   const other = swipe?.raster;
   const otherStyle = useMemo(
     () => other && styleOf({ raster: other }, countries, { opacity, hatched }, []),
@@ -81,7 +88,11 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   }
 
   return (
-    <section className="map" aria-label="Map">
+    <section
+      className="map"
+      aria-label="Map"
+      data-panes={panes && paneLayout(panes[1].raster.bounds)}
+    >
       <Fallback message={NO_MAP}>
         <Suspense>
           <MapCanvas
@@ -89,12 +100,18 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
             bounds={scene.bounds}
             marker={raster || (record && describeRecord) ? place : null}
             left={otherStyle && { style: otherStyle, percent: split }}
+            ends={ends}
             covered={describePlace ? CARD_PIXELS : 0}
             drawing={!!onDrawn}
             onClick={click}
           />
         </Suspense>
       </Fallback>
+      {panes?.map(({ label }, at) => (
+        <Paper key={label} className="pane-label" shadow="sm" style={{ gridArea: PANE_AREAS[at] }}>
+          {label}
+        </Paper>
+      ))}
       {swipe && <SwipeHandle labels={swipe.labels} value={split} onChange={setSplit} />}
       <Stack className="over-map map-controls" top={12} gap="xs" align="start">
         {children}
@@ -130,16 +147,18 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
       {raster && clicked && (
         <PlaceCard place={clicked} onClose={() => setPlace(null)}>
           {swipe && <PointValue map={swipe.raster} place={clicked} label={swipe.labels[0]} />}
-          {describePlace?.(clicked) ?? (
-            <PointValue map={raster} place={clicked} label={swipe?.labels[1]} />
-          )}
+          {panes?.map(({ raster, label }) => (
+            <PointValue key={label} map={raster} place={clicked} label={label} />
+          )) ??
+            describePlace?.(clicked) ?? (
+              <PointValue map={raster} place={clicked} label={swipe?.labels[1]} />
+            )}
         </PlaceCard>
       )}
       {(raster || points) && (
         <Paper
-          className="over-map"
+          className="over-map legend"
           bottom={12}
-          w={244}
           p="sm"
           shadow="sm"
           aria-label="Legend"
@@ -148,7 +167,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
           <Stack gap={8}>
             {raster && (
               <>
-                <RasterLegend map={raster} />
+                <RasterLegend map={raster} title={panes && raster.interval?.of} />
                 {raster.hatching_url && <HatchingLegend shown={hatched} onChange={setHatched} />}
                 <div>
                   <Text size="xs" c="dimmed">

@@ -3,16 +3,18 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { fetchJson, type Schemas } from "../api/client";
 import { explain } from "../api/problems";
+import { rounded } from "../lib/format";
 import { recutQuery, type Place } from "./scene";
 
 type MapRead = Schemas["MapRead"];
 
-function describe(value: number | null, { legend }: MapRead): string {
+function describe(value: number | null, { legend, interval }: MapRead): string {
   const { threshold } = legend;
   if (value === null) return "No data here";
   if (legend.kind === "classes") {
     return legend.entries.find((entry) => entry.value === value)?.label ?? String(value);
   }
+  if (interval) return rounded(value);
   if (threshold == null) return String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 6)));
   return `${value.toFixed(3)} (${value >= threshold ? "suitable" : "not suitable"})`;
 }

@@ -1,4 +1,5 @@
 import { Box, Checkbox, ColorSwatch, Group, Text } from "@mantine/core";
+import { upperFirst } from "@mantine/hooks";
 import type { Schemas } from "../api/client";
 import { rounded } from "../lib/format";
 import {
@@ -52,14 +53,14 @@ export function HatchingLegend(props: { shown: boolean; onChange: (shown: boolea
   );
 }
 
-export function RasterLegend({ map }: { map: Schemas["MapRead"] }) {
+export function RasterLegend({ map, title }: { map: Schemas["MapRead"]; title?: string }) {
   const { kind, entries, threshold, fade } = map.legend;
   const [low, high] = [entries[0]?.value ?? 0, entries.at(-1)?.value ?? 1];
   const gradient = `linear-gradient(to right, ${entries.map(({ colour }) => colour).join()})`;
   return (
     <div>
       <Text size="sm" fw={600} mb={4}>
-        {map.title}
+        {title ?? map.title}
       </Text>
       {kind === "classes" ? (
         <Swatches items={entries} />
@@ -133,7 +134,7 @@ export function ResidualLegend() {
 export function PointLegend({ scene }: { scene: Scene }) {
   const all = scene.points?.features.map(({ properties }) => properties) ?? [];
   const facts = all.filter(({ presence }) => presence || !scene.presencesOnly);
-  const items = [{ colour: PRESENCE_COLOUR, label: "Presence" }];
+  const items = [{ colour: PRESENCE_COLOUR, label: upperFirst(scene.found ?? "presence") }];
   if (facts.some(({ presence, status }) => !presence && !status)) {
     items.push({ colour: ZERO_COLOUR, label: "Zero" });
   }

@@ -14,9 +14,13 @@ export interface Scene {
   raster?: Schemas["MapRead"] | null;
   /** Another map, shown to the left of a line that the user moves. */
   swipe?: { raster: Schemas["MapRead"]; labels: [string, string] };
+  /** The ends of an interval, shown to each side of `raster`, which is the middle one. */
+  panes?: [Pane, Pane, Pane];
   points?: Schemas["PointCollection"];
   /** Leaves out zeros, which would hide a result. */
   presencesOnly?: boolean;
+  /** What the marked records found, where that is not simply presence. */
+  found?: string;
   folds?: { by: "fold" | "held_out_part"; count: number; blocks?: FeatureCollection };
   /** Colours `points` by their residual. */
   residuals?: boolean;
@@ -27,6 +31,13 @@ export interface Scene {
   statuses?: boolean;
   outlines?: Outline[];
 }
+
+export interface Pane {
+  raster: Schemas["MapRead"];
+  label: string;
+}
+
+export const PANE_AREAS = ["a", "b", "c"];
 
 export interface Outline {
   kind: keyof typeof OUTLINES;

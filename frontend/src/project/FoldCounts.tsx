@@ -17,3 +17,15 @@ export function FoldCounts({ noun, folds }: { noun: string; folds: Schemas["Fold
     />
   );
 }
+
+/** How many of each source's rows are held out in each part. */
+export function SourceFolds({ sources = [] }: { sources?: Schemas["SourceAccount"][] }) {
+  const parts = sources[0]?.by_fold.map((_, at) => String(at + 1));
+  if (!parts?.length) return null;
+  return (
+    <Rows
+      head={["Rows in part", ...parts]}
+      body={sources.map(({ settings, by_fold }) => [settings.label, ...by_fold.map(count)])}
+    />
+  );
+}

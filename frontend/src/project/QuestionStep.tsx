@@ -108,7 +108,11 @@ export function QuestionStep({ study }: { study: Study }) {
       {dataset ? (
         <>
           <SpeciesChoice dataset={dataset} editable={project.can_edit} />
-          <ZerosChoice dataset={dataset} editable={project.can_edit} />
+          <ZerosChoice
+            integrated={study.integrated}
+            dataset={dataset}
+            editable={project.can_edit}
+          />
         </>
       ) : (
         <Text size="sm">

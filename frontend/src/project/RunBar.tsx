@@ -22,8 +22,14 @@ export function RunBar({ study }: { study: Study }) {
   const estimate = current && preview?.estimate;
   const obstacle = error ?? (current && preview?.obstacle && withoutFlags(preview.obstacle));
   const lacksLayers = current && preview?.predictors.length === 0;
+  const learnsFrom =
+    study.integrated && !study.usedLayers.length
+      ? "no layers: the spatial field alone"
+      : counted(preview?.predictors.length ?? 0, "predictor");
+  const sources =
+    study.integrated && study.files.length > 1 ? `${study.files.length} sources integrated. ` : "";
   const status = estimate
-    ? `${counted(preview.presences, "presence")} and ${counted(preview.predictors.length, "predictor")}. ` +
+    ? `${sources}${counted(preview.presences, "presence")} and ${learnsFrom}. ` +
       `About ${duration(estimate.seconds)}, ${bytes(estimate.memory_bytes)} of memory ` +
       `and ${bytes(estimate.disk_bytes)} of disk.`
     : lacksLayers

@@ -2,14 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import type { FeatureCollection } from "geojson";
 import { useMemo } from "react";
 import { api, fetchJson } from "../api/client";
-import { useSearchParam } from "../lib/useSearchParam";
-import { MapList } from "../map/MapChoice";
 import { MapView } from "../map/MapView";
 import { LEFT_OUT, type Outline, type Place } from "../map/scene";
 import { useAnalyses } from "./analyses/useAnalyses";
 import { useAnalysisScene } from "./analyses/useAnalysisScene";
+import { eventOf } from "./result/quantities";
 import { WhyHere } from "./result/WhyHere";
-import { useCut } from "./result/useCut";
+import { useResultScene } from "./result/useResultScene";
 import { useFoldScene } from "./useFoldScene";
 import { usePreview } from "./usePreview";
 import { useInputScene } from "./useInputScene";
@@ -22,10 +21,9 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
   const { run, project } = study;
   const summary = shows === "inputs" || shows === "plan" ? undefined : run?.summary;
   const showsFolds = shows === "folds" && project.can_see_locations;
-  const [chosenMap, chooseMap] = useSearchParam("map");
-  const [cut] = useCut(run);
   const { tab, result } = useAnalyses(study, shows === "analyses");
   const analysed = useAnalysisScene(result);
+  const mapped = useResultScene(study, tab);
 
   const inputs = useInputScene(study, !summary);
   const { preview } = usePreview(study, shows === "plan");
@@ -70,39 +68,28 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
       }
     );
   }, [preview]);
-  const maps = run?.maps;
-  const raster = useMemo(() => {
-    const wanted =
-      chosenMap ?? (tab === "How sure" ? "certainty" : cut === undefined ? undefined : "range");
-    const own = maps?.find(({ name }) => name === wanted) ?? maps?.[0];
-    return own &&
-      ["suitability", "range"].includes(own.name) &&
-      cut !== undefined &&
-      project.can_see_locations
-      ? { ...own, legend: { ...own.legend, threshold: cut } }
-      : own;
-  }, [maps, chosenMap, tab, cut, project.can_see_locations]);
 
   if (shows === "plan" && planned) {
     const scene = { ...folded.scene, points: planned, bounds: inputs.scene.bounds };
     return <MapView scene={scene}>{folded.control}</MapView>;
   }
-  if (analysed && (summary || !run))
-    return <MapView scene={analysed.scene}>{analysed.controls}</MapView>;
+  if (analysed) return <MapView scene={analysed.scene}>{analysed.controls}</MapView>;
   if (!summary || !run) return <MapView {...inputs} />;
   const points = sites?.total ? sites : undefined;
   const bounds = summary.map?.lonlat_bounds ?? points?.bounds;
+  const found = eventOf(summary);
   if (showsFolds && points) {
-    return <MapView scene={{ ...folded.scene, points, bounds }}>{folded.control}</MapView>;
+    return <MapView scene={{ ...folded.scene, points, bounds, found }}>{folded.control}</MapView>;
   }
+  // Small maps would be hidden by what is drawn over them.
+  const drawnOver = mapped.scene.panes ? {} : { points, outlines };
   const why = (place: Place) => <WhyHere run={run} place={place} editable={project.can_edit} />;
-  const explained = project.can_see_locations && raster?.name !== "disagreement";
   return (
     <MapView
-      scene={{ raster, points, bounds, outlines, presencesOnly: true }}
-      describePlace={explained ? why : undefined}
+      scene={{ ...mapped.scene, ...drawnOver, bounds, found, presencesOnly: true }}
+      describePlace={mapped.explained ? why : undefined}
     >
-      <MapList maps={run.maps} shown={raster} onChange={chooseMap} />
+      {mapped.controls}
     </MapView>
   );
 }

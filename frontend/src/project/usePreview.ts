@@ -2,6 +2,7 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { http, unwrap, type Schemas } from "../api/client";
 import { variableOf } from "../lib/layers";
+import { asIntegrated } from "./data/sources";
 import type { Study } from "./useStudy";
 
 export const changesWithTime = ({ usedLayers }: Study) =>
@@ -12,17 +13,23 @@ export const mayThinByTime = ({ dataset, section }: Study) =>
 
 /** Settings that the app hides are not sent: nobody could clear one that stopped the run. */
 export function requestOf(study: Study): Schemas["RunCreate"] {
-  const { dataset, usedLayers } = study;
+  const { dataset, usedLayers, files, draft } = study;
   const located = !dataset || !!dataset.info?.x_column;
   const spec = { ...study.spec };
   // Columns chosen for a table mean nothing once there are layers.
   if (located && usedLayers.length > 0) delete spec.predictors;
+  if (!located) delete spec.spatial;
   if (!located || !changesWithTime(study)) delete spec.time;
   if (!mayThinByTime(study)) spec.sampling = { ...study.section("sampling"), thin_days: undefined };
+  // The spec's default would override the choice that is stored with the records.
+  spec.records = { response_type: dataset?.options?.response_type ?? undefined };
+  const ids = files.map(({ id }) => id);
   return {
     dataset_id: dataset?.id,
     layer_ids: located ? usedLayers.map(({ id }) => id) : [],
-    spec,
+    spec: study.integrated
+      ? asIntegrated(spec, ids, draft.sources)
+      : { ...spec, integration: undefined },
   };
 }
 
@@ -46,7 +53,7 @@ export function usePreview(study: Study, wanted = true) {
       unwrap(
         http.POST("/api/v1/projects/{project_id}/previews", { params, body: requestOf(study) }),
       ),
-    enabled: wanted && project.can_edit && !!dataset && settled === now,
+    enabled: wanted && project.can_edit && !!dataset && !study.deciding && settled === now,
     placeholderData: (last, query) => (query?.queryKey[1] === dataset?.id ? last : undefined),
     staleTime: "static",
     gcTime: 60_000,

@@ -10,6 +10,8 @@ import {
   type Settings,
   type Spec,
 } from "./data/draft";
+import { choicesOfRun, fileIds } from "./data/sources";
+import { useKindsDiffer } from "./useKindsDiffer";
 
 export type { Settings };
 
@@ -17,7 +19,8 @@ export type { Settings };
 export type Drawing = "training" | "map" | "inside" | "outside";
 export type RecordsFile = Schemas["DatasetRead"] & { info: Schemas["RecordsInfo"] | null };
 type Sections = Required<Spec>;
-type Section = "question" | "cleaning" | "area" | "layers" | "time" | "sampling" | "predictors";
+type Section =
+  "question" | "cleaning" | "area" | "layers" | "time" | "sampling" | "predictors" | "integration";
 
 export const isActive = (run?: Pick<Schemas["RunBrief"], "status">) =>
   run?.status === "queued" || run?.status === "running";
@@ -80,12 +83,19 @@ export function useStudy(project: Schemas["ProjectRead"]) {
   const section = <Name extends Section>(name: Name) => (spec[name] ?? {}) as Sections[Name];
   const setSpec = (changed: Settings) =>
     setDraft((before) => ({ ...forDataset(before, dataset?.id), spec: changed }));
+  const { kindsDiffer, deciding } = useKindsDiffer(project, dataset, usedLayers);
+  const ids = dataset ? fileIds(dataset.id, dataset.options) : [];
   return {
     project,
     loaded: !!(datasets && ownLayers && library && runs),
     error: datasetList.error ?? layerList.error ?? libraryList.error ?? runList.error,
     datasets: datasets ?? [],
     dataset,
+    /** The records, and then the files that are merged or integrated with them. */
+    files: ids.flatMap((id) => datasets?.find((one) => one.id === id) ?? []),
+    kindsDiffer,
+    deciding,
+    integrated: kindsDiffer || (!!dataset?.info?.x_column && !!section("integration").integrate),
     chooseDataset: (datasetId: string) => setDraft((before) => forDataset(before, datasetId)),
     /** Of several files that are dropped together, the first to be offered is taken. */
     offerDataset: (datasetId: string) =>
@@ -114,10 +124,12 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     draft,
     change,
     /** Makes a run's data and settings the starting point for the next one. */
-    adopt({ dataset_id, layer_ids, spec }: Schemas["RunRead"]) {
+    adopt(run: Schemas["RunRead"]) {
+      const { dataset_id, layer_ids, spec } = run;
       setDraft((before) => ({
         ...forDataset(before, dataset_id),
         layers: predictorsAmong(layers, layer_ids, spec?.predictors?.use),
+        sources: { ...before.sources, ...choicesOfRun(run) },
         adopted: { ...spec },
         // How the records are read stays with them, where the Data step can change it.
         spec: { ...spec, records: undefined },

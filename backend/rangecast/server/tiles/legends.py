@@ -27,6 +27,8 @@ from rangecast.workflow.summary import Summary
 HATCHING = "--hatching"
 # The folds' fits spread about half as much as bootstrap refits do.
 _FOLDS_FADED_AT = 0.1
+# The ramps of amounts end at a high quantile, which many cells exceed.
+_OPEN_ENDED = {"expected", "expected-low", "expected-high", "lower", "upper"}
 
 
 class Legend(BaseModel):
@@ -83,7 +85,11 @@ def maps_of(files: Sequence[MapFile], url: str) -> list[MapRead]:
         if one.classes:
             return Legend(kind="classes", entries=one.classes, cuts=one.cuts)
         ramp = _ramp(one.palette, one.low, one.high)
-        return ramp.model_copy(update={"threshold": one.threshold, "fade": one.fade})
+        *stops, top = ramp.entries
+        if one.name in _OPEN_ENDED and one.high != 1:
+            top = top.model_copy(update={"label": f"{top.label} or more"})
+        own = {"entries": [*stops, top], "threshold": one.threshold, "fade": one.fade}
+        return ramp.model_copy(update=own)
 
     return [
         MapRead(

@@ -1,26 +1,50 @@
 import { Select, SimpleGrid, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { TextSetting } from "../../components/TextSetting";
-import { useRecordOptions, type Props } from "./recordChoices";
+import { mayTakeEffort, useRecordOptions, type Props } from "./recordChoices";
 
 const NONE = "none";
+
+/** A file's columns as options, after the choice of none. */
+export const columnsOr = (label: string, { info }: Props["dataset"]) => [
+  { value: NONE, label },
+  ...(info?.columns.filter((column) => column !== NONE) ?? []),
+];
+
+export function ColumnChoice({
+  dataset,
+  editable,
+  role,
+}: Props & { role: "date_column" | "effort_column" }) {
+  const set = useRecordOptions(dataset);
+  return (
+    <Select
+      label={role === "date_column" ? "Date" : "Effort"}
+      searchable
+      allowDeselect={false}
+      readOnly={!editable}
+      data={columnsOr("None", dataset)}
+      value={dataset.info?.[role] ?? NONE}
+      onChange={(column) => set({ [role]: column })}
+    />
+  );
+}
 
 export function ResponseChoice({ dataset, editable }: Props) {
   const set = useRecordOptions(dataset);
   const { info, options } = dataset;
-  const columns = info?.columns.filter((column) => column !== NONE) ?? [];
   const unclear = options?.presence_class || (options?.response && info?.question);
   return (
     <>
       <Select
-        label="Presence column"
+        label="What was found"
         placeholder="Choose"
         searchable
         allowDeselect={false}
         readOnly={!editable}
-        data={[{ value: NONE, label: "None: all present" }, ...columns]}
+        data={columnsOr("None: all present", dataset)}
         value={info?.question ? (options?.response ?? null) : (info?.response ?? NONE)}
-        onChange={(response) => set({ response, presence_class: null })}
+        onChange={(response) => set({ response, presence_class: null, response_type: "auto" })}
       />
       {unclear && (
         <TextSetting
@@ -74,23 +98,14 @@ export function ColumnChoices({ dataset, editable }: Props) {
       <Select
         label="Species column"
         {...choice}
-        data={[
-          { value: NONE, label: "None: one species" },
-          ...info.columns.filter((name) => name !== NONE),
-        ]}
+        data={columnsOr("None: one species", dataset)}
         value={info.species_column ?? NONE}
         onChange={(species_column) => set({ species_column, species: null })}
       />
-      {(["date_column", "effort_column"] as const).map((role) => (
-        <Select
-          key={role}
-          label={role === "date_column" ? "Date" : "Effort"}
-          {...choice}
-          data={[{ value: NONE, label: "None" }, ...info.columns.filter((name) => name !== NONE)]}
-          value={info[role] ?? NONE}
-          onChange={(column) => set({ [role]: column })}
-        />
-      ))}
+      <ColumnChoice dataset={dataset} editable={editable} role="date_column" />
+      {!mayTakeEffort(dataset) && (
+        <ColumnChoice dataset={dataset} editable={editable} role="effort_column" />
+      )}
       <TextInput
         label="CRS"
         placeholder={info.crs ?? "As the layers, or EPSG:…"}

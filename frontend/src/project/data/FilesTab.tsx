@@ -13,6 +13,7 @@ import { LayerList } from "./LayerList";
 import { LayerOffer, PublishedLayers } from "./PublishedLayers";
 import { RecordsCard } from "./RecordsCard";
 import { SimulateSpecies } from "./SimulateSpecies";
+import { Sources } from "./Sources";
 import { SpeciesSearch } from "./SpeciesSearch";
 
 function askForSheet(file: File, choices: string[]) {
@@ -95,7 +96,7 @@ export function FilesTab({ study }: { study: Study }) {
         // It may be background, a target group or a table to join, so the study stays as it is.
         study.offerDataset(dataset.id);
         notifications.show({
-          message: `Added “${file.name}”. The records are still “${dataset.name}”.`,
+          message: `Added “${file.name}”. The records are still “${dataset.name}”. To use both, choose it under “Use together with”.`,
         });
       } else if (info.x_column) study.offerDataset(added.dataset.id);
     } catch (error) {
@@ -129,6 +130,7 @@ export function FilesTab({ study }: { study: Study }) {
       <Imports study={study} />
       <Section title="Records" hint={!dataset && noRecords}>
         {dataset && <RecordsCard key={dataset.id} study={study} dataset={dataset} />}
+        {editable && <Sources study={study} />}
         {editable && <SpeciesSearch study={study} />}
         {editable && study.presentLayers.length > 0 && <SimulateSpecies study={study} />}
       </Section>

@@ -2,13 +2,14 @@ import { List, Alert, Anchor, Group, MultiSelect, Paper, Select, Stack, Text } f
 import { api, type Schemas } from "../../api/client";
 import { explain, withoutFlags } from "../../api/problems";
 import { Folds } from "../../components/Folds";
-import { Combining } from "./Combining";
+import { Joining, OtherFiles } from "./Combining";
 import { DeleteButton, Rows } from "../../components/blocks";
-import { count, counted } from "../../lib/format";
+import { counted, leftOut } from "../../lib/format";
 import { useRecordPoints } from "../useRecordPoints";
 import type { RecordsFile, Study } from "../useStudy";
-import { ColumnChoices, ResponseChoice } from "./ColumnChoices";
-import { SpeciesChoice, ZerosChoice } from "./recordChoices";
+import { ColumnChoice, ColumnChoices, ResponseChoice } from "./ColumnChoices";
+import { mayTakeEffort, SpeciesChoice, ZerosChoice } from "./recordChoices";
+import { ResponseType } from "./ResponseType";
 
 function describe({ rows, info }: RecordsFile): string {
   if (!info) return `${counted(rows, "row")}. Their locations are hidden from viewers.`;
@@ -18,8 +19,7 @@ function describe({ rows, info }: RecordsFile): string {
   if (info.response_type && !info.response_type.startsWith("presence"))
     parts.push(info.response_type);
   if (!info.x_column) parts.push("no coordinates");
-  const lost = Object.entries(info.left_out).map(([reason, rows]) => `${reason} (${count(rows)})`);
-  return parts.join(" · ") + (lost.length ? `. Left out: ${lost.join(", ")}.` : "");
+  return parts.join(" · ") + leftOut(info.left_out);
 }
 
 function TablePredictors({ study, info }: { study: Study; info: Schemas["RecordsInfo"] }) {
@@ -51,8 +51,11 @@ export function RecordsCard({ study, dataset }: { study: Study; dataset: Records
   const choices = { dataset, editable: study.project.can_edit };
   const undrawn = useRecordPoints(study).error;
   const remove = api.useMutation("delete", "/api/v1/datasets/{dataset_id}");
+  const combinable = choices.editable && study.datasets.length > 1;
   const fromTable =
-    info && (!info.x_column || (!study.usedLayers.length && info.predictor_columns.length > 0));
+    info &&
+    !study.integrated &&
+    (!info.x_column || (!study.usedLayers.length && info.predictor_columns.length > 0));
   return (
     <Paper withBorder p="sm">
       <Stack gap="xs">
@@ -98,13 +101,18 @@ export function RecordsCard({ study, dataset }: { study: Study; dataset: Records
           </Alert>
         )}
         {Object.keys(info?.species ?? {}).length > 1 && <SpeciesChoice {...choices} />}
-        <ZerosChoice {...choices} />
+        {(!study.integrated || (dataset.options?.response_type ?? "auto") !== "auto") && (
+          <ResponseType {...choices} />
+        )}
+        {mayTakeEffort(dataset) && <ColumnChoice {...choices} role="effort_column" />}
+        <ZerosChoice {...choices} integrated={study.integrated} />
+        {combinable && <OtherFiles study={study} dataset={dataset} />}
         {fromTable && choices.editable && !info.question && (
           <TablePredictors study={study} info={info} />
         )}
         {info?.notes.map((note) => (
           <Text key={note} size="xs" c="dimmed" lineClamp={3}>
-            {note}
+            {withoutFlags(note)}
           </Text>
         ))}
         {info && (
@@ -116,9 +124,7 @@ export function RecordsCard({ study, dataset }: { study: Study; dataset: Records
                   <Rows head={info.columns} body={info.first_rows} />
                 </Stack>
               ),
-              "Combine with other files": choices.editable && study.datasets.length > 1 && (
-                <Combining study={study} dataset={dataset} />
-              ),
+              "Join a table of sites": combinable && <Joining study={study} dataset={dataset} />,
               Citations: info.citations.length > 0 && (
                 <List size="xs" mah={200} style={{ overflow: "auto" }}>
                   {info.citations.map((line, index) => (

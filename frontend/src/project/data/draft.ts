@@ -1,5 +1,6 @@
 import type { Schemas } from "../../api/client";
 import { variableOf } from "../../lib/layers";
+import type { SourceChoices } from "./sources";
 
 export type Settings = Record<string, unknown>;
 export type Spec = NonNullable<Schemas["RunCreate"]["spec"]>;
@@ -12,6 +13,7 @@ export interface Draft {
   spec: Settings;
   /** The settings of the run that they were taken from, with what it worked out itself. */
   adopted?: Settings;
+  sources?: SourceChoices;
   /** What was chosen for each of the other files of records. */
   shelved?: Record<string, Settings>;
 }
@@ -19,9 +21,9 @@ export interface Draft {
 /** Row numbers, filters and columns belong to the file that they were chosen for. */
 export function forDataset(draft: Draft, datasetId: string | undefined): Draft {
   if (!datasetId || datasetId === draft.datasetId) return draft;
-  const { cleaning, predictors, ...common } = draft.spec;
+  const { cleaning, predictors, integration, ...common } = draft.spec;
   const { [datasetId]: own, ...shelved } = draft.shelved ?? {};
-  if (draft.datasetId) shelved[draft.datasetId] = { cleaning, predictors };
+  if (draft.datasetId) shelved[draft.datasetId] = { cleaning, predictors, integration };
   return { ...draft, datasetId, shelved, spec: { ...common, ...own } };
 }
 

@@ -11,8 +11,26 @@ export interface Props {
 
 export function useRecordOptions({ id }: Schemas["DatasetRead"]) {
   const { mutate } = api.useMutation("patch", "/api/v1/datasets/{dataset_id}");
-  return (body: Schemas["RecordOptions"]) => mutate({ params: { path: { dataset_id: id } }, body });
+  return (body: Schemas["RecordOptions"], onError?: () => void) =>
+    mutate({ params: { path: { dataset_id: id } }, body }, { onError });
 }
+
+const QUANTITIES: Record<string, string> = {
+  counts: "counts",
+  continuous: "amounts",
+  classes: "classes",
+};
+
+/** What the response holds, if that is more than presence. */
+export const quantityHeld = ({ info }: RecordsFile) => QUANTITIES[info?.response_type ?? ""];
+
+const modelsQuantity = (dataset: RecordsFile) =>
+  !!quantityHeld(dataset) &&
+  dataset.options?.response_type !== "presence" &&
+  dataset.info?.format !== "eBird checklists";
+
+export const mayTakeEffort = (dataset: RecordsFile) =>
+  modelsQuantity(dataset) && quantityHeld(dataset) === "counts";
 
 export function SpeciesChoice({ dataset, editable }: Props) {
   const set = useRecordOptions(dataset);
@@ -49,10 +67,13 @@ export function SpeciesChoice({ dataset, editable }: Props) {
   );
 }
 
-export function ZerosChoice({ dataset, editable }: Props) {
+export function ZerosChoice({ dataset, editable, integrated }: Props & { integrated: boolean }) {
   const set = useRecordOptions(dataset);
   const options = useSpecSchema()?.properties?.records?.properties?.zeros?.["x-options"];
   if (!dataset.info?.zeros || !options) return null;
+  // These take zeros as surveyed. Another answer stays in view, since it would still act.
+  const surveyed = integrated || modelsQuantity(dataset);
+  if (surveyed && (dataset.options?.zeros ?? "absence") === "absence") return null;
   return (
     <Radio.Group
       label={`What do the ${counted(dataset.info.zeros, "zero")} mean?`}

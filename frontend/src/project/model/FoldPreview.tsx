@@ -1,7 +1,7 @@
 import { Box, Stack, Text } from "@mantine/core";
 import { Section } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
-import { FoldCounts } from "../FoldCounts";
+import { FoldCounts, SourceFolds } from "../FoldCounts";
 import { ChartView } from "../../components/ChartView";
 import { usePreview } from "../usePreview";
 import type { Study } from "../useStudy";
@@ -16,6 +16,7 @@ export function FoldPreview({ study }: { study: Study }) {
       <Stack gap="sm">
         <Section title="How it will be tested" hint={folds.block_reason}>
           <FoldCounts noun="Held-out part" folds={folds.tests} />
+          <SourceFolds sources={preview.sources} />
           <Folds sections={{ "Tuning folds": <FoldCounts noun="Fold" folds={folds.folds} /> }} />
         </Section>
         {preview.charts.map((chart) => (

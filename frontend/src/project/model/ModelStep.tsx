@@ -4,9 +4,10 @@ import { Panel, Waiting } from "../../components/blocks";
 import { RunBar } from "../RunBar";
 import { usePreview } from "../usePreview";
 import type { Settings, Study } from "../useStudy";
-import { applicable, withoutInapplicable } from "./applicable";
+import { applicable, whenIntegrated, withoutInapplicable } from "./applicable";
 import { chosenModel } from "./chosenModel";
 import { FoldPreview } from "./FoldPreview";
+import { IntegrationChoice } from "./IntegrationChoice";
 import { ModelChoice } from "./ModelChoice";
 import { RecipeEditor } from "./RecipeEditor";
 import { SpecFields } from "./SpecFields";
@@ -68,24 +69,36 @@ function Sections({ study, fields }: { study: Study; fields: Record<string, Fiel
     const kept = !differs(spec[name], taken) && !differs(taken, spec[name]);
     return departs && (kept ? "From the run" : "Changed");
   };
-  const section = (name: string) => {
+  const section = (name: string, kept?: Settings) => {
     const [field = {}, value] = [fields[name], (spec[name] ?? {}) as Settings];
+    const offered = withoutInapplicable(name, field, value);
     return (
       <Fold
         title={field.title}
         hint={field.description}
-        badge={badge(name, differs(value, field.default))}
+        badge={badge(name, differs(offered, field.default))}
       >
         <SpecFields
           field={field}
           only={applicable(name, field, value)}
           value={value}
           predictors={predictors}
-          onChange={(changed) => set(name, withoutInapplicable(name, field, changed))}
+          onChange={(changed) =>
+            set(name, { ...withoutInapplicable(name, field, changed), ...kept })
+          }
         />
       </Fold>
     );
   };
+  if (study.integrated) {
+    return (
+      <Accordion variant="contained" multiple>
+        {section("integration", { integrate: study.section("integration").integrate })}
+        {section("validation")}
+        {section("threshold")}
+      </Accordion>
+    );
+  }
   return (
     <Accordion variant="contained" multiple>
       {learner && (
@@ -120,6 +133,7 @@ function Sections({ study, fields }: { study: Study; fields: Record<string, Fiel
           onChange={(changed) => set("recipe", changed.length || learner ? changed : undefined)}
         />
       </Fold>
+      {study.dataset?.info?.x_column && section("spatial")}
       {section("selection")}
       {model !== "auto" && section("tuning")}
       {section("validation")}
@@ -152,8 +166,9 @@ export function ModelStep({ study }: { study: Study }) {
         The defaults suit most data, and adapt to how many records you have. You can just press Run.
       </Text>
       <Stack key={resets}>
-        <ModelChoice fields={fields} spec={spec} onChange={study.setSpec} />
-        <Sections study={study} fields={fields} />
+        {!study.integrated && <ModelChoice fields={fields} spec={spec} onChange={study.setSpec} />}
+        <IntegrationChoice study={study} />
+        <Sections study={study} fields={study.integrated ? whenIntegrated(fields) : fields} />
         <SpecFields field={schema} only={["seed"]} value={spec} onChange={study.setSpec} />
       </Stack>
       {changed && (

@@ -1,3 +1,4 @@
+import { REFUSED_SCHEMES } from "../data/sources";
 import type { Settings } from "../useStudy";
 import type { Field } from "./specSchema";
 
@@ -11,6 +12,7 @@ const drawn: Condition = (chosen) =>
 const anyHoldout: Condition = (chosen) => drawn(chosen) && chosen("scheme") !== "group";
 const ranks: Condition = (chosen) =>
   ["information_gain", "forward", "backward"].includes(chosen("method"));
+const withField: Condition = (chosen) => chosen("field") === "true";
 
 /** Settings that only some choices have a use for. */
 const CONDITIONS: Record<string, Record<string, Condition>> = {
@@ -32,6 +34,17 @@ const CONDITIONS: Record<string, Record<string, Condition>> = {
     count: ranks,
     min_gain: ranks,
   },
+  spatial: {
+    width_km: (chosen) => chosen("term") === "autocovariate",
+    resolution_km: (chosen) => chosen("term") === "field",
+  },
+  integration: {
+    range_km: withField,
+    range_chance: withField,
+    sd: withField,
+    sd_chance: withField,
+    resolution_km: withField,
+  },
   tuning: { levels: (chosen) => chosen("search") === "grid" },
   threshold: { value: (chosen) => ["sensitivity", "cost", "fixed"].includes(chosen("rule")) },
 };
@@ -39,6 +52,25 @@ const CONDITIONS: Record<string, Record<string, Condition>> = {
 export function applicable(section: string, { properties = {} }: Field, value: Settings) {
   const chosen = (name: string) => String(value[name] ?? properties[name]?.default);
   return Object.keys(properties).filter((name) => CONDITIONS[section]?.[name]?.(chosen) ?? true);
+}
+
+/** The form's fields, less what an integrated model refuses or takes from the Data step. */
+export function whenIntegrated(fields: Record<string, Field>): Record<string, Field> {
+  const without = (field: Field | undefined, ...names: string[]) => ({
+    ...field,
+    properties: Object.fromEntries(
+      Object.entries(field?.properties ?? {}).filter(([name]) => !names.includes(name)),
+    ),
+  });
+  const validation = without(fields.validation, "null_models");
+  const { scheme } = validation.properties;
+  const schemes = scheme?.["x-options"]?.filter(({ value }) => !REFUSED_SCHEMES.includes(value));
+  validation.properties.scheme = { ...scheme, "x-options": schemes };
+  return {
+    ...fields,
+    validation,
+    integration: without(fields.integration, "integrate", "sources"),
+  };
 }
 
 /** A setting that is hidden must not go on acting. */

@@ -5,16 +5,18 @@ import { Rows, Section, Trouble } from "../../components/blocks";
 import { ViewTabs } from "../../components/ViewTabs";
 import { count } from "../../lib/format";
 import { useSearchParam } from "../../lib/useSearchParam";
-import { FoldCounts } from "../FoldCounts";
+import { FoldCounts, SourceFolds } from "../FoldCounts";
 import type { Study } from "../useStudy";
 import { ChartView } from "../../components/ChartView";
 import { Comparison } from "./Comparison";
 import { Explain } from "./Explain";
 import { IndependentTest } from "./IndependentTest";
 import { ModelTables, WhatWasBuilt } from "./ModelTables";
+import { eventOf } from "./quantities";
 import { Recovery } from "./Recovery";
 import { RunPanel } from "./RunPanel";
 import { ScoreTables } from "./ScoreTables";
+import { SpatialRemedies, WithAndWithout } from "./SpatialTerms";
 import { useAssessment } from "./useCut";
 
 interface Result {
@@ -23,7 +25,16 @@ interface Result {
 }
 
 const CURVES = ["roc", "precision", "calibration", "boyce", "confusion"];
-const CHECKS = ["distances", "correlogram", "variogram", "null"];
+const CHECKS = ["distances", "variogram", "null"];
+/** Tables and charts that lead the scores of amounts, classes and several sources. */
+const LEADING = [
+  "quantity_scores",
+  "quantity_classes",
+  "quantity_calibration",
+  "source_scores",
+  "source_comparison",
+];
+const isLeading = (id: string) => LEADING.includes(id);
 
 function Charts({ run, wanted }: { run: Result["run"]; wanted: (id: string) => boolean }) {
   const params = { path: { run_id: run.id } };
@@ -44,7 +55,13 @@ function Scores({ run, summary }: Result) {
   return (
     <>
       {summary.recovery && <Recovery found={summary.recovery} auc={summary.performance.auc} />}
-      <Section title="Scores on held-out records" hint={summary.validation.description}>
+      <WithAndWithout run={run} summary={summary} />
+      {(summary.quantity || summary.integration) && <ModelTables run={run} wanted={isLeading} />}
+      <Charts run={run} wanted={isLeading} />
+      <Section
+        title={summary.quantity ? `Scores for ${eventOf(summary)}` : "Scores on held-out records"}
+        hint={`${summary.validation.description} ${summary.integration?.judged_by ?? ""}`}
+      >
         {data ? <ScoreTables scores={data.scores} /> : <Trouble error={error} />}
         <Text size="xs" c="dimmed">
           Report the test score, with its 95% interval. Validation made the choices and training
@@ -58,14 +75,21 @@ function Scores({ run, summary }: Result) {
   );
 }
 
-function Checks({ run, summary: { validation } }: Result) {
+function Checks({
+  run,
+  summary: { validation, integration },
+  editable,
+}: Result & { editable: boolean }) {
   const gap = useAssessment(run).data?.fold_gap;
   return (
     <>
       {gap && <Section title="Would random folds flatter?" hint={gap.remark} />}
+      <Charts run={run} wanted={(id) => id === "correlogram"} />
+      {editable && <SpatialRemedies run={run} />}
       <Charts run={run} wanted={(id) => CHECKS.includes(id)} />
       <Section title="Folds" hint={validation.block_reason}>
         <FoldCounts noun="Held-out part" folds={validation.tests} />
+        <SourceFolds sources={integration?.sources} />
         <FoldCounts noun="Tuning fold" folds={validation.folds} />
       </Section>
     </>
@@ -113,15 +137,21 @@ function Accounts({ summary }: { summary: Schemas["Summary"] }) {
 function Views({ study, run, summary }: Result & { study: Study }) {
   const [chosen, choose] = useSearchParam("assess");
   const explained = study.project.can_see_locations;
-  const elsewhere = [...CURVES, ...CHECKS, ...(explained ? ["importance"] : [])];
+  const elsewhere = [
+    ...LEADING,
+    ...CURVES,
+    "correlogram",
+    ...CHECKS,
+    ...(explained ? ["importance"] : []),
+  ];
   const views = {
     Scores: <Scores run={run} summary={summary} />,
-    Checks: <Checks run={run} summary={summary} />,
+    Checks: <Checks editable={study.project.can_edit} run={run} summary={summary} />,
     Model: (
       <>
         <WhatWasBuilt model={summary.model} />
         <Charts run={run} wanted={(id) => !elsewhere.includes(id)} />
-        <ModelTables run={run} />
+        <ModelTables run={run} wanted={(id) => !isLeading(id)} />
         <Accounts summary={summary} />
       </>
     ),

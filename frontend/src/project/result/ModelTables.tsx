@@ -11,12 +11,22 @@ export function WhatWasBuilt({ model }: { model: Schemas["ModelSummary"] }) {
   );
 }
 
-export function ModelTables({ run }: { run: Schemas["RunRead"] }) {
+export function ModelTables({
+  run,
+  wanted,
+}: {
+  run: Schemas["RunRead"];
+  wanted: (id: string) => boolean;
+}) {
   const { data, error } = api.useQuery(
     "get",
     "/api/v1/runs/{run_id}/tables",
     { params: { path: { run_id: run.id } } },
     { staleTime: "static" },
   );
-  return data ? <Listings tables={data} /> : <Trouble error={error} />;
+  return data ? (
+    <Listings tables={data.filter(({ id }) => wanted(id))} />
+  ) : (
+    <Trouble error={error} />
+  );
 }

@@ -1,30 +1,15 @@
-import { Paper, SimpleGrid, Text } from "@mantine/core";
+import { Text } from "@mantine/core";
 import { fileBody, http, unwrap, type Schemas } from "../../api/client";
 import { Folds } from "../../components/Folds";
 import { Notes, Sentences } from "../../components/Notes";
 import { UploadZone } from "../../components/UploadZone";
 import { save } from "../../lib/files";
-import { count, extrapolated, rounded } from "../../lib/format";
 import { Downloads } from "./Downloads";
+import { KeyFigures } from "./KeyFigures";
 import { Sharing } from "./Sharing";
 import { ThresholdSlider } from "./ThresholdSlider";
 
-const MAIN_FILES = ["suitability.tif", "range.tif", "model.zip"];
-
-function KeyFigure({ value, lines }: { value: string; lines: string[] }) {
-  return (
-    <Paper bg="forest.0" p="sm">
-      <Text fz={22} fw={700} c="forest.9" lh={1.2}>
-        {value}
-      </Text>
-      {lines.map((line) => (
-        <Text key={line} size="xs" c="dimmed">
-          {line}
-        </Text>
-      ))}
-    </Paper>
-  );
-}
+const MAIN_FILES = ["expected.tif", "classes.tif", "suitability.tif", "range.tif", "model.zip"];
 
 async function predictTable(run: Schemas["RunRead"], file: File) {
   const request = {
@@ -44,26 +29,17 @@ interface Props {
 
 /** A run's answer, and what can be done with it. */
 export function Outcome({ project, run, summary }: Props) {
-  const { headline, range_km2, extrapolated_share, map, model, performance, warnings } = summary;
+  const { headline, integration, model, warnings } = summary;
   return (
     <>
       <Text>{headline}</Text>
       <div>
-        <SimpleGrid cols={2} spacing="xs" mb={6}>
-          {range_km2 !== null && map?.mapped_km2 && (
-            <KeyFigure
-              value={`${rounded(range_km2)} km²`}
-              lines={[
-                `suitable, of ${rounded(map.mapped_km2)} km²`,
-                extrapolated(extrapolated_share),
-              ]}
-            />
-          )}
-          <KeyFigure
-            value={`AUC ${performance.auc.toFixed(2)}`}
-            lines={[`on ${count(performance.test_presences)} held-out presences`]}
-          />
-        </SimpleGrid>
+        <KeyFigures summary={summary} />
+        {integration && (
+          <Text size="xs" c="dimmed" mb={6}>
+            {integration.scale} {integration.judged_by}
+          </Text>
+        )}
         <Folds sections={{ [`Model: ${model.label}`]: <Sentences items={model.reasons} /> }} />
       </div>
       {(project.can_see_locations || !run.maps.length) && <ThresholdSlider run={run} />}

@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import type { Schemas } from "../../api/client";
 import { ViewTabs } from "../../components/ViewTabs";
 import { useView } from "../../lib/useSearchParam";
@@ -30,16 +31,22 @@ export function PredictStep({ study }: { study: Study }) {
       Futures: futures,
     };
   }
+  const tabs = (all: Record<string, ReactNode>, key?: string) => (
+    <ViewTabs
+      key={key}
+      views={all}
+      chosen={view.get("predict")}
+      onChange={(predict) => change({ ...NOTHING_CHOSEN, predict })}
+    />
+  );
   return (
-    <RunPanel title="Predict & decide" study={study} withoutRuns={futures}>
-      {(run, summary) => (
-        <ViewTabs
-          key={run.id}
-          views={views(run, summary)}
-          chosen={view.get("predict")}
-          onChange={(predict) => change({ ...NOTHING_CHOSEN, predict })}
-        />
-      )}
+    <RunPanel
+      title="Predict & decide"
+      study={study}
+      withoutRuns={futures}
+      withoutResult={(state) => tabs({ Result: state, Futures: futures })}
+    >
+      {(run, summary) => tabs(views(run, summary), run.id)}
     </RunPanel>
   );
 }

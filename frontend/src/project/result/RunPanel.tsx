@@ -8,6 +8,7 @@ import { JobProgress } from "../../components/JobProgress";
 import { duration, when } from "../../lib/format";
 import { useSearchParam } from "../../lib/useSearchParam";
 import { isActive, type Study } from "../useStudy";
+import { useRunAgain } from "./useRunAgain";
 
 type Run = Schemas["RunRead"];
 
@@ -47,12 +48,8 @@ function RunChoice({ study }: { study: Study }) {
 }
 
 function Unfinished({ run, study }: { run: Run; study: Study }) {
-  const [, choose] = useSearchParam("run");
   const cancel = api.useMutation("post", "/api/v1/runs/{run_id}/cancel");
-  const again = api.useMutation("post", "/api/v1/projects/{project_id}/runs", {
-    onSuccess: ({ id }) => choose(id),
-  });
-  const { project_id, dataset_id, layer_ids, spec, name } = run;
+  const again = useRunAgain(run);
   if (!isActive(run)) {
     return (
       <>
@@ -62,16 +59,7 @@ function Unfinished({ run, study }: { run: Run; study: Study }) {
           <Alert color="gray">This run was cancelled.</Alert>
         )}
         {study.project.can_edit && (
-          <Button
-            variant="default"
-            loading={again.isPending}
-            onClick={() =>
-              again.mutate({
-                params: { path: { project_id } },
-                body: { dataset_id, layer_ids, spec: spec ?? undefined, name },
-              })
-            }
-          >
+          <Button variant="default" loading={again.pending} onClick={() => again.start()}>
             Run it again
           </Button>
         )}
@@ -102,11 +90,19 @@ interface Props {
   title: string;
   study: Study;
   withoutRuns?: ReactNode;
+  /** Places the progress, or the failure, of a run that has no result. */
+  withoutResult?: (state: ReactNode) => ReactNode;
   children: (run: Run, summary: Schemas["Summary"]) => ReactNode;
 }
 
 /** Shows the chosen run's progress, and `children` once it has a result. */
-export function RunPanel({ title, study, withoutRuns, children }: Props) {
+export function RunPanel({
+  title,
+  study,
+  withoutRuns,
+  withoutResult = (state) => state,
+  children,
+}: Props) {
   const { run, runError, runs, project } = study;
   if (!runs.length && !run) {
     return (
@@ -125,7 +121,10 @@ export function RunPanel({ title, study, withoutRuns, children }: Props) {
     <Panel title={title}>
       <RunChoice study={study} />
       {run ? <Trouble error={runError} /> : <Waiting error={runError} />}
-      {run && (run.summary ? children(run, run.summary) : <Unfinished run={run} study={study} />)}
+      {run &&
+        (run.summary
+          ? children(run, run.summary)
+          : withoutResult(<Unfinished run={run} study={study} />))}
     </Panel>
   );
 }

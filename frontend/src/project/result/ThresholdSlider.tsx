@@ -5,6 +5,7 @@ import type { Schemas } from "../../api/client";
 import { Section } from "../../components/blocks";
 import { extrapolated, rounded, score } from "../../lib/format";
 import { useSpecSchema } from "../model/specSchema";
+import { eventOf } from "./quantities";
 import { useAssessment, useCut } from "./useCut";
 
 const LEVELS = 1000;
@@ -30,6 +31,9 @@ export function ThresholdSlider({ run }: { run: Schemas["RunRead"] }) {
     const own = by_rule[value];
     return own === undefined ? [] : [{ value, label, cut: roundedDown(own) }];
   });
+  const about = run.summary?.quantity
+    ? `It applies to the chance of ${eventOf(run.summary)}. `
+    : "";
   function move(to?: number) {
     setTried(to);
     showSoon(to);
@@ -37,7 +41,7 @@ export function ThresholdSlider({ run }: { run: Schemas["RunRead"] }) {
   return (
     <Section
       title="Try another threshold"
-      hint="A lower one finds more presences, and calls more land suitable. The run keeps its own."
+      hint={`${about}A lower one finds more presences, and calls more land suitable. The run keeps its own.`}
     >
       <Slider
         min={0}

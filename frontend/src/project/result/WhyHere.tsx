@@ -3,8 +3,9 @@ import { Link } from "react-router";
 import { api, type Schemas } from "../../api/client";
 import { explain } from "../../api/problems";
 import { Figure } from "../../components/ChartView";
-import { score } from "../../lib/format";
+import { amount, percent, score } from "../../lib/format";
 import type { Place } from "../../map/scene";
+import { hasAmounts } from "./quantities";
 import { useCut } from "./useCut";
 
 const TAG = { variant: "light", tt: "none", px: 6, lts: 0, fw: 600 } as const;
@@ -15,18 +16,23 @@ interface Props {
   editable: boolean;
 }
 
+const writerFor = (run: Props["run"]) => (hasAmounts(run.summary) ? amount : score);
+
 function Sureness({ why, run, editable }: Omit<Props, "place"> & { why: Schemas["WhyRead"] }) {
   const { interval, fold_spread } = why;
+  const written = writerFor(run);
   if (interval) {
     return (
       <Text size="xs">
-        95% interval {score(interval.low)} to {score(interval.high)}, from {interval.method}.
+        {percent(interval.level ?? 0.95)} interval {written(interval.low)} to{" "}
+        {written(interval.high)}, from {interval.method}.
       </Text>
     );
   }
   return (
     <Text size="xs" c="dimmed">
-      The folds' fits give {fold_spread.map(score).join(" to ")}, which understates the uncertainty.{" "}
+      The folds' fits give {fold_spread.map(written).join(" to ")}, which understates the
+      uncertainty.{" "}
       {editable && (
         <Anchor
           component={Link}
@@ -56,24 +62,35 @@ export function WhyHere({ run, place, editable }: Props) {
   if (!why) return <Loader size="sm" type="dots" aria-label="Loading" />;
   return (
     <Stack gap={8} w={310} maw="100%">
-      <Group gap={8} align="baseline">
-        <Text fz={26} fw={700} lh={1.1} c="forest.9">
-          {score(why.prediction)}
+      {why.likeliest_class && (
+        <Text size="lg">
+          Likeliest class: <b>{why.likeliest_class}</b>
         </Text>
-        <Text size="sm">{run.summary?.output}</Text>
+      )}
+      <Group gap={8} align="baseline">
+        <Text fz={why.likeliest_class ? "md" : 26} fw={700} lh={1.1} c="forest.9">
+          {writerFor(run)(why.prediction)}
+        </Text>
+        <Text size="sm">{why.output}</Text>
       </Group>
       <Group gap={4}>
-        <Badge {...TAG} color={why.suitable ? "forest" : "gray"}>
-          {why.suitable ? "Suitable" : "Not suitable"}
-        </Badge>
-        <Badge {...TAG} color="gray">
-          {why.certainty}
-        </Badge>
+        {/* These judge the rarest class alone, and would seem to contradict the likeliest. */}
+        {!why.likeliest_class && (
+          <>
+            {" "}
+            <Badge {...TAG} color={why.suitable ? "forest" : "gray"}>
+              {why.suitable ? "Suitable" : "Not suitable"}
+            </Badge>
+            <Badge {...TAG} color="gray">
+              {why.certainty}
+            </Badge>
+          </>
+        )}
         <Badge {...TAG} color={why.extrapolation ? "orange" : "gray"}>
           {why.extrapolation ? "Extrapolation" : "No extrapolation"}
         </Badge>
       </Group>
-      {cut !== undefined && (
+      {cut !== undefined && !hasAmounts(run.summary) && (
         <Text size="xs">
           That is at the run's own threshold. At {score(cut)} it is{" "}
           {why.prediction >= cut ? "suitable" : "not suitable"}.

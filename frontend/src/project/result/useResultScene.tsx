@@ -1,0 +1,54 @@
+import { Paper, Switch } from "@mantine/core";
+import { useMemo } from "react";
+import { useView } from "../../lib/useSearchParam";
+import { intervalOf } from "../../map/intervals";
+import { MapList } from "../../map/MapChoice";
+import type { Study } from "../useStudy";
+import { useCut } from "./useCut";
+
+/** Besides the first, the maps whose values a place's card of reasons speaks of. */
+const EXPLAINED = ["suitability", "range", "certainty", "faded", "lower", "upper"];
+
+/** Which of a run's maps is shown, alone or between the ends of its interval. */
+export function useResultScene({ run, project }: Study, tab: string) {
+  const [view, change] = useView();
+  const [chosenMap, sideBySide] = [view.get("map"), view.has("three")];
+  const [cut] = useCut(run);
+  const maps = run?.maps;
+  const chosen = useMemo(() => {
+    const wanted =
+      chosenMap ?? (tab === "How sure" ? "certainty" : cut === undefined ? undefined : "range");
+    const own = maps?.find(({ name }) => name === wanted) ?? maps?.[0];
+    return own &&
+      ["suitability", "range"].includes(own.name) &&
+      cut !== undefined &&
+      project.can_see_locations
+      ? { ...own, legend: { ...own.legend, threshold: cut } }
+      : own;
+  }, [maps, chosenMap, tab, cut, project.can_see_locations]);
+  const interval = useMemo(() => intervalOf(maps ?? [], chosen), [maps, chosen]);
+  const panes = sideBySide ? interval : undefined;
+  const raster = panes?.[1].raster ?? chosen;
+
+  function choose(map: string) {
+    const ends = maps?.find(({ name }) => name === map)?.interval;
+    change(ends ? { map } : { map, three: "" });
+  }
+  const controls = (
+    <div className="control-row">
+      <MapList maps={maps ?? []} shown={raster} onChange={choose} />
+      {interval && (
+        <Paper shadow="sm" px="sm" py={10}>
+          <Switch
+            size="xs"
+            label="Low and high, side by side"
+            checked={!!panes}
+            onChange={({ target }) => change({ three: target.checked ? "1" : "" })}
+          />
+        </Paper>
+      )}
+    </div>
+  );
+  const explained = !panes && [maps?.[0]?.name, ...EXPLAINED].includes(raster?.name);
+  return { scene: { raster, panes }, controls, explained: explained && project.can_see_locations };
+}
