@@ -144,6 +144,8 @@ def test_a_mapped_area_without_data_is_refused_before_the_run(study, tmp_path):
         (True, {"time": {"matching": "climatological"}}, r"--matching\) needs predictors"),
         (True, {"sampling": {"min_km": 5}}, "zeros of their own.*Least distance"),
         (True, {"sampling": {"ratio": 2}}, "zeros of their own.*Points per presence"),
+        (False, {"learner": "glm", "auto": {"other_species": "all"}}, "Only the automatic"),
+        (False, {"learner": {"name": "glm", "formula": "lon ~ rain"}}, "not the response"),
     ],
 )
 def test_a_setting_that_would_do_nothing_is_refused(tmp_path, east, has_layers, settings, cause):

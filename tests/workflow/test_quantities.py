@@ -159,6 +159,16 @@ def test_the_mean_is_recovered_and_the_intervals_cover(run, tmp_path, kind, mode
     )
 
 
+def test_boosted_counts_keep_their_total_however_early_growth_stops(run, tmp_path):
+    columns = responses("counts", 400, 0)[0]
+    path = write_csv(tmp_path / "train.csv", **columns)
+    learner = {"name": "brt", "trees": 100, "tree_count": "fixed", "learning_rate": 0.01}
+    spec = {"records": {"response": "y"}, "tuning": {"candidates": 1}, **ONCE}
+    model = load_model(run(path, learner=learner, **spec)[1])
+    total = predict_rows(model, read_table(path))[0].sum()
+    assert total == pytest.approx(columns["y"].sum(), rel=1e-3)
+
+
 def test_counts_are_mapped_explained_and_projected_as_counts(run, tmp_path):
     heat, random = smooth(0), np.random.default_rng(0)
     layers = [

@@ -26,13 +26,16 @@ def show_notes(notes: Iterable[str]) -> None:
         print(f"Note: {note}", file=sys.stderr)
 
 
+def _written(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
+    return "" if value is None else str(value)
+
+
 def show_table(title: str, caption: str, rows: "list[Row]") -> None:
     table = Table(*(Column(Text(name)) for name in (rows[0] if rows else ())), box=None)
     for row in rows:
-        cells = (
-            "" if v is None else f"{v:.5g}" if isinstance(v, float) else v for v in row.values()
-        )
-        table.add_row(*(Text(str(cell)) for cell in cells))
+        table.add_row(*(Text(_written(value)) for value in row.values()))
     print(f"\n{title}\n{caption}")
     Console(width=200).print(table)
 

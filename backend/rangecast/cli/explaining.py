@@ -24,6 +24,7 @@ def explain(
     pair: Annotated[str | None, flag("A,B", "Print their joint partial dependence.")] = None,
     table: Annotated[Path | None, flag("FILE", "Rows to give Shapley values for.")] = None,
     out: Annotated[Path | None, flag("FILE", "Where those rows go.")] = None,
+    trust_units: options.TrustUnits = False,
 ) -> None:
     """Print what the model relies on. Its response curves are in explanation.json."""
     from rangecast.intake.formats.table_files import read_table
@@ -37,7 +38,7 @@ def explain(
         raise InputError("--table and --out go together.")
     if table and out:
         options.refuse_overwriting([out], [table])
-        show_notes(explain_table(opened.portable, read_table(table), out))
+        show_notes(explain_table(opened.portable, read_table(table), out, trust_units=trust_units))
     elif pair:
         if len(names := options.names(pair) or []) != 2:
             raise InputError("Name two predictors, such as bio1,bio12 (--pair).")

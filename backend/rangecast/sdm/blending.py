@@ -129,7 +129,7 @@ def _errors(scored: Scored) -> tuple[Amount, Floats]:
 def _delta(positives: Scored) -> Combination:
     target, errors = _errors(positives)
     variance = np.average((target.scale.spread * errors) ** 2, weights=positives.loss_weight)
-    return Combination(arithmetic="delta", weights=[], shift=variance / 2, scale=target.scale)
+    return Combination(arithmetic="delta", weights=[1, 1], shift=variance / 2, scale=target.scale)
 
 
 def _widened(quantiles: Scored) -> Combination:

@@ -75,7 +75,8 @@ def null_test(
 
 def _meaningless(sample: Sample, random: np.random.Generator) -> Sample:
     if not sample.background:
-        return replace(sample, present=random.permutation(sample.present))
+        other = sample.take(random.permutation(len(sample)))
+        return replace(sample, present=other.present, amount=other.amount, effort=other.effort)
     zeros = np.flatnonzero(~sample.present)
     chosen = random.choice(
         zeros, sample.presences, p=sample.weight[zeros] / sample.weight[zeros].sum()

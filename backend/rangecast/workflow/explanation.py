@@ -126,7 +126,7 @@ def explain_run(
 
 
 def _labelled(values: Mapping[str, float]) -> dict[str, float]:
-    return {player_label(name): round(float(value), 6) for name, value in values.items()}
+    return {player_label(name): float(f"{value:.6g}") for name, value in values.items()}
 
 
 def _measures(model: Model, reference: Columns, weight: Floats) -> list[Measure]:

@@ -1,7 +1,9 @@
 """Refusing settings that could have no effect, lest a result seem to have honoured them."""
 
 from rangecast.errors import InputError, listing
+from rangecast.intake.names import matches
 from rangecast.intake.periods import Time
+from rangecast.sdm.learners.glm import Glm
 from rangecast.sdm.recipes import ClassWeights
 from rangecast.workflow.sampling_settings import Sampling
 from rangecast.workflow.study import Study
@@ -10,9 +12,39 @@ _OF_DRAWING = ("background", "ratio", "min_km", "max_km", "halving_km")
 
 
 def refuse_idle_settings(study: Study) -> None:
-    for check in (_without_layers, _without_times, _without_drawing, _without_absences):
+    for check in (
+        _without_layers,
+        _without_times,
+        _without_drawing,
+        _without_absences,
+        _without_automation,
+        _another_response,
+    ):
         if reason := check(study):
             raise InputError(reason)
+
+
+def _without_automation(study: Study) -> str | None:
+    if study.spec.preset != "auto" and study.spec.auto.other_species == "all":
+        return (
+            "Only the automatic model learns from other species (--other-species). For any "
+            "model, their sites can be the background (--target-group others)."
+        )
+    return None
+
+
+def _another_response(study: Study) -> str | None:
+    records = study.records
+    for learner in (one.learner for one in study.spec.components):
+        left, tilde, _ = (learner.formula or "" if isinstance(learner, Glm) else "").partition("~")
+        named = matches(left.strip(' `"'), records.table.columns) if tilde else []
+        # In R's habit, `y` is any response, and here it is often a coordinate.
+        if named and records.response not in named and left.strip() != "y":
+            return (
+                f"The formula's left side is the column “{named[0]}”, which is not the response. "
+                "Make it the response (--response), or leave the left side out."
+            )
+    return None
 
 
 def _without_absences(study: Study) -> str | None:

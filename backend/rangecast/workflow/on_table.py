@@ -43,7 +43,11 @@ def on_table(records: Records, inputs: Inputs, spec: Spec) -> Study:
     columns = read_columns(table, described)
     notes = []
     if default:
-        notes.append(f"Without layers, the predictors are the columns {listing(described, 20)}.")
+        notes.append(
+            f"Without layers, the predictors are the columns {listing(described, 20)}. Leave out "
+            "any that are no part of the environment (--predictors), and name those whose numbers "
+            "are classes (--categorical)."
+        )
     sites, period = table_sites(records, columns), np.zeros(len(records), dtype=int)
     predictors = list(described.values())
     study = Study(spec, inputs, records, crs, predictors, columns, sites, period, notes=notes)

@@ -227,10 +227,11 @@ def _require_records(study: Study) -> None:
         )
     can_draw = study.stacks or study.spec.sampling.method == "own"
     if not zeros and (not can_draw or study.spec.records.zeros == "absence"):
-        remedy = "do not call its zeros absences" if can_draw else "add layers (--layers)"
+        remedy = "add layers (--layers) or your own background points (--background)"
+        remedy = "do not call its zeros absences" if can_draw else remedy
         raise InputError(
             f"“{label}” has only one class: every usable row is a presence.{losses} Add rows with "
-            f"0 for absences, or {remedy} so that background can be drawn."
+            f"0 for absences, or {remedy}."
         )
     if (
         zeros

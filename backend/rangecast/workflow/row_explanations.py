@@ -3,22 +3,24 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rangecast.errors import InputError
 from rangecast.intake.export import write_table
-from rangecast.intake.names import bind
-from rangecast.intake.predictors import read_columns
 from rangecast.intake.tables import Table
 from rangecast.workflow.explanation import explainer_of, player_label
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.placing import form_for_table
+from rangecast.workflow.prediction import columns_for
 
 
-def explain_table(portable: PortableModel, table: Table, out: Path) -> list[str]:
+def explain_table(
+    portable: PortableModel, table: Table, out: Path, *, trust_units: bool = False
+) -> list[str]:
     """Write the rows with their values, and return notes for the user."""
-    remedy = "The model needs a column for each of its predictors."
-    bound = bind(portable.training, table.columns, "column", remedy)
-    columns = read_columns(table, {bound[one.name]: one for one in portable.needed})
-    portable, inputs, notes = form_for_table(portable, table, columns)
+    columns, notes = columns_for(portable, table, trust_units=trust_units)
+    empty = np.isnan(list(columns.values())).all(axis=0)
+    portable, inputs, form_notes = form_for_table(portable, table, columns)
     explainer = explainer_of(portable)
     names = (f"shapley {player_label(name)}" for name in explainer.names)
     added: dict[str, Any] = {
@@ -28,6 +30,8 @@ def explain_table(portable: PortableModel, table: Table, out: Path) -> list[str]
     added |= dict(zip(names, explainer.values(inputs).T, strict=True))
     if taken := set(added) & set(table.columns):
         raise InputError(f"“{table.label}” already has a column “{min(taken)}”. Rename it.")
-    write_table(table.frame().assign(**added), out)
+    write_table(
+        table.frame().assign(**{n: np.where(empty, np.nan, v) for n, v in added.items()}), out
+    )
     scale = f"The base and the values add up to the prediction on the {explainer.scale} scale."
-    return [*notes, f"{scale} They are {explainer.method}."]
+    return [*notes, *form_notes, f"{scale} They are {explainer.method}."]

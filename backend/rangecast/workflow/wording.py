@@ -34,7 +34,7 @@ def headline(
     skill = f"On records that it never saw, the model does {how} (AUC {auc:.2f}{spread})."
     if range_km2 is None or mapped is None or not mapped.mapped_km2:
         return skill
-    beyond = " None of it lies outside the area of applicability."
+    beyond = " None of it lies outside the area of applicability." * (outside is not None)
     if outside:
         share = f"{outside:.0%}" if outside >= 0.01 else "under 1%"
         beyond = f" Of that range, {share} lies outside the area of applicability."

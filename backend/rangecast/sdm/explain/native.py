@@ -64,7 +64,7 @@ def _sway(blend: Blend, reference: Columns, weight: Floats) -> Floats:
     if blend.combination.arithmetic == "logit":
         predicted = logit(predicted, blend.combination.edge)
     spread = np.sqrt(np.diag(np.atleast_2d(np.cov(predicted, aweights=weight, ddof=0))))
-    return np.asarray(spread * np.abs(blend.combination.weights or 1))
+    return np.asarray(spread * np.abs(blend.combination.weights))
 
 
 def _amounts(

@@ -10,6 +10,7 @@ calibrated.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -51,7 +52,15 @@ def boosted(settings: Boosting, training: Training) -> Fit:
         "factor's classes summed.",
         rows=shares_by_predictor(training.features, growth.gains(), "Influence (%)"),
     )
-    return Fit(growth.export(), [influence])
+    return Fit(_with_the_right_total(growth.export(), training), [influence])
+
+
+def _with_the_right_total(trees: TreeEnsemble, training: Training) -> TreeEnsemble:
+    """Stopping early shrinks the highest counts most, which would lose much of the total."""
+    if not (observed := training.observed) or not observed.target.counts:
+        return trees
+    left = replace(observed, offset=observed.offset + trees.total(training.matrix))
+    return replace(trees, intercept=trees.intercept + np.float32(left.constant(training.weight)))
 
 
 def boosted_stages(

@@ -30,7 +30,7 @@ DIRECTIONS = {
 
 
 class Glm(Learner):
-    """Logistic regression, with a formula as in R and a table of coefficients."""
+    """A regression, with a formula as in R and a table of coefficients."""
 
     model_config = ConfigDict(title="GLM")
     takes_amounts = True

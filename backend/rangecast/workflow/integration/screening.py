@@ -135,7 +135,8 @@ def require_every_source(study: Study, sources: Sources) -> None:
             lost = "; ".join(f"{why} ({n:,})" for why, n in sources.left_out(records, at).items())
             raise InputError(
                 f"“{label}” has no presence among {counted((owner == at).sum(), 'usable row')}."
-                f"{f' Left out: {lost}.' * bool(lost)} Correct the file, or leave it out."
+                f"{f' Left out: {lost}.' * bool(lost)} Correct the file, or leave it out. "
+                "If it holds background points, give it as such (--background)."
             )
 
 
