@@ -1,5 +1,6 @@
 """Charts of importance, of response curves and of one prediction, made from their JSON."""
 
+from textwrap import wrap
 from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
@@ -7,9 +8,10 @@ from rangecast.sdm.listing import Row
 
 _INK, _MOST_BARS, _MOST_STEPS = "#374151", 25, 8
 _RANDOM = "A random variable"
+_LETTERS_UNDER_BARS = 38
 
 
-def _amount(field: str, title: str | None, **more: Any) -> dict[str, Any]:
+def _amount(field: str, title: str | list[str] | None, **more: Any) -> dict[str, Any]:
     return {"field": field, "type": "quantitative", "title": title, **more}
 
 
@@ -36,7 +38,7 @@ def explanation_charts(explanation: dict[str, Any]) -> list[Chart]:
 
 
 def importance_chart(measure: dict[str, Any]) -> Chart:
-    values, label = measure["values"], measure["label"]
+    values, label = measure["values"], wrap(measure["label"], _LETTERS_UNDER_BARS)
     total = sum(max(0, value) for value in values.values())
     rows: list[Row] = [
         {

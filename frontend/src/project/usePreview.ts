@@ -2,7 +2,7 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { http, unwrap, type Schemas } from "../api/client";
 import { variableOf } from "../lib/layers";
-import { asIntegrated } from "./data/sources";
+import { asIntegrated } from "./data/sourceChoices";
 import type { Study } from "./useStudy";
 
 export const changesWithTime = ({ usedLayers }: Study) =>

@@ -10,7 +10,7 @@ import {
   type Settings,
   type Spec,
 } from "./data/draft";
-import { choicesOfRun, fileIds } from "./data/sources";
+import { choicesOfRun, fileIds } from "./data/sourceChoices";
 import { useKindsDiffer } from "./useKindsDiffer";
 
 export type { Settings };

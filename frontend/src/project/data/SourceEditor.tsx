@@ -67,6 +67,8 @@ export function SourceEditor({ study, file, found }: Props) {
         <>
           <MultiSelect
             label={title("bias_layers")}
+            searchable
+            placeholder="Add a layer"
             description="Layers that explain where people look, such as roads. The map leaves their effect out."
             data={[...new Set(study.presentLayers.map(({ name }) => name))]}
             value={shown("bias_layers") ?? []}

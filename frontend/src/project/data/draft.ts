@@ -1,6 +1,6 @@
 import type { Schemas } from "../../api/client";
 import { variableOf } from "../../lib/layers";
-import type { SourceChoices } from "./sources";
+import type { SourceChoices } from "./sourceChoices";
 
 export type Settings = Record<string, unknown>;
 export type Spec = NonNullable<Schemas["RunCreate"]["spec"]>;

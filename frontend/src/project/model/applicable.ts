@@ -1,4 +1,4 @@
-import { REFUSED_SCHEMES } from "../data/sources";
+import { REFUSED_SCHEMES } from "../data/sourceChoices";
 import type { Settings } from "../useStudy";
 import type { Field } from "./specSchema";
 
