@@ -130,6 +130,15 @@ def test_an_unclear_response_is_asked_about_and_can_be_settled(user, project, tm
     assert points[3]["properties"] == {"presence": 1, "row": 5}
 
 
+def test_a_run_keeps_the_response_type_that_is_stored_with_the_records(user, project, tmp_path):
+    rows = np.arange(60)
+    path = write_csv(tmp_path / "plots.csv", count=rows % 5, rain=rows * 1.5)
+    dataset = user.upload(f"{project}/datasets", path).json()
+    user.ok("PATCH", f"/datasets/{dataset['id']}", json={"response_type": "poisson"})
+    run = user.ok("GET", user.submit(project, {"learner": "glm", "validation": {"folds": 2}}))
+    assert run["spec"]["records"]["response_type"] == "poisson"
+
+
 def test_layers_are_found_by_footprint_and_paged(user, project, tmp_path):
     ramp = np.arange(400, dtype="float32").reshape(20, 20) / 7
     for name, west, north in (("alps", 5, 48), ("fiji", 179, -16), ("peru", -76, -10)):

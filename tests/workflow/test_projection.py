@@ -240,6 +240,12 @@ def test_other_units_show_in_a_much_larger_area():
     assert changes_elsewhere(known, world | {"a": world["a"] * 10}) == {"a": "multiplied by 10"}
 
 
+def test_a_thinner_tail_of_a_mostly_zero_layer_is_no_change_of_units():
+    rain = np.linspace(0, 1, 100)
+    known, found = ({"frost": np.repeat([0.0, top], [95, 5]), "rain": rain} for top in (10, 1))
+    assert changes_elsewhere(known, found) == {}
+
+
 def test_missing_layers_are_named(go, layers):
     scenarios = [Scenario("s", layers("s", bio01=COLUMN))]
     with pytest.raises(InputError, match=r"“s”.*“soil”.*--hold soil"):

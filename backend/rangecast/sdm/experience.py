@@ -48,7 +48,9 @@ class Experience:
             take(sample.place, rows),
             present,
             balanced(present, weight) if sample.background else weight,
-            fit_yardstick({n: columns[n] for n in sorted(importance)}, sample.categorical, importance, kept),
+            fit_yardstick(
+                {n: columns[n] for n in sorted(importance)}, sample.categorical, importance, kept
+            ),
         )
 
     @cached_property

@@ -14,6 +14,7 @@ from pyproj import CRS
 from rangecast.arrays import Floats
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, Bounds, local_equal_area, lonlat_bounds, transform
+from rangecast.geo.reading import BLANK
 from rangecast.geo.regions import Outlined, Region, Surroundings, in_degrees, snapped, widened
 from rangecast.geo.stack import Stack
 from rangecast.intake.combining import Finder
@@ -214,7 +215,7 @@ class Geography:
             box = self.surrounding_box(training)
             part, whole = stack.within(None, box), stack.grid.width * stack.grid.height
             if part is None or part.grid.width * part.grid.height > _WORTH_CROPPING * whole:
-                return stack, WHOLE_LAYERS
+                return stack, "the mapped area" if BLANK in stack.by_name else WHOLE_LAYERS
             return part, f"the layers' area from {_degrees(box)}"
         extent = training if area.kind == "training" else self.extent(area)
         bounds = (

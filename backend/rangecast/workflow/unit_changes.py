@@ -165,6 +165,9 @@ class _Fit:
         return min(self._mismatch(one - np.median(one - self.known)) for one in readings)
 
     def close(self) -> bool:
+        # Where most values are one, such as no frost, the few in the tail can differ by chance.
+        if any(len(one) > 2 and one[1] == one[-2] for one in (self.known, self.values)):
+            return False
         stretch = self._stretch(self.change)
         if self.change.celsius:
             return self.left < self.raw / 5 and stretch < 1.5

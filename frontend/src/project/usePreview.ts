@@ -21,8 +21,6 @@ export function requestOf(study: Study): Schemas["RunCreate"] {
   if (!located) delete spec.spatial;
   if (!located || !changesWithTime(study)) delete spec.time;
   if (!mayThinByTime(study)) spec.sampling = { ...study.section("sampling"), thin_days: undefined };
-  // The spec's default would override the choice that is stored with the records.
-  spec.records = { response_type: dataset?.options?.response_type ?? undefined };
   const ids = files.map(({ id }) => id);
   return {
     dataset_id: dataset?.id,

@@ -111,7 +111,7 @@ def chosen_dataset(db: Session, project_id: UUID, dataset_id: UUID | None) -> Da
 
 def with_options(spec: Spec, dataset: Dataset) -> Spec:
     """The spec's own settings win, except the sheet, which was settled on upload."""
-    asked = spec.records.model_dump(exclude_none=True, exclude={"sheet"})
+    asked = spec.records.model_dump(exclude_defaults=True, exclude={"sheet"})
     return spec.changed({"records": dataset.options | asked})
 
 

@@ -19,6 +19,7 @@ export function withModel(spec: Settings, name: string): Settings {
     learner: single ? { name } : undefined,
     ensemble:
       name === "ensemble" ? { members: USUAL_MEMBERS.map((name) => ({ name })) } : undefined,
+    auto: name === "auto" ? spec.auto : undefined,
     recipe: undefined,
     tuning: undefined,
   };
