@@ -1,6 +1,7 @@
 """The commands, and how their failures reach the user."""
 
 import sys
+from collections.abc import Callable
 from io import TextIOWrapper
 from typing import Annotated, cast
 
@@ -9,21 +10,27 @@ import typer
 from rangecast import __version__
 from rangecast.cli import (
     administration,
+    batches,
     explaining,
+    exporting,
     fetching,
+    fieldwork,
     files,
+    fitness,
     judging,
     models,
     predicting,
     projecting,
+    reporting,
     running,
     serving,
+    zoning,
 )
 from rangecast.cli.display import complain
 from rangecast.errors import InputError, is_disk_full
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     serving.serve,
     serving.worker,
     serving.token,
@@ -45,12 +52,19 @@ for command in (
     judging.compare,
     judging.threshold,
     judging.simulate,
+    *fitness.COMMANDS,
+    *zoning.COMMANDS,
+    *batches.COMMANDS,
+    *fieldwork.COMMANDS,
+    *reporting.COMMANDS,
+    *exporting.COMMANDS,
     files.explore,
     files.derive,
     files.example,
     administration.backup,
     administration.restore,
-):
+)
+for command in _COMMANDS:
     app.command()(command)
 app.add_typer(fetching.fetch, name="fetch")
 app.add_typer(administration.users, name="users")

@@ -1,18 +1,26 @@
 """What `rangecast run` does once its flags have become a spec."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from rangecast.cli import exporting, fitness, reporting
 from rangecast.cli.display import progress_bar, show_estimate, show_notes
 from rangecast.cli.results import Origins
-from rangecast.errors import InputError
 
 if TYPE_CHECKING:
     from rangecast.workflow.spec import Spec
     from rangecast.workflow.study import Inputs
 
 
-def run_one(origins: Origins, inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
+def run_one(
+    origins: Origins,
+    tally: Callable[[Path, int], None] | None,
+    inputs: "Inputs",
+    spec: "Spec",
+    out: Path,
+    threads: int,
+) -> None:
     from rangecast.workflow.estimate import estimate_run
     from rangecast.workflow.outputs import SCENARIOS
     from rangecast.workflow.pipeline import run_study
@@ -24,6 +32,10 @@ def run_one(origins: Origins, inputs: "Inputs", spec: "Spec", out: Path, threads
         show_estimate(estimate_run(study, threads))
         summary = run_study(study, out, threads=threads, progress=progress)
     origins.write(out)
+    if tally:
+        tally(out, threads)
+    exporting.after_run(out)
+    reporting.after_run(out)
     show_notes(summary.warnings)
     folds, truth = summary.validation, summary.recovery
     recovered = (
@@ -31,6 +43,7 @@ def run_one(origins: Origins, inputs: "Inputs", spec: "Spec", out: Path, threads
     )
     lines = [
         summary.headline,
+        *fitness.verdict_lines(summary),
         *summary.model.reasons,
         summary.integration and summary.integration.scale,
         folds.description,
@@ -50,23 +63,3 @@ def dry_run(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
     preview = write_preview(prepare_study(inputs, spec, threads=threads), out, threads)
     show_notes(preview.notes)
     print(f"Of {preview.read:,} rows, {preview.presences:,} presences would be used. See {out}")
-
-
-def for_each_species(
-    job: Any, species: list[str], inputs: "Inputs", spec: "Spec", out: Path, threads: int
-) -> None:
-    from slugify import slugify
-
-    folders: set[str] = set()
-    failures = []
-    for name in sorted(species):
-        slug = slugify(name, max_length=80) or "species"
-        spellings = (slug, *(f"{slug}-{number}" for number in range(2, len(folders) + 2)))
-        folders.add(folder := next(one for one in spellings if one not in folders))
-        try:
-            job(inputs, spec.changed({"records": {"species": name}}), out / folder, threads)
-        except InputError as error:
-            failures.append(f"Skipped “{name}”: {error}")
-    if len(failures) == len(folders):
-        raise InputError(f"None of the {len(folders)} species could be modelled. {failures[0]}")
-    show_notes(failures)

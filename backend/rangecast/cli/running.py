@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from rangecast.cli import options, projecting, run_jobs
+from rangecast.cli import batches, options, projecting, run_jobs, zoning
 from rangecast.cli.models import model_changes
 from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
 from rangecast.cli.results import Origins
@@ -77,6 +77,8 @@ def run(
     time: Annotated[
         Text, flag("DATE", "The time to map, such as 2015-06 or 20000BP.", AREAS)
     ] = None,
+    zones: Annotated[Path | None, flag("FILE", "Polygons to count the km² in.", AREAS)] = None,
+    zone_column: Annotated[Text, flag("C", "The column that names them.", AREAS)] = None,
     thin_km: Annotated[
         float | None, flag("KM", "The least distance between records.", AREAS)
     ] = None,
@@ -241,7 +243,7 @@ def run(
     files = layer_files(layers or [])
     options.refuse_overwriting(
         (out / name for name in OUTPUTS),
-        [*records, *files, bias, truth, *map(Path, settings.sources)],
+        [*records, *files, bias, truth, zones, *map(Path, settings.sources)],
     )
     if out.resolve() in [path.resolve() for path in layers or []]:
         raise InputError("Maps written among the layers would be read as layers. Change --out.")
@@ -257,7 +259,10 @@ def run(
         raise InputError("--hold and --dispersal are for scenarios. Add one (--scenario).")
     sources = [*(layers or []), *filter(None, [bias, truth])] if files else []
     origins = Origins(folder=Path.cwd(), records=records[0], layers=sources)
-    job = run_jobs.dry_run if dry_run else partial(run_jobs.run_one, origins)
+    if zone_column and not zones:
+        raise InputError("--zone-column names a column of the zones. Add them (--zones).")
+    tally = zoning.for_run(zones, zone_column) if zones else None
+    job = run_jobs.dry_run if dry_run else partial(run_jobs.run_one, origins, tally)
     found, _ = read_sources(inputs.records, settings, inputs.find)
     if (
         settings.records.species
@@ -266,7 +271,7 @@ def run(
     ):
         job(inputs, settings, out, threads or usable_cores())
     else:
-        run_jobs.for_each_species(
+        batches.for_each_species(
             job, list(found.species), inputs, settings, out, threads or usable_cores()
         )
 

@@ -14,7 +14,10 @@ from rangecast.server.admin import status_routes, user_routes
 from rangecast.server.analyses import explaining_routes, model_routes
 from rangecast.server.analyses import routes as analyses
 from rangecast.server.audit import routes as audit
+from rangecast.server.batches import routes as batches
 from rangecast.server.datasets import routes as datasets
+from rangecast.server.exports import routes as exports
+from rangecast.server.fieldwork import routes as fieldwork
 from rangecast.server.http.errors import MEDIA_TYPE, Problem, answer_with_problems
 from rangecast.server.http.frontend import Frontend
 from rangecast.server.http.guard import Guard
@@ -23,11 +26,14 @@ from rangecast.server.imports import routes as imports
 from rangecast.server.jobs.caretaker import Caretaker
 from rangecast.server.layers import routes as layers
 from rangecast.server.projects import routes as projects
+from rangecast.server.reports import routes as reports
+from rangecast.server.reviews import routes as reviews
 from rangecast.server.runs import judging_routes, preview_routes, result_routes
 from rangecast.server.runs import routes as runs
 from rangecast.server.shares import routes as shares
 from rangecast.server.site import Site
 from rangecast.server.tiles import routes as tiles
+from rangecast.server.zones import routes as zones
 
 _FEATURES = (
     projects,
@@ -41,6 +47,12 @@ _FEATURES = (
     explaining_routes,
     analyses,
     model_routes,
+    reviews,
+    zones,
+    batches,
+    fieldwork,
+    reports,
+    exports,
     tiles,
     shares,
     accounts,

@@ -68,17 +68,35 @@ class MapFile(BaseModel):
     interval: IntervalPart | None = None
 
 
+class Attachment(BaseModel):
+    """A file that is not a map."""
+
+    file: str
+    media_type: str
+    description: str
+
+
+class Features(BaseModel):
+    """Polygons or points drawn over the maps. Each stands for a row of a table."""
+
+    file: str = Field(description="GeoJSON among the attachments. Each feature has a `name`.")
+    title: str
+    table: str = Field(description="The id of the table whose first column holds those names.")
+
+
 class Product(BaseModel):
     headline: str
     notes: list[str] = []
     maps: list[MapFile] = []
     charts: list[Chart] = []
     tables: list[Listing] = []
+    attachments: list[Attachment] = []
+    features: Features | None = None
 
     @property
     def files(self) -> list[str]:
         named = (name for one in self.maps for name in (one.file, one.applicability))
-        return list(dict.fromkeys(filter(None, named)))
+        return list(dict.fromkeys([*filter(None, named), *(one.file for one in self.attachments)]))
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2), "utf-8")

@@ -22,7 +22,7 @@ def files_of(folder: Path) -> list[Path]:
         return []
     paths = (folder / name for name in product.files)
     inside = [path for path in paths if path.resolve().is_relative_to(folder.resolve())]
-    return [*(path for path in inside if path.suffix == ".tif"), folder / MANIFEST]
+    return [*inside, folder / MANIFEST]
 
 
 def remove_file(path: Path) -> None:

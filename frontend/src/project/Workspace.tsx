@@ -4,17 +4,22 @@ import {
   IconAdjustments,
   IconChartBar,
   IconDatabase,
+  IconFileText,
   IconHelpCircle,
   IconMap2,
+  IconStack2,
   IconUsers,
 } from "@tabler/icons-react";
 import { Link, Navigate, NavLink, useLocation, useParams } from "react-router";
 import { api, type Schemas } from "../api/client";
 import { Waiting } from "../components/blocks";
 import { AppHeader } from "../session/AppHeader";
+import { BatchMap } from "./batches/BatchMap";
+import { BatchStep } from "./batches/BatchStep";
 import { DataStep } from "./data/DataStep";
 import { ModelStep } from "./model/ModelStep";
 import { QuestionStep } from "./QuestionStep";
+import { ReportStep } from "./report/ReportStep";
 import { AssessStep } from "./result/AssessStep";
 import { PredictStep } from "./result/PredictStep";
 import { PeopleStep } from "./settings/PeopleStep";
@@ -39,6 +44,8 @@ const STEPS = [
     Step: PredictStep,
     shows: "analyses",
   },
+  { path: "report", label: "Report", Icon: IconFileText, Step: ReportStep, shows: "result" },
+  { path: "species", label: "Many species", Icon: IconStack2, Step: BatchStep, shows: "batch" },
   { path: "people", label: "People", Icon: IconUsers, Step: PeopleStep, shows: "result" },
 ] as const;
 
@@ -63,7 +70,11 @@ function Steps({ project }: { project: Schemas["ProjectRead"] }) {
         ))}
       </nav>
       <current.Step study={study} />
-      <StudyMap study={study} shows={current.shows} />
+      {current.shows === "batch" ? (
+        <BatchMap study={study} />
+      ) : (
+        <StudyMap study={study} shows={current.shows} />
+      )}
     </div>
   );
 }

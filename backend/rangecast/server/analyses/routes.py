@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Response
 
 from rangecast.server.access import Access, Action
-from rangecast.server.accounts import quotas
 from rangecast.server.analyses import schemas, service, tasks
+from rangecast.server.analyses.submission import Order, queue_analysis
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.audit import service as audit
 from rangecast.server.http.dependencies import (
@@ -23,10 +23,8 @@ from rangecast.server.http.dependencies import (
 )
 from rangecast.server.http.files import DOWNLOAD, Masked, download, download_masked
 from rangecast.server.http.schemas import ACCEPTED, Page, Paging
-from rangecast.server.jobs.tables import Job
 from rangecast.server.problems import not_found
 from rangecast.server.runs.service import summary_of
-from rangecast.server.runs.submission import require_place_in_queue
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.workflow.analyses.running import require_possible
@@ -65,30 +63,10 @@ def _submit(
     site: Site, access: Access, of: Run | ImportedModel, asked: schemas.Asked, response: Response
 ) -> schemas.AnalysisRead:
     asked, cells, size = _checked(site, of, asked)
-    user, long = access.caller.user, cells > _QUICK_CELLS or bool(getattr(asked, "refits", 0))
-    with site.transaction() as db:
-        access.confirm(db, Action.EDIT)
-        if db.get(type(of), of.id) is None:
-            raise not_found("item")
-        require_place_in_queue(site, db, user)
-        quotas.require_room(site, db, user, size)
-        row = StoredAnalysis(
-            project_id=of.project_id,
-            run_id=of.id if isinstance(of, Run) else None,
-            model_id=None if isinstance(of, Run) else of.id,
-            kind=asked.kind,
-            size=size,
-            created_by=user.id,
-            job=Job(
-                kind=tasks.KIND, user_id=user.id, long=long, payload=asked.model_dump(mode="json")
-            ),
-        )
-        db.add(row)
-        db.flush()
-        audit.record(db, access, "analysis.create", f"{of.name}: {asked.kind}", row.id)
-    site.broker.wake()
-    response.headers["Location"] = f"/api/v1/analyses/{row.id}"
-    return service.detail(site, row)
+    long = cells > _QUICK_CELLS or bool(getattr(asked, "refits", 0))
+    return queue_analysis(
+        site, access, of, Order(asked.kind, tasks.KIND, asked, size, long), response
+    )
 
 
 @router.get("/analysis-schema")
@@ -156,8 +134,9 @@ def download_analysis(
     path, saved_as = service.path_of(site, row, name), name.replace("/", "_")
     if masked:
         return download_masked(site, held.access, path, saved_as, row.id)
-    media_type = "application/json" if name == MANIFEST else GEOTIFF
-    return download(site, held.access, path, saved_as, media_type, row.id)
+    types = {one.file: one.media_type for one in product.attachments}
+    types[MANIFEST] = "application/json"
+    return download(site, held.access, path, saved_as, types.get(name, GEOTIFF), row.id)
 
 
 @router.delete("/analyses/{analysis_id}", status_code=204)

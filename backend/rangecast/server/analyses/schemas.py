@@ -11,6 +11,7 @@ from rangecast.server.runs.schemas import FileRead, RunProgress
 from rangecast.server.tiles.legends import MapRead
 from rangecast.workflow.analyses.settings import NoveltyMaps, ShapleyMaps, Uncertainty
 from rangecast.workflow.model_file import Output
+from rangecast.workflow.products import Features
 from rangecast.workflow.projection.results import PresentResult, ScenarioResult
 from rangecast.workflow.projection.scenarios import MOST_SCENARIOS
 from rangecast.workflow.projection.settings import Projection
@@ -55,6 +56,7 @@ class Findings(Reply):
     charts: list[Chart]
     tables: list[Listing]
     files: list[FileRead]
+    features: Features | None
     present: PresentResult | None = Field(None, description="With `scenarios`, of a projection.")
     scenarios: list[ScenarioResult] = Field([])
 

@@ -107,6 +107,7 @@ def detail(site: Site, row: StoredAnalysis) -> schemas.AnalysisRead:
     if row.job.status == "succeeded":
         product, url = product_of(site, row), f"/api/v1/analyses/{row.id}"
         titles = {one.file: one.title for one in product.maps} | {MANIFEST: "Every figure"}
+        titles |= {one.file: one.description for one in product.attachments}
         files = [
             {
                 "name": name,

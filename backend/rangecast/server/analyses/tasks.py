@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -20,33 +21,48 @@ from rangecast.workflow.projection.running import project
 KIND = "analysis"
 
 
-def execute(attempt: Attempt) -> Callable[[Session], None]:
+def carry_out(
+    attempt: Attempt, write: Callable[[StoredAnalysis, Path], object]
+) -> Callable[[Session], None]:
+    """`write` fills a folder with a product, which is then stored as the job's analysis."""
     site, folder = attempt.site, attempt.folder / "analysis"
-    asked, threads = AnalysisCreate.model_validate(attempt.job.payload).root, site.settings.threads
-
-    def load(db: Session) -> tuple[StoredAnalysis, Run | ImportedModel, service.Subject]:
-        row = db.scalars(sa.select(StoredAnalysis).filter_by(job_id=attempt.job.id)).one()
-        of = db.get_one(Run, row.run_id) if row.run_id else db.get_one(ImportedModel, row.model_id)
-        return row, of, service.subject_of(site, db, of, asked)
-
-    row, of, subject = patiently(site, load)
+    query = sa.select(StoredAnalysis).filter_by(job_id=attempt.job.id)
+    row = patiently(site, lambda db: db.scalars(query).one())
     require_disk(site, 2 * row.size)
     folder.mkdir()
+    with threadpool_limits(1):
+        write(row, folder)
+    staged = site.storage.stage(folder, partial(patiently, site))
+    return lambda db: staged.give_to(db, db.get_one(StoredAnalysis, row.id))
+
+
+def execute(attempt: Attempt) -> Callable[[Session], None]:
+    return carry_out(attempt, partial(_write, attempt))
+
+
+def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
+    site = attempt.site
+    asked, threads = AnalysisCreate.model_validate(attempt.job.payload).root, site.settings.threads
+
+    def load(db: Session) -> tuple[Run | ImportedModel, service.Subject]:
+        of = db.get_one(Run, row.run_id) if row.run_id else db.get_one(ImportedModel, row.model_id)
+        return of, service.subject_of(site, db, of, asked)
+
+    of, subject = patiently(site, load)
     if isinstance(asked, ProjectionRequest):
         scenarios = patiently(
             site, lambda db: service.scenarios_of(site, db, row.project_id, asked.scenarios)
         )
-        with threadpool_limits(1):
-            project(
-                subject.portable,
-                subject.present,
-                scenarios,
-                asked,
-                folder,
-                threads=threads,
-                progress=attempt.progress,
-                notes=subject.notes,
-            )
+        project(
+            subject.portable,
+            subject.present,
+            scenarios,
+            asked,
+            folder,
+            threads=threads,
+            progress=attempt.progress,
+            notes=subject.notes,
+        )
     elif subject.result and isinstance(of, Run):
         study = partial(study_of, site, of)
         analyse(
@@ -58,5 +74,3 @@ def execute(attempt: Attempt) -> Callable[[Session], None]:
             threads=threads,
             progress=attempt.progress,
         )
-    staged = site.storage.stage(folder, partial(patiently, site))
-    return lambda db: staged.give_to(db, db.get_one(StoredAnalysis, row.id))

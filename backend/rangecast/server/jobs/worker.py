@@ -14,13 +14,18 @@ from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
 from rangecast.server.analyses import tasks as analyses
+from rangecast.server.batches import tasks as batches
+from rangecast.server.exports import tasks as exports
+from rangecast.server.fieldwork import tasks as fieldwork
 from rangecast.server.imports import tasks as imports
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.attempt import Handler, attempt
 from rangecast.server.jobs.broker import TASK
 from rangecast.server.logs import configure_logs
+from rangecast.server.reports import tasks as reports
 from rangecast.server.runs import map_parts, tasks
 from rangecast.server.site import Site
+from rangecast.server.zones import tasks as zones
 from rangecast.workflow.pipeline import warm_up
 
 HANDLERS: dict[str, Handler] = {
@@ -28,6 +33,11 @@ HANDLERS: dict[str, Handler] = {
     map_parts.KIND: map_parts.execute,
     analyses.KIND: analyses.execute,
     **imports.HANDLERS,
+    **exports.HANDLERS,
+    **reports.HANDLERS,
+    **fieldwork.HANDLERS,
+    **batches.HANDLERS,
+    **zones.HANDLERS,
 }
 
 

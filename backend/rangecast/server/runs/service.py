@@ -17,11 +17,12 @@ from rangecast.server.projects.tables import Member
 from rangecast.server.runs import schemas
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
-from rangecast.server.tiles.legends import MapRead, map_named, maps_of, result_maps
+from rangecast.server.tiles.legends import MapRead, map_named, maps_of
 from rangecast.workflow.assessment import Assessment
 from rangecast.workflow.coarse_maps import WITHHELD
 from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUMMARY, OutputFile
 from rangecast.workflow.products import MapFile
+from rangecast.workflow.result_maps import result_maps
 from rangecast.workflow.summary import Summary
 
 _WITHHELD_ERROR = "The run failed. An editor of the project can see why."

@@ -1,6 +1,6 @@
 """What each map's colours mean. Tiles are drawn from the very legend that the app shows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, cast
 
@@ -10,23 +10,16 @@ from rio_tiler.types import GDALColorMapType
 
 from rangecast.geo.crs import Bounds
 from rangecast.server.layers.tables import StoredLayer
-from rangecast.workflow import outputs
-from rangecast.workflow.outputs import OutputFile
 from rangecast.workflow.products import (
     CLASS_COLOURS,
-    RANGE_CLASSES,
     Fade,
     IntervalPart,
     MapClass,
     MapFile,
 )
-from rangecast.workflow.quantity_maps import styles_of
-from rangecast.workflow.summary import Summary
 
 # Added to a map's name, it names the hatching that goes over it.
 HATCHING = "--hatching"
-# The folds' fits spread about half as much as bootstrap refits do.
-_FOLDS_FADED_AT = 0.1
 # The ramps of amounts end at a high quantile, which many cells exceed.
 _OPEN_ENDED = {"expected", "expected-low", "expected-high", "lower", "upper"}
 
@@ -118,48 +111,3 @@ def map_named(files: Sequence[MapFile], name: str, url: str) -> MapRead | None:
         bounds=maps[0].bounds,
         legend=Legend(kind="hatching", entries=[lines]),
     )
-
-
-def result_maps(summary: Summary, files: Collection[OutputFile]) -> list[MapFile]:
-    """Each map in the finest form that is among `files`."""
-    if summary.map is None:
-        return []
-    output, sure = summary.output.capitalize(), summary.certainty
-    fade = Fade(
-        file=outputs.SPREAD.name, label="Spread among the folds' fits", full_at=_FOLDS_FADED_AT
-    )
-    forms: list[tuple[str, OutputFile, str, dict[str, object]]] = [
-        ("suitability", outputs.SUITABILITY, output, {"threshold": summary.threshold}),
-        ("suitability", outputs.COARSE_SUITABILITY, f"{output}, coarsened", {}),
-        ("range", outputs.RANGE, "Range", {"classes": RANGE_CLASSES}),
-        ("range", outputs.COARSE_RANGE, "Share that is suitable", {"palette": "ylgn"}),
-        (
-            "certainty",
-            outputs.SUITABILITY,
-            "Certainty",
-            {"classes": sure.legend, "cuts": sure.cuts},
-        ),
-        ("faded", outputs.SUITABILITY, "Faded where unsure", {"fade": fade}),
-        ("disagreement", outputs.DISAGREEMENT, "Rivals that disagree", {"palette": "ylorbr"}),
-    ]
-    if summary.quantity:
-        styles = styles_of(summary.quantity.response).items()
-        own = [
-            (name.replace("_", "-"), outputs.OUTPUTS[f"{name}.tif"], style.pop("title"), style)
-            for name, style in styles
-        ]
-        forms = own[:1] + forms + own[1:]
-    masks = (outputs.APPLICABILITY, outputs.COARSE_APPLICABILITY)
-    common = {
-        "bounds": summary.map.lonlat_bounds,
-        "applicability": next((one.name for one in masks if one in files), None),
-    }
-    maps: dict[str, MapFile] = {}
-    for name, file, title, style in forms:
-        if file in files and name not in maps and (name != "faded" or outputs.SPREAD in files):
-            named = {"name": name, "title": title, "file": file.name}
-            maps[name] = MapFile.model_validate(named | common | style)
-    for one in summary.integration.maps if summary.integration else []:
-        if outputs.OUTPUTS[one.file] in files:
-            maps[one.name] = one.model_copy(update=common)
-    return list(maps.values())

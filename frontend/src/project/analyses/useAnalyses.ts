@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { ALL, api, queries, retryDelay } from "../../api/client";
+import { ALL, api, queries, retryDelay, type Schemas } from "../../api/client";
 import { useView } from "../../lib/useSearchParam";
 import { flatten, type Field } from "../model/specSchema";
 import { isActive, type Study } from "../useStudy";
@@ -9,16 +9,28 @@ const KINDS = new Map([
   ["How sure", ["uncertainty", "novelty"]],
   ["Why", ["shapley"]],
   ["Futures", ["projection"]],
+  ["Zones", ["zones"]],
+  ["Surveys", ["survey_sites", "survey_results"]],
 ]);
 
 /** The pieces of the URL that belong to one analysis. */
 export const NOTHING_CHOSEN = { analysis: "", three: "", map: "", swipe: "", now: "" };
 
 /** The analyses of the open tab, and the one that is shown: by default the newest. */
-export function useAnalyses({ project, run, runs }: Study, wanted = true) {
+export function useAnalyses(study: Study, wanted = true) {
+  const [view] = useView();
+  const tab = study.runs.length || study.run ? (view.get("predict") ?? "") : "Futures";
+  return { tab, ...useAnalysesOf(study, (wanted && KINDS.get(tab)) || []) };
+}
+
+/** The open run's analyses of some kinds, or those that `belongs` picks. */
+export function useAnalysesOf(
+  { project, run }: Study,
+  asked: string[],
+  belongs = ({ run_id }: Schemas["AnalysisBrief"]) => !run_id || run_id === run?.id,
+) {
   const [view, change] = useView();
-  const tab = runs.length || run ? (view.get("predict") ?? "") : "Futures";
-  const kinds = (wanted && project.can_see_locations && KINDS.get(tab)) || [];
+  const kinds = project.can_see_locations ? asked : [];
   const all = api.useQuery(
     "get",
     "/api/v1/projects/{project_id}/analyses",
@@ -29,9 +41,7 @@ export function useAnalyses({ project, run, runs }: Study, wanted = true) {
         state.data?.items.some(isActive) ? 500 : retryDelay(state.error),
     },
   );
-  const listed = (all.data?.items ?? []).filter(
-    ({ kind, run_id }) => kinds.includes(kind) && (!run_id || run_id === run?.id),
-  );
+  const listed = (all.data?.items ?? []).filter((one) => kinds.includes(one.kind) && belongs(one));
   const chosen = listed.find(({ id }) => id === view.get("analysis")) ?? listed[0];
   const finished = chosen?.status === "succeeded";
   const detail = api.useQuery(
@@ -46,7 +56,6 @@ export function useAnalyses({ project, run, runs }: Study, wanted = true) {
       void queries.invalidateQueries({ queryKey: ["get", "/api/v1/runs/{run_id}/why"] });
   }, [finished]);
   return {
-    tab,
     kinds,
     loaded: !!all.data,
     listed,
@@ -57,7 +66,7 @@ export function useAnalyses({ project, run, runs }: Study, wanted = true) {
   };
 }
 
-export type TabAnalyses = ReturnType<typeof useAnalyses>;
+export type TabAnalyses = ReturnType<typeof useAnalysesOf>;
 
 const select = (schema: unknown) => flatten(schema as Field);
 

@@ -35,6 +35,7 @@ test.each([
   const sampling = { thin, thin_days: 30 };
   const study = {
     dataset: { info: { x_column: "lon", date_column } },
+    files: [],
     usedLayers: [{ id: "0", name: "rain" }],
     spec: { sampling, time: { mapped: "2015" } },
     section: () => sampling,

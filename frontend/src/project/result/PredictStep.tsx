@@ -5,7 +5,9 @@ import { useView } from "../../lib/useSearchParam";
 import { Analyses } from "../analyses/Analyses";
 import { Futures } from "../analyses/Futures";
 import { NOTHING_CHOSEN } from "../analyses/useAnalyses";
+import { Surveys } from "../fieldwork/Surveys";
 import type { Study } from "../useStudy";
+import { Zones } from "../zones/Zones";
 import { Certainty } from "./Certainty";
 import { Outcome } from "./Outcome";
 import { RunPanel } from "./RunPanel";
@@ -21,6 +23,7 @@ export function PredictStep({ study }: { study: Study }) {
     );
     return {
       Result: <Outcome project={project} run={run} summary={summary} />,
+      Zones: analyses && <Zones study={study} />,
       "How sure": (
         <>
           <Certainty run={run} summary={summary} />
@@ -29,6 +32,7 @@ export function PredictStep({ study }: { study: Study }) {
       ),
       Why: analyses,
       Futures: futures,
+      Surveys: analyses && <Surveys study={study} />,
     };
   }
   const tabs = (all: Record<string, ReactNode>, key?: string) => (

@@ -1,0 +1,3 @@
+from rangecast.server.jobs.attempt import Handler
+
+HANDLERS: dict[str, Handler] = {}
