@@ -87,6 +87,7 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         headline = wording.about_quantity(outcome.quantity, headline)
     return summary.Summary(
         headline=headline,
+        fitness=None,
         species=portable.species,
         objective=outcome.spec.question.objective,
         seed=outcome.spec.seed,

@@ -7,6 +7,7 @@ from rangecast.intake.predictors import Kind
 from rangecast.sdm.virtual import Recovery
 from rangecast.workflow.assessment import EXTRAPOLATED
 from rangecast.workflow.certainty import Certainty
+from rangecast.workflow.fitness.verdicts import Fitness
 from rangecast.workflow.folding import FoldsView
 from rangecast.workflow.integration.summary import IntegrationSummary
 from rangecast.workflow.ledger import CheckResult
@@ -94,6 +95,7 @@ class Provenance(BaseModel):
 
 class Summary(BaseModel):
     headline: str
+    fitness: Fitness | None = Field(None, description="Null in results older than the verdicts.")
     species: str | None
     objective: str
     seed: int
