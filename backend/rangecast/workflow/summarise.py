@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -14,7 +15,7 @@ from rangecast import __version__
 from rangecast.geo.crs import crs_text
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.model import dropped_by_all
+from rangecast.sdm.model import Model, dropped_by_all
 from rangecast.sdm.virtual import Recovery
 from rangecast.workflow import summary, wording
 from rangecast.workflow.assessment import Assessment, Score
@@ -54,6 +55,7 @@ class Outcome:
     projected: ProjectionResult | None
     notes: list[str]
     integration: IntegrationSummary | None = None
+    fold_models: Sequence[Model] = ()
 
 
 def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
