@@ -2,19 +2,20 @@
 
 import base64
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
 import shapely
 from affine import Affine
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 from pyproj import CRS
 from rasterio.features import geometry_mask, shapes
 from rasterio.windows import Window
 
-from rangecast.arrays import Bools, Floats
+from rangecast.arrays import Bools, Floats, Ints
 from rangecast.geo.crs import (
     WGS84,
     Bounds,
@@ -25,6 +26,8 @@ from rangecast.geo.crs import (
 )
 from rangecast.geo.distances import MEAN_RADIUS_KM, Places, earth_centred
 from rangecast.geo.grid import Grid
+
+Shapes = NDArray[np.object_]
 
 KM_PER_DEGREE = np.pi * MEAN_RADIUS_KM / 180
 WORLD = shapely.box(-180, -90, 180, 90)
@@ -78,8 +81,15 @@ def on_world(geometry: shapely.Geometry) -> shapely.Geometry:
 
 
 def _polygons(geometry: shapely.Geometry) -> shapely.Geometry:
-    parts = shapely.get_parts(shapely.get_parts(geometry))
-    return shapely.MultiPolygon(list(parts[shapely.get_dimensions(parts) == 2]))
+    return shapely.MultiPolygon(list(polygons_in([geometry])[0]))
+
+
+def polygons_in(shapes: Sequence[shapely.Geometry]) -> tuple[Shapes, Ints]:
+    """The single polygons of these shapes, and which shape each belongs to."""
+    pieces, owner = shapely.get_parts(np.array(shapes, dtype=object), return_index=True)
+    parts, piece = shapely.get_parts(pieces, return_index=True)
+    kept = (shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)
+    return parts[kept], owner[piece[kept]]
 
 
 def _unbroken(ring: Floats) -> shapely.Geometry:
