@@ -5,7 +5,7 @@ import type { LngLat, MapOptions, Point, StyleSpecification } from "maplibre-gl"
 import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
 import { useEffect, useRef, useState } from "react";
 import { PANE_AREAS, type Bounds, type Picked } from "./scene";
-import { POINT_LAYERS } from "./style";
+import { FEATURE_LAYERS, POINT_LAYERS } from "./style";
 
 setWorkerUrl(workerUrl);
 
@@ -20,7 +20,34 @@ interface Props {
   /** Two more styles, shown in maps of their own that move with this one. */
   ends?: { low: StyleSpecification; high: StyleSpecification };
   drawing: boolean;
-  onClick: (place: LngLat, record: Picked | null) => void;
+  /** A box to bring into view, if it is not already easy to see. */
+  focus?: Bounds;
+  /** `features` are the names of those under the click, topmost first. */
+  onClick: (place: LngLat, record: Picked | null, features: string[]) => void;
+}
+
+function featuresAt(map: Map, point: Point): string[] {
+  const layers = FEATURE_LAYERS.filter((id) => map.getLayer(id));
+  const found = map.queryRenderedFeatures(point, { layers });
+  return [...new Set(found.map(({ properties }) => String(properties.name)))];
+}
+
+const SMALLEST_PIXELS = 24;
+
+function useFocus(map: Map | null, focus?: Bounds) {
+  const [west, south = 0, east = 0, north = 0] = focus ?? [];
+  useEffect(() => {
+    if (!map || west === undefined) return;
+    const view = map.getBounds();
+    const seen = view.contains([west, south]) && view.contains([east, north]);
+    const pixels = map.project([west, south]).dist(map.project([east, north]));
+    if (seen && (!pixels || pixels > SMALLEST_PIXELS)) return;
+    const margin = pixels > SMALLEST_PIXELS ? 0 : 2 * (north - south);
+    map.fitBounds(
+      [west - margin, Math.max(south - margin, -85), east + margin, Math.min(north + margin, 85)],
+      { padding: 60, maxZoom: pixels ? 14 : map.getZoom(), duration: 400 },
+    );
+  }, [map, west, south, east, north]);
 }
 
 function recordAt(map: Map, { x, y }: Point): Picked | null {
@@ -74,7 +101,9 @@ function link(leader: Map, other: Map) {
 function usePlace(map: Map | null, { marker, onClick }: Pick<Props, "marker" | "onClick">) {
   useEffect(
     () =>
-      map?.on("click", ({ lngLat, point }) => onClick(lngLat, recordAt(map, point))).unsubscribe,
+      map?.on("click", ({ lngLat, point }) =>
+        onClick(lngLat, recordAt(map, point), featuresAt(map, point)),
+      ).unsubscribe,
     [map, onClick],
   );
   useEffect(() => {
@@ -145,14 +174,17 @@ export default function MapCanvas(props: Props) {
     map?.resize().fitBounds(box, { padding, maxZoom: 15, animate: false });
   }, [map, west, south, east, north, paned]);
 
+  useFocus(map, props.focus);
   usePlace(map, props);
 
   // Without a mouse, the arrow keys move the map and Enter clicks its centre.
   useEffect(() => {
     if (!map) return;
     const canvas = map.getCanvas();
-    const press = ({ key }: KeyboardEvent) =>
-      key === "Enter" && onClick(map.getCenter(), recordAt(map, map.project(map.getCenter())));
+    const press = ({ key }: KeyboardEvent) => {
+      const centre = map.project(map.getCenter());
+      if (key === "Enter") onClick(map.getCenter(), recordAt(map, centre), featuresAt(map, centre));
+    };
     canvas.addEventListener("keydown", press);
     return () => canvas.removeEventListener("keydown", press);
   }, [map, onClick]);

@@ -4,6 +4,7 @@ import type { LngLat } from "maplibre-gl";
 import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
 import { Fallback } from "../components/Fallback";
 import { count } from "../lib/format";
+import { boundsOf } from "../lib/geography";
 import { useCountries } from "./basemap";
 import { paneLayout } from "./intervals";
 import {
@@ -47,12 +48,17 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   const [sketch, setSketch] = useState<Position[]>([]);
   if (!onDrawn && sketch.length) setSketch([]);
   const countries = useCountries();
-  const { swipe, panes } = scene;
+  const { swipe, panes, features } = scene;
+  const named = features?.drawn;
+  const focus = useMemo(() => {
+    const found = named?.data.features.find((one) => String(one.properties?.name) === named.chosen);
+    return found && boundsOf(found.geometry);
+  }, [named]);
   const [style, ends] = useMemo(() => {
     const records = showPoints ? { points, allPoints } : {};
     const shown = { folds, residuals, presencesOnly, statuses, outlines, ...records };
     const drawn = (raster: Scene["raster"]) =>
-      styleOf({ ...shown, raster }, countries, { opacity, hatched }, sketch);
+      styleOf({ ...shown, raster }, countries, { opacity, hatched }, sketch, named);
     return [
       drawn(raster),
       panes && { low: drawn(panes[0].raster), high: drawn(panes[2].raster) },
@@ -72,6 +78,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     opacity,
     hatched,
     sketch,
+    named,
   ]);
   const other = swipe?.raster;
   const otherStyle = useMemo(
@@ -80,11 +87,13 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   );
   const clicked = place?.wrap();
 
-  function click(at: LngLat, picked: Picked | null) {
+  function click(at: LngLat, picked: Picked | null, names: string[]) {
     if (onDrawn)
       return setSketch([...sketch, [Number(at.lng.toFixed(5)), Number(at.lat.toFixed(5))]]);
     setPlace(at);
     setRecord(picked);
+    // Where features overlap, each click goes on to the next.
+    features?.choose(names[(names.indexOf(named?.chosen ?? "") + 1) % names.length] ?? "");
   }
 
   return (
@@ -101,6 +110,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
             marker={raster || (record && describeRecord) ? place : null}
             left={otherStyle && { style: otherStyle, percent: split }}
             ends={ends}
+            focus={focus}
             covered={describePlace ? CARD_PIXELS : 0}
             drawing={!!onDrawn}
             onClick={click}
@@ -146,6 +156,11 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
       </Stack>
       {raster && clicked && (
         <PlaceCard place={clicked} onClose={() => setPlace(null)}>
+          {focus && (
+            <Text size="sm" fw={600}>
+              {named?.chosen}
+            </Text>
+          )}
           {swipe && <PointValue map={swipe.raster} place={clicked} label={swipe.labels[0]} />}
           {panes?.map(({ raster, label }) => (
             <PointValue key={label} map={raster} place={clicked} label={label} />
@@ -198,6 +213,11 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
             )}
             {points && showPoints && !residuals && (!folds || folds.blocks) && (
               <PointLegend scene={scene} />
+            )}
+            {features && (
+              <Text size="xs" c="dimmed">
+                {features.title}: click one to find its row.
+              </Text>
             )}
             {outlines && <OutlineLegend outlines={outlines} />}
             {points && !allPoints && points.total > points.features.length && (

@@ -30,7 +30,17 @@ export interface Scene {
   /** Whether `points` carry their status in a preview. */
   statuses?: boolean;
   outlines?: Outline[];
+  /** Named polygons or points, each of which stands for a row of a table. */
+  features?: { drawn: DrawnFeatures; title: string; choose: (name: string) => void };
 }
+
+export interface DrawnFeatures {
+  data: FeatureCollection;
+  chosen: string | null;
+}
+
+export const FEATURE_COLOUR = "#1f2937";
+export const CHOSEN_COLOUR = "#e8590c";
 
 export interface Pane {
   raster: Schemas["MapRead"];

@@ -1,6 +1,8 @@
 import type { FeatureCollection, Position } from "geojson";
 import type { ExpressionSpecification, LayerSpecification, StyleSpecification } from "maplibre-gl";
 import {
+  CHOSEN_COLOUR,
+  FEATURE_COLOUR,
   foldColour,
   NO_FOLD_COLOUR,
   OUTLINES,
@@ -11,6 +13,7 @@ import {
   UNSAMPLED_COLOUR,
   ZERO_COLOUR,
   type Bounds,
+  type DrawnFeatures,
   type Scene,
 } from "./scene";
 
@@ -156,12 +159,51 @@ const OUTLINE_LAYERS: LayerSpecification[] = [
   },
 ];
 
+export const FEATURE_LAYERS = ["feature points", "feature areas"];
+
+function featureLayers({ data, chosen }: DrawnFeatures): LayerSpecification[] {
+  const source = "features";
+  const isChosen: ExpressionSpecification = ["==", ["to-string", ["get", "name"]], chosen ?? ""];
+  const isPoint: ExpressionSpecification = ["==", ["geometry-type"], "Point"];
+  const line = (id: string, colour: string, width: number, filter: ExpressionSpecification) =>
+    ({
+      id,
+      type: "line",
+      source,
+      filter,
+      paint: { "line-color": colour, "line-width": width },
+    }) as const;
+  // Thick outlines of many small zones would hide the map.
+  const width = data.features.length > 300 ? 0.4 : 1.2;
+  return [
+    { id: "feature areas", type: "fill", source, paint: { "fill-opacity": 0 } },
+    line("feature halos", "#ffffffaa", 2.4 * width, ["!", isPoint]),
+    line("feature edges", FEATURE_COLOUR, width, ["!", isPoint]),
+    line("chosen halo", "#ffffff", 6, isChosen),
+    line("chosen edge", CHOSEN_COLOUR, 3, isChosen),
+    {
+      id: "feature points",
+      type: "circle",
+      source,
+      filter: isPoint,
+      layout: { "circle-sort-key": ["case", isChosen, 1, 0] },
+      paint: {
+        "circle-radius": ["case", isChosen, 9, 5],
+        "circle-color": ["case", isChosen, CHOSEN_COLOUR, FEATURE_COLOUR],
+        "circle-stroke-color": "#ffffff",
+        "circle-stroke-width": 2,
+      },
+    },
+  ];
+}
+
 /** The whole style, from which MapLibre works out what has changed. */
 export function styleOf(
   scene: Scene,
   countries: FeatureCollection | undefined,
   { opacity, hatched }: { opacity: number; hatched: boolean },
   sketch: Position[],
+  features?: DrawnFeatures,
 ): StyleSpecification {
   const { raster, points, folds, allPoints } = scene;
   const attribution = "Natural Earth";
@@ -200,6 +242,10 @@ export function styleOf(
   const borders = { "line-color": "#8a949e", "line-width": 0.6 };
   layers.push({ id: "borders", type: "line", source: "countries", paint: borders });
   if (folds) layers.push(...blockLayers(folds));
+  if (features) {
+    sources.features = { type: "geojson", data: features.data };
+    layers.push(...featureLayers(features));
+  }
   if (allPoints) {
     sources[allPoints] = { type: "vector", tiles: [location.origin + allPoints], maxzoom: 16 };
     layers.push(...allPointLayers(allPoints));

@@ -8,6 +8,7 @@ import { Listings } from "../../components/DataTable";
 import { JobProgress } from "../../components/JobProgress";
 import { Notes } from "../../components/Notes";
 import { when } from "../../lib/format";
+import { useChosenFeature } from "../../map/features";
 import { Downloads } from "../result/Downloads";
 import { isActive } from "../useStudy";
 import { ScenarioFigures } from "./ScenarioFigures";
@@ -18,6 +19,8 @@ const MANY_CHARTS = 4;
 
 function Findings({ result }: { result: Schemas["Findings"] }) {
   const { headline, notes, charts, tables, files } = result;
+  const [chosen, choose] = useChosenFeature();
+  const link = result.features ? { table: result.features.table, chosen, choose } : undefined;
   const { raster, scenario } = useShownMaps(result);
   return (
     <>
@@ -26,7 +29,7 @@ function Findings({ result }: { result: Schemas["Findings"] }) {
       {charts.slice(0, MANY_CHARTS).map((chart) => (
         <ChartView key={chart.id} chart={chart} />
       ))}
-      <Listings tables={tables} />
+      <Listings tables={tables} link={link} />
       <Notes notes={notes} />
       {charts.slice(MANY_CHARTS).map((chart) => (
         <ChartView key={chart.id} chart={chart} lazyHeight={200} />

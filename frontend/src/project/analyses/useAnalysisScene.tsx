@@ -1,6 +1,7 @@
 import { Group, Paper, Slider, Switch } from "@mantine/core";
 import type { Schemas } from "../../api/client";
 import { useView } from "../../lib/useSearchParam";
+import { useFeatures } from "../../map/features";
 import { counterpart, MapList } from "../../map/MapChoice";
 import type { Scene } from "../../map/scene";
 import { PRESENT, useShownMaps } from "./useShownMaps";
@@ -22,6 +23,7 @@ function seriesOf(scenario: Scenario, all: Scenario[]): Scenario[] {
 export function useAnalysisScene(result: Schemas["Findings"] | null | undefined) {
   const [, change] = useView();
   const { chosen, scenario, comparable, now, raster, against } = useShownMaps(result);
+  const features = useFeatures(result);
   if (!result || !chosen || !raster) return null;
 
   const { maps, scenarios = [] } = result;
@@ -39,6 +41,7 @@ export function useAnalysisScene(result: Schemas["Findings"] | null | undefined)
   }
   const scene: Scene = {
     raster,
+    features,
     bounds: raster.bounds,
     swipe: against && { raster: against, labels: ["Present", labelOf(raster.group ?? "")] },
   };
