@@ -181,6 +181,7 @@ def _model_and_map(
         projected,
         notes,
         integration,
+        by_fold,
     )
 
 

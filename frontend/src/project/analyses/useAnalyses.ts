@@ -14,7 +14,7 @@ const KINDS = new Map([
 ]);
 
 /** The pieces of the URL that belong to one analysis. */
-export const NOTHING_CHOSEN = { analysis: "", three: "", map: "", swipe: "", now: "" };
+export const NOTHING_CHOSEN = { analysis: "", three: "", map: "", swipe: "", now: "", feature: "" };
 
 /** The analyses of the open tab, and the one that is shown: by default the newest. */
 export function useAnalyses(study: Study, wanted = true) {
