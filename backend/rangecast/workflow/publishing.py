@@ -8,17 +8,23 @@ from tempfile import TemporaryDirectory
 from pydantic import ValidationError
 
 from rangecast.errors import InputError
+from rangecast.workflow.gis_styles import remove_style, styles_of_files, write_styles
 from rangecast.workflow.products import MANIFEST, Product
 
 # A GIS stores statistics and overviews in these, and would show them for a new map.
 SIDECARS = (".aux.xml", ".ovr")
 
 
+def product_in(folder: Path) -> Product | None:
+    try:
+        return Product.model_validate_json((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValidationError):
+        return None
+
+
 def files_of(folder: Path) -> list[Path]:
     """What the analysis in this folder wrote, if there is one. Its manifest comes last."""
-    try:
-        product = Product.model_validate_json((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValidationError):
+    if (product := product_in(folder)) is None:
         return []
     paths = (folder / name for name in product.files)
     inside = [path for path in paths if path.resolve().is_relative_to(folder.resolve())]
@@ -28,6 +34,8 @@ def files_of(folder: Path) -> list[Path]:
 def remove_file(path: Path) -> None:
     for suffix in ("", *SIDECARS):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
+    if path.suffix == ".tif":
+        remove_style(path)
 
 
 def remove_product(folder: Path) -> None:
@@ -44,6 +52,8 @@ def move_product(draft: Path, out: Path) -> None:
     for target, path in new.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         path.replace(target)
+    if new and (product := product_in(out)):
+        write_styles(out, styles_of_files(product.maps, product.files))
 
 
 @contextmanager

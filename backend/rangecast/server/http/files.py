@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, BinaryIO
+from urllib.parse import quote
 from uuid import UUID
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
@@ -97,13 +98,23 @@ def download(
     return FileResponse(path, media_type=media_type, filename=name)
 
 
+def attachment(content: bytes, name: str, media_type: str) -> Response:
+    disposition = f'attachment; filename="{quote(name)}"'
+    return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
+
+
 def download_made(
-    site: Site, access: Access, write: Callable[[Path], None], name: str, subject_id: UUID
+    site: Site,
+    access: Access,
+    write: Callable[[Path], None],
+    name: str,
+    subject_id: UUID,
+    media_type: str = GEOTIFF,
 ) -> FileResponse:
-    """A GeoTIFF that is made for this request, and removed once it has been sent."""
+    """A file that is made for this request, and removed once it has been sent."""
     with ExitStack() as cleanup:
         write(path := cleanup.enter_context(site.storage.scratch()) / "map.tif")
-        response = download(site, access, path, name, GEOTIFF, subject_id)
+        response = download(site, access, path, name, media_type, subject_id)
         response.background = BackgroundTask(cleanup.pop_all().close)
     return response
 

@@ -1,0 +1,1 @@
+"""Bundles: all that a run was made from, to make it again elsewhere."""
