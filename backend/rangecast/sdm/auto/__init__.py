@@ -38,8 +38,13 @@ def automatic(sample: Sample, *, coordinates: bool) -> Automatic:
     `sample.place` may be.
     """
     grouped = sample.background and has_enough_other_sites(sample)
+    return blend_for(sample, grouped=grouped, coordinates=coordinates and bool(sample.place))
+
+
+def blend_for(sample: Sample, *, grouped: bool, coordinates: bool) -> Automatic:
+    """It reads only the sample's predictors' names and its number of presences."""
     members, reasons = _with_group(sample) if grouped else _own_records(sample)
-    if coordinates and sample.place:
+    if coordinates:
         # Without the group, a cluster of records may be only a cluster of observers.
         part, weight = ("third", 1 / 2) if grouped else ("quarter", 1 / 3)
         only_place = [Omit(reasons=dict.fromkeys(sample.columns, "not a coordinate"))]

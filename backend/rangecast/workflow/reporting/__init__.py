@@ -1,0 +1,1 @@
+"""The report, its methods text and the ODMAP protocol."""
