@@ -1,21 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 APP := backend/rangecast/server/static/index.html
 NODE_MODULES := frontend/node_modules/.package-lock.json
 CLIENT := frontend/src/api/schema.d.ts
 APP_SOURCES := $(filter-out $(CLIENT),$(shell find frontend/src -type f)) $(wildcard frontend/*.html frontend/*.ts)
 
-.PHONY: run test lint format frontend wheel docs benchmark lock
+.PHONY: run test test-slow test-programs lint format frontend wheel docs benchmark lock
 
 run: .venv/installed $(APP)
 	$(BIN)/rangecast serve --open $(ARGS)
 
-test: lint $(APP)
-	sh devtools/install-test-programs.sh
+test: lint test-programs
 	cd frontend && npm test
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: test-programs
+	$(PYTEST) -m slow $(ARGS)
+
+test-programs: .venv/dev-installed $(APP)
+	sh devtools/install-test-programs.sh
 	$(BIN)/python -m compileall -q backend
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/dev-installed $(CLIENT)
 	$(BIN)/ruff check .

@@ -24,6 +24,7 @@ const theme = createTheme({
   primaryColor: "forest",
   primaryShade: 7,
   defaultRadius: "md",
+  respectReducedMotion: true,
   // prettier-ignore
   colors: {
     forest: ["#effaf7", "#d5f2ea", "#a9e3d5", "#79d0bd", "#4db8a4", "#2a9d8a", "#15877a", "#0f766e", "#115e59", "#134e4a"],

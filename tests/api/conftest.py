@@ -8,7 +8,8 @@ from tests.support.people import invite, owner_of
 from tests.support.species import FORMULA, SURVEYED, write_survey
 
 DEPLOYMENTS = [
-    pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ("embedded", "lab")
+    pytest.param("embedded", marks=pytest.mark.xdist_group("embedded")),
+    pytest.param("lab", marks=[pytest.mark.xdist_group("lab"), pytest.mark.slow]),
 ]
 
 

@@ -11,7 +11,7 @@ from tests.support.files import QUICK
 from tests.support.people import invite, owner_of
 
 # The large groups start first, and this test is too long to come last.
-pytestmark = pytest.mark.xdist_group("lab")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("lab")]
 # These would remove what the other requests need, or keep the worker busy for minutes.
 REAL_IDS_EXCEPT = (
     "delete_project",

@@ -120,7 +120,9 @@ def visit(browser, site):
     apps = []
 
     def open_page(address):
-        page = browser.new_context(viewport={"width": 1360, "height": 850}).new_page()
+        # A list that is opened while its section still unfolds closes again.
+        size = {"width": 1360, "height": 850}
+        page = browser.new_context(viewport=size, reduced_motion="reduce").new_page()
         apps.append(App(page, site.url))
         page.goto(address)
         return apps[-1]

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.xdist_group("browser")
 
 
+@pytest.mark.slow
 def test_a_glm_from_its_formula_to_its_reasons_and_intervals(owner, example):
     app, page = owner, owner.page
     app.start_project("Taught", [example[0], *example[1]])
@@ -65,6 +66,7 @@ def test_a_glm_from_its_formula_to_its_reasons_and_intervals(owner, example):
         assert np.isfinite(file.read(1)).any()
 
 
+@pytest.mark.slow
 def test_myrcia_under_eight_futures_and_as_an_imported_model(owner, shared, tmp_path):
     app, page, folder = owner, owner.page, shared / "data/myrcia"
     futures = sorted((folder / "future").iterdir())

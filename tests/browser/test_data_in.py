@@ -57,6 +57,7 @@ def test_from_a_name_to_a_prepared_study(owner, shared):
     app.shoot("question")
 
 
+@pytest.mark.slow
 def test_cleaning_by_check_by_click_and_by_polygon(owner, shared, tmp_path):
     app, page, data = owner, owner.page, shared / "data"
     app.start_project("Potato", [data / "acaule/acaule.csv", *(data / "files/grd").glob("bi*")])

@@ -100,6 +100,7 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     expect(page.get_by_role("combobox", name="Held-out data")).to_have_value("Nested folds")
 
 
+@pytest.mark.slow
 def test_a_simulated_species_from_its_folds_to_a_comparison(owner, example):
     app, page = owner, owner.page
     app.start_project("Rehearsal", [example[0], *example[1]])
@@ -162,6 +163,7 @@ def test_the_example_is_one_click_away_and_can_be_shared(visit, site):
     outsider.sees("expired or been revoked")
 
 
+@pytest.mark.slow
 def test_bad_input_is_explained_and_a_run_can_be_cancelled(visit, site, example, tmp_path):
     records = pd.read_csv(example[0])
     swapped = write_csv(
@@ -193,6 +195,7 @@ def test_bad_input_is_explained_and_a_run_can_be_cancelled(visit, site, example,
     app.sees("This run was cancelled")
 
 
+@pytest.mark.slow
 def test_a_survey_table_asks_what_its_zeros_mean(visit, site, tmp_path):
     random = np.random.default_rng(0)
     depth, dam = random.normal(size=200), random.integers(0, 2, 200)
@@ -213,6 +216,7 @@ def test_a_survey_table_asks_what_its_zeros_mean(visit, site, tmp_path):
     app.shoot("table-result")
 
 
+@pytest.mark.slow
 def test_an_invited_viewer_of_a_sensitive_project(visit, site, example):
     admin = visit(site.sign_in_link)
     admin.go("Library")

@@ -47,7 +47,7 @@ def zipped(path, members):
 
 
 def workbook(path, **sheets):
-    with pd.ExcelWriter(path.with_suffix(".xlsx")) as book:
+    with pd.ExcelWriter(path.with_suffix(".xlsx"), "openpyxl") as book:
         pd.DataFrame({"Notes": ["Collected by torchlight", "in spring"]}).to_excel(
             book, sheet_name="About", index=False
         )

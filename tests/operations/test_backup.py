@@ -26,6 +26,7 @@ def everything(client, project, run, link):
     return seen
 
 
+@pytest.mark.slow
 def test_backup_wipe_and_restore_from_sqlite_to_postgis_and_back(
     install, postgis, example, tmp_path
 ):

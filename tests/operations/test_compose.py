@@ -67,6 +67,7 @@ def test_only_the_proxy_is_published_and_nothing_runs_as_root(services):
         assert service["healthcheck"]["test"]
 
 
+@pytest.mark.slow
 def test_the_very_commands_serve_a_run_over_tls(services, install, postgis, new_redis, example):
     require("caddy")
     site, broker = install(), new_redis(tuple(services["redis"]["command"][1:]))

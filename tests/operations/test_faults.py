@@ -18,7 +18,7 @@ from devtools.services import Postgis, wait_until
 from tests.support.commands import rangecast, token_of
 from tests.support.files import QUICK, write_csv, write_raster
 
-pytestmark = pytest.mark.xdist_group("faults")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("faults")]
 # Some seconds of work, so that there is a middle to strike in.
 SPEC = {
     "preset": "brt",

@@ -56,6 +56,7 @@ def test_a_map_is_whole_or_absent_wherever_the_disk_runs_out(disk, tmp_path):
     assert outcomes == {errno.ENOSPC, "written"}
 
 
+@pytest.mark.slow
 def test_a_full_disk_fails_clearly_and_passes(disk, install, postgis, new_redis, example):
     services = {"database_url": postgis.new_database(), "broker_url": new_redis().url()}
     site = install(data_dir=disk / "data", **services).start()

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import httpx
+import pytest
 
 from devtools.client import Client
 from tests.support.commands import token_of
@@ -12,6 +13,7 @@ from tests.support.commands import token_of
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_the_wheel_serves_the_app_outside_the_checkout(install, tmp_path):
     # A copy without the built app, which the build must therefore make itself.
     source = tmp_path / "source"

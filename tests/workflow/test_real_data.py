@@ -11,6 +11,7 @@ def test_australia_has_its_true_area(run, shared, file):
     assert summary.map.mapped_km2 == pytest.approx(7.69e6, rel=0.04)
 
 
+@pytest.mark.slow
 def test_the_bradypus_score_hardly_depends_on_the_seed(run, shared):
     folder = shared / "data/bradypus"
     aucs = [
