@@ -1,15 +1,20 @@
 """True areas of cells on the WGS 84 ellipsoid, in any CRS."""
 
+from collections.abc import Sequence
+
 import numpy as np
+import shapely
 from pyproj import CRS
 from rasterio.windows import Window
 
 from rangecast.arrays import Floats
+from rangecast.geo.crs import WGS84, transform_pairs
 from rangecast.geo.distances import SEMI_MAJOR_KM, cells_in_space
 from rangecast.geo.grid import Grid
 
 # Area changes so slowly that interpolating over this distance errs by about one part in 100,000.
 _LATTICE_KM = 40.0
+_EQUAL_AREA = CRS.from_dict({"proj": "cea", "datum": "WGS84", "units": "km"})
 
 
 def cell_areas(grid: Grid, window: Window) -> Floats:
@@ -25,6 +30,13 @@ def cell_areas(grid: Grid, window: Window) -> Floats:
         return np.nan_to_num(_areas_at(grid, rows, columns))
     by_column = _interpolate(np.nan_to_num(lattice).T, lattice_columns, columns).T
     return _interpolate(np.ascontiguousarray(by_column), lattice_rows, rows)
+
+
+def polygon_km2(shapes: Sequence[shapely.Geometry]) -> Floats:
+    """Of polygons within ±180° whose edges are straight in degrees."""
+    dense = shapely.segmentize(np.array(shapes, dtype=object), 0.05)
+    flat = shapely.transform(dense, lambda xy: transform_pairs(xy, WGS84, _EQUAL_AREA))
+    return np.asarray(shapely.area(flat))
 
 
 def typical_cell_area(grid: Grid) -> float:

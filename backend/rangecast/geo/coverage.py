@@ -39,6 +39,11 @@ class Coverage:
         self._parts = shapely.orient_polygons(parts)
         self._boxes = shapely.bounds(self._parts).reshape(-1, 4)
 
+    @property
+    def on_grid(self) -> Ints:
+        """The shapes that may reach the grid."""
+        return np.unique(self._owner)
+
     def within(self, window: Window) -> Iterator[Cover]:
         """Each shape that reaches the window, in order."""
         corner = np.array([window.col_off, window.row_off])

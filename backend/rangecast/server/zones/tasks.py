@@ -1,3 +1,61 @@
-from rangecast.server.jobs.attempt import Handler
+"""The job that counts a run's km² in zones."""
 
-HANDLERS: dict[str, Handler] = {}
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from rangecast.geo.stack import Stack
+from rangecast.intake.zones import zones_of
+from rangecast.server.analyses import service
+from rangecast.server.analyses.tables import StoredAnalysis
+from rangecast.server.analyses.tasks import carry_out
+from rangecast.server.datasets.service import named_dataset, table_of
+from rangecast.server.jobs.attempt import Attempt, Handler, patiently
+from rangecast.server.runs.tables import Run
+from rangecast.server.runs.tasks import study_of
+from rangecast.server.site import Site
+from rangecast.server.zones.schemas import ZonesCreate
+from rangecast.workflow.outputs import SUMMARY
+from rangecast.workflow.products import MANIFEST
+from rangecast.workflow.study import Study
+from rangecast.workflow.zones.running import count_zones
+from rangecast.workflow.zones.settings import KIND
+
+
+def execute(attempt: Attempt) -> Callable[[Session], None]:
+    return carry_out(attempt, partial(_write, attempt))
+
+
+def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
+    site, asked = attempt.site, ZonesCreate.model_validate(attempt.job.payload)
+    run = patiently(site, lambda db: db.get_one(Run, row.run_id))
+    dataset = patiently(site, lambda db: named_dataset(db, row.project_id, str(asked.dataset_id)))
+
+    def inputs() -> tuple[Study, Stack | None]:
+        subject = patiently(site, lambda db: service.subject_of(site, db, run))
+        return study_of(site, run), subject.present
+
+    count_zones(
+        asked,
+        zones_of(table_of(site, dataset), asked.column),
+        service.opened(site.storage.path(run, SUMMARY.name).parent),
+        folder,
+        projection=patiently(site, lambda db: _latest_projection(site, db, run)),
+        inputs=inputs,
+        threads=site.settings.threads,
+        progress=attempt.progress,
+    )
+
+
+def _latest_projection(site: Site, db: Session, run: Run) -> Path | None:
+    query = sa.select(StoredAnalysis).filter_by(run_id=run.id, kind="projection")
+    for row in db.scalars(query.order_by(StoredAnalysis.created_at.desc())):
+        if row.job.status == "succeeded":
+            return service.path_of(site, row, MANIFEST).parent
+    return None
+
+
+HANDLERS: dict[str, Handler] = {KIND: execute}

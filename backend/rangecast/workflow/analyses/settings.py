@@ -13,6 +13,9 @@ def _none_or_enough(refits: int) -> int:
     return refits
 
 
+RefitCount = Annotated[int, AfterValidator(_none_or_enough)]
+
+
 class _OnCells(Settings):
     aggregate: int | None = Field(
         None,
@@ -29,7 +32,7 @@ class Uncertainty(_OnCells):
 
     model_config = ConfigDict(title="Uncertainty")
     kind: Literal["uncertainty"] = "uncertainty"
-    refits: Annotated[int, AfterValidator(_none_or_enough)] = Field(
+    refits: RefitCount = Field(
         50, ge=0, le=500, title="Refits", description="0 gives only the maps that need none."
     )
     level: float = Field(

@@ -1,0 +1,1 @@
+"""How much of a range lies in each of a set of zones."""

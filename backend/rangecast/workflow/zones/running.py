@@ -1,0 +1,103 @@
+"""Counting a finished run's km² in zones."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from slugify import slugify
+from threadpoolctl import threadpool_limits
+
+from rangecast.geo.stack import Stack
+from rangecast.intake.layers import read_layers
+from rangecast.intake.zones import Zones
+from rangecast.progress import SILENT, Progress
+from rangecast.workflow.analyses.uncertainty import refit
+from rangecast.workflow.comparison import read_result
+from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY
+from rangecast.workflow.products import Features, Product
+from rangecast.workflow.results import Result
+from rangecast.workflow.study import Study
+from rangecast.workflow.summary import Summary
+from rangecast.workflow.views import default_cuts
+from rangecast.workflow.zones import presenting
+from rangecast.workflow.zones.counting import Census
+from rangecast.workflow.zones.figures import figures_of
+from rangecast.workflow.zones.files import OUTLINES, write_files
+from rangecast.workflow.zones.futures import futures_of
+from rangecast.workflow.zones.intervals import refitted_km2
+from rangecast.workflow.zones.maps import write_maps
+from rangecast.workflow.zones.settings import KIND, ZoneSettings, require_placed
+
+
+def require_map(summary: Summary) -> None:
+    require_placed(mapped=summary.map is not None, crs=summary.map and summary.map.crs)
+
+
+def count_zones(
+    asked: ZoneSettings,
+    zones: Zones,
+    result: Result,
+    folder: Path,
+    *,
+    projection: Path | None = None,
+    inputs: Callable[[], tuple[Study, Stack | None]] | None = None,
+    threads: int = 1,
+    progress: Progress = SILENT,
+) -> Product:
+    """`inputs` gives the run's study and layers again, which only refits need."""
+    require_map(result.summary)
+    census, again = _census(asked, zones, result, projection), None
+    start = 0.9 if asked.refits else 0
+    with threadpool_limits(1):
+        if asked.refits:
+            assert inputs is not None
+            study, stack = inputs()
+            assert stack is not None
+            refitting = progress.part(0, 0.5, "Refitting")
+            models = [
+                one.model for one in refit(result, study, asked.refits, threads, refitting)[1]
+            ]
+            if asked.threshold is not None:
+                models = [replace(one, threshold=census.threshold) for one in models]
+            mapping = progress.part(0.5, start, "Mapping the refits")
+            again = refitted_km2(result.portable, models, stack, census.counter, threads, mapping)
+        counting = progress.part(start, 1, "Counting in the zones")
+        counting(0)
+        sums, patches = census.take(threads, counting.part(0, 0.6))
+        maps = write_maps(census, patches, folder, threads, counting.part(0.6, 0.9))
+    figures = figures_of(census, sums, again, patches)
+    headline = presenting.headline(census, figures, result.summary)
+    notes = presenting.notes_on(census, figures, result.summary, asked)
+    tables = presenting.tables_of(census, figures)
+    explained = [headline, *(f"{one.title}. {one.caption}" for one in tables), *notes]
+    product = Product(
+        headline=headline,
+        notes=notes,
+        maps=maps,
+        tables=tables,
+        attachments=write_files(zones, figures, explained, folder),
+        features=Features(file=OUTLINES.file, title="Zones and patches", table=KIND),
+    )
+    product.write(folder)
+    return product
+
+
+def _census(asked: ZoneSettings, zones: Zones, result: Result, projection: Path | None) -> Census:
+    summary, assessment = read_result(result.folder)
+    # Maps are float32, so a cell that shows the threshold itself must reach it.
+    own = None if asked.threshold is None else float(np.float32(asked.threshold))
+    threshold = summary.threshold if own is None else own
+    high = default_cuts(assessment.thresholds)[1]
+    cuts = asked.cuts or (threshold, high if high > threshold else (threshold + 1) / 2)
+    names = summary.quantity.response.classes if summary.quantity else []
+    classes = {
+        slugify(f"class {code} {name}", max_length=40, separator="_"): name
+        for code, name in enumerate(names or [], 1)
+    }
+    futures = futures_of(result, projection, own)
+    files = {"suitability": SUITABILITY.name, "applicability": APPLICABILITY.name}
+    files |= {"classes": "classes.tif"} if classes else {}
+    paths = {name: result.folder / file for name, file in files.items()} | futures.files
+    layers = [replace(read_layers(path)[0], name=name) for name, path in paths.items()]
+    return Census(Stack(layers, layers[0].grid), zones, threshold, cuts, classes, futures)
