@@ -61,15 +61,21 @@ def doubtful(study: Study) -> list[Entry]:
     return [Entry(CHECKS[name].label, records.take(rows)) for name, rows in found if rows.any()]
 
 
+def _own_columns(records: Records) -> list[str]:
+    """Without a wide table's other species, which may be hundreds."""
+    others = set(records.species_columns) - {records.response} if records.response else set()
+    return [name for name in records.table.columns if name not in others]
+
+
 def write_entries(entries: list[Entry], path: Path) -> None:
     """The rows as the file has them, after their number and the reason."""
-    brief = sum(len(one.records) * len(one.records.table.columns) for one in entries) > _MOST_CELLS
+    brief = sum(len(one.records) * len(_own_columns(one.records)) for one in entries) > _MOST_CELLS
 
     def frames() -> Iterator[pd.DataFrame]:
         for entry in entries:
             table = entry.records.table
             roles = [name for name in table.columns if name in entry.records.role_columns[:5]]
-            cells = table.frame(roles if brief else None)
+            cells = table.frame(roles if brief else _own_columns(entry.records))
             cells = cells.rename(columns={name: f"{name} (file)" for name in ("row", "reason")})
             yield pd.concat(
                 [pd.DataFrame({"row": table.rows, "reason": entry.reason}), cells], axis=1
