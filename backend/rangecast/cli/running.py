@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from rangecast.cli import batches, options, projecting, run_jobs, zoning
+from rangecast.cli import options, projecting, run_jobs, run_species, zoning
 from rangecast.cli.models import model_changes
 from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
 from rangecast.cli.results import Origins
@@ -264,16 +264,15 @@ def run(
     tally = zoning.for_run(zones, zone_column) if zones else None
     job = run_jobs.dry_run if dry_run else partial(run_jobs.run_one, origins, tally)
     found, _ = read_sources(inputs.records, settings, inputs.find)
+    threads = threads or usable_cores()
     if (
         settings.records.species
         or found.response in found.species_columns
         or len(found.species) < 2
     ):
-        job(inputs, settings, out, threads or usable_cores())
+        job(inputs, settings, out, threads)
     else:
-        batches.for_each_species(
-            job, list(found.species), inputs, settings, out, threads or usable_cores()
-        )
+        run_species.for_each(job, found, inputs, settings, out, threads, fitting=not dry_run)
 
 
 def _one_layer(path: Path | None) -> list["Layer"]:

@@ -3,7 +3,7 @@
 from rangecast.server.accounts.tables import Credential, SignInAttempt, User
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.audit.tables import AuditEvent
-from rangecast.server.batches import tables as _batches  # noqa: F401
+from rangecast.server.batches.tables import Batch
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.fieldwork import tables as _fieldwork  # noqa: F401
 from rangecast.server.imports.tables import Import
@@ -29,10 +29,13 @@ __all__ = [
 ]
 
 # In the order in which they can be deleted: each may refer to those after it.
-STORED: tuple[type[StoredAnalysis | ImportedModel | Run | Dataset | StoredLayer | Import], ...] = (
+STORED: tuple[
+    type[StoredAnalysis | ImportedModel | Run | Batch | Dataset | StoredLayer | Import], ...
+] = (
     StoredAnalysis,
     ImportedModel,
     Run,
+    Batch,
     Dataset,
     StoredLayer,
     Import,

@@ -37,7 +37,10 @@ def prepare_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
 
 def screened_study(inputs: Inputs, spec: Spec, *, threads: int = 1) -> Study:
     """It may have too few records left to model, which a preview must still show."""
-    records, sources = read_sources(inputs.records, spec, inputs.find)
+    if inputs.every_species is None:
+        records, sources = read_sources(inputs.records, spec, inputs.find)
+    else:
+        records, sources = inputs.every_species, None
     species = records.choose_species(spec.records.species)
     records = records.of_species(species)
     records.require_some()

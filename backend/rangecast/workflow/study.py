@@ -39,6 +39,8 @@ class Inputs:
     """A finished model's, by column, whose coding of classes a table must follow."""
     scenarios: Sequence[Scenario] = ()
     projection: Projection = field(default_factory=Projection)
+    every_species: Records | None = None
+    """The records as a batch has read them already, for all its species."""
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ class AnalysisBrief(EntityRead, RunProgress):
     project_id: UUID
     run_id: UUID | None
     model_id: UUID | None
+    batch_id: UUID | None
     kind: str
     request: dict[str, Any]
 

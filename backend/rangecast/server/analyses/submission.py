@@ -10,6 +10,7 @@ from rangecast.server.accounts import quotas
 from rangecast.server.analyses import schemas, service
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.audit import service as audit
+from rangecast.server.batches.tables import Batch
 from rangecast.server.jobs.tables import Job
 from rangecast.server.problems import not_found
 from rangecast.server.runs.submission import require_place_in_queue
@@ -29,7 +30,7 @@ class Order:
 
 
 def queue_analysis(
-    site: Site, access: Access, of: Run | ImportedModel, order: Order, response: Response
+    site: Site, access: Access, of: Run | ImportedModel | Batch, order: Order, response: Response
 ) -> schemas.AnalysisRead:
     user, payload = access.caller.user, order.asked.model_dump(mode="json")
     with site.transaction() as db:
@@ -42,6 +43,7 @@ def queue_analysis(
             project_id=of.project_id,
             run_id=of.id if isinstance(of, Run) else None,
             model_id=of.id if isinstance(of, ImportedModel) else None,
+            batch_id=of.id if isinstance(of, Batch) else None,
             kind=order.kind,
             size=order.size,
             created_by=user.id,

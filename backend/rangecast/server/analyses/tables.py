@@ -18,12 +18,13 @@ class ImportedModel(Stored):
 
 
 class StoredAnalysis(Stored):
-    """Of a run or of an imported model. Its job's payload is what was asked."""
+    """Of a run, an imported model or a batch. Its job's payload is what was asked."""
 
     __tablename__ = "analyses"
     project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"), index=True)
     run_id: Mapped[UUID | None] = mapped_column(sa.ForeignKey("runs.id"), index=True)
     model_id: Mapped[UUID | None] = mapped_column(sa.ForeignKey("models.id"), index=True)
+    batch_id: Mapped[UUID | None] = mapped_column(sa.ForeignKey("batches.id"), index=True)
     job_id: Mapped[UUID] = mapped_column(sa.ForeignKey(Job.id), unique=True)
     kind: Mapped[str]
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True, cascade="all")

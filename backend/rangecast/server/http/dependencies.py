@@ -13,6 +13,7 @@ from rangecast.server.access import Access, Action, Caller
 from rangecast.server.accounts import credentials
 from rangecast.server.accounts.tables import Purpose
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
+from rangecast.server.batches.tables import Batch
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.http.guard import SAFE_METHODS
 from rangecast.server.imports.tables import Import
@@ -24,7 +25,7 @@ from rangecast.server.site import Site
 SESSION_COOKIE = "rangecast_session"
 CSRF_HEADER = "X-CSRF-Token"
 
-Row = TypeVar("Row", Dataset, StoredLayer, Run, Import, StoredAnalysis, ImportedModel)
+Row = TypeVar("Row", Dataset, StoredLayer, Run, Import, StoredAnalysis, ImportedModel, Batch)
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="token", description="From `rangecast token`.")
 _cookie = APIKeyCookie(name=SESSION_COOKIE, auto_error=False, scheme_name="session")
@@ -148,6 +149,13 @@ def on_analysis(action: Action) -> Any:
 def on_model(action: Action) -> Any:
     def check(model_id: UUID, shown: ShownSecret) -> Held[ImportedModel]:
         return hold(shown, ImportedModel, model_id, action)
+
+    return Depends(check)
+
+
+def on_batch(action: Action) -> Any:
+    def check(batch_id: UUID, shown: ShownSecret) -> Held[Batch]:
+        return hold(shown, Batch, batch_id, action)
 
     return Depends(check)
 

@@ -28,7 +28,8 @@ def _still_held(job: Job) -> Condition:
 def claim_next(db: Session, worker: str, long_slots: int) -> Job | None:
     """Take the oldest job of the user who has the fewest running, and has waited longest.
 
-    Long jobs may fill only `long_slots` of a worker, which keeps the rest for short ones.
+    Long jobs may fill only `long_slots` of a worker, which keeps the rest for short ones. A user's
+    batches wait for their other jobs.
     """
     take_turn(db)
     running = db.execute(
@@ -48,9 +49,8 @@ def claim_next(db: Session, worker: str, long_slots: int) -> Job | None:
     busy = Counter(row.user_id for row in running)
     user = min(waiting_since, key=lambda user: (busy[user], served[user], waiting_since[user]))
 
-    first = (
-        sa.select(Job.id).where(*eligible, Job.user_id == user).order_by(Job.created_at).limit(1)
-    )
+    theirs = sa.select(Job.id).where(*eligible, Job.user_id == user)
+    first = theirs.order_by(Job.in_batch, Job.created_at).limit(1)
     claim = sa.update(Job).where(Job.id == first.scalar_subquery(), Job.status == "queued")
     started = claim.values(
         status="running",

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
@@ -63,9 +63,14 @@ def get_spec_schema(_: SignedIn) -> dict[str, Any]:
 
 
 @router.get("/projects/{project_id}/runs")
-def list_runs(site: ThisSite, access: ProjectViewer, paging: Paging) -> Page[schemas.RunBrief]:
-    """A project's runs, the newest first."""
-    query = sa.select(Run).filter_by(project_id=access.project_id)
+def list_runs(
+    site: ThisSite,
+    access: ProjectViewer,
+    paging: Paging,
+    batch: Annotated[UUID | None, Query(description="Instead, the runs of this batch.")] = None,
+) -> Page[schemas.RunBrief]:
+    """A project's runs that belong to no batch, the newest first."""
+    query = sa.select(Run).filter_by(project_id=access.project_id, batch_id=batch)
     with site.transaction() as db:
         newest_first = query.order_by(Run.created_at.desc(), Run.id)
         return paging.of(db, newest_first, lambda run: service.brief(run, access))

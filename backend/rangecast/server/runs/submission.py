@@ -108,7 +108,11 @@ def try_out(study: Study) -> Rehearsal | None:
 
 
 def check(site: Site, access: Access, request: RunCreate) -> Checked:
-    asked, threads = resolve(site, access, request), site.settings.threads
+    return check_resolved(site, resolve(site, access, request))
+
+
+def check_resolved(site: Site, asked: Asked) -> Checked:
+    threads = site.settings.threads
     study = screened_study(asked.inputs, asked.spec, threads=threads)
     rehearsal = try_out(study)
     # The job prepares the study again, and must come to the same notes: only fix what could change.
@@ -119,9 +123,11 @@ def check(site: Site, access: Access, request: RunCreate) -> Checked:
 
 
 def require_place_in_queue(site: Site, db: Session, user: User) -> None:
+    """A batch takes one place, however many species it has."""
     most = site.settings.max_queued_per_user
     waiting = sa.select(Job.id).filter_by(user_id=user.id, status="queued", parent_claim=None)
-    if count(db, waiting) >= most:
+    batches = sa.select(Run.batch_id).where(Run.job_id.in_(waiting.filter_by(in_batch=True)))
+    if count(db, waiting.filter_by(in_batch=False)) + count(db, batches.distinct()) >= most:
         limit = f"You have {most:,} jobs waiting, which is the limit."
         raise Refusal(429, f"{limit} Wait for some, or cancel them.", {"Retry-After": "60"})
 

@@ -40,6 +40,7 @@ class Run(Stored):
     project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"))
     dataset_id: Mapped[UUID] = mapped_column(sa.ForeignKey("datasets.id"), index=True)
     job_id: Mapped[UUID] = mapped_column(sa.ForeignKey(Job.id), unique=True)
+    batch_id: Mapped[UUID | None] = mapped_column(sa.ForeignKey("batches.id"), index=True)
     name: Mapped[str]
     spec: Mapped[dict[str, Any]]
     estimate: Mapped[dict[str, Any]]
@@ -48,6 +49,8 @@ class Run(Stored):
     files: Mapped[list[str]] = mapped_column(default=list)
     auc: Mapped[float | None]
     range_km2: Mapped[float | None]
+    figures: Mapped[dict[str, Any] | None]
+    """In a batch: what its status table shows, which would otherwise read every summary."""
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True, cascade="all")
     layers: Mapped[list[RunLayer]] = relationship(cascade="all, delete-orphan")
     others: Mapped[list[RunDataset]] = relationship(cascade="all, delete-orphan")

@@ -17,6 +17,7 @@ from rangecast.server.runs.service import layers_of_run
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.workflow import outputs
+from rangecast.workflow.batches.species import Figures
 from rangecast.workflow.pipeline import run_study
 from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.spec import Spec
@@ -54,6 +55,8 @@ def execute(attempt: Attempt) -> Callable[[Session], None]:
         row = db.get_one(Run, run.id)
         row.files, row.spec = files, resolved
         row.auc, row.range_km2 = summary.performance.auc, summary.range_km2
+        if row.batch_id:
+            row.figures = Figures.of(summary).model_dump()
         staged.give_to(db, row)
 
     return publish

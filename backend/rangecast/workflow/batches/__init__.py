@@ -1,0 +1,1 @@
+"""Many species: their status as a batch, and what their maps say together."""
