@@ -52,6 +52,7 @@ def _quietly(work: Callable[[], "Figures | None"]) -> _Ending:
 
 
 def _line(entry: "Entry") -> str:
+    from rangecast.workflow.batches.community import in_words
     from rangecast.workflow.wording import km2
 
     if entry.reason:
@@ -61,7 +62,8 @@ def _line(entry: "Entry") -> str:
     line = f"{entry.species}: AUC {figures.auc:.2f}"
     if figures.range_km2 is None:
         return line
-    return f"{line}, {km2(figures.range_km2)} ({figures.extrapolated_share or 0:.0%} extrapolated)"
+    beyond = in_words(figures.extrapolated_share or 0, 1)
+    return f"{line}, {km2(figures.range_km2)} of {figures.area} ({beyond} extrapolated)"
 
 
 def for_each(

@@ -258,7 +258,13 @@ def run(
     if not scenario and (hold or hold_missing or dispersal):
         raise InputError("--hold and --dispersal are for scenarios. Add one (--scenario).")
     sources = [*(layers or []), *filter(None, [bias, truth])] if files else []
-    origins = Origins(folder=Path.cwd(), records=records[0], layers=sources)
+    origins = Origins(
+        folder=Path.cwd(),
+        records=records[0],
+        layers=sources,
+        scenarios=scenario or [],
+        projection=inputs.projection.model_dump(),
+    )
     if zone_column and not zones:
         raise InputError("--zone-column names a column of the zones. Add them (--zones).")
     tally = zoning.for_run(zones, zone_column) if zones else None

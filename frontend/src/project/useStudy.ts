@@ -68,6 +68,8 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     },
   );
 
+  const unlisted = run.data && !runs?.some(({ id }) => id === run.data.id) ? [run.data] : [];
+
   const layers = [...(ownLayers ?? []), ...(library ?? [])];
   const usedLayers = layers.filter(
     (layer) => !layer.scenario && (draft.layers[layer.id] ?? layer.project_id !== null),
@@ -118,7 +120,8 @@ export function useStudy(project: Schemas["ProjectRead"]) {
     shownLayer: layers.find(({ id }) => id === layerId) ?? usedLayers[0],
     layerWasChosen: !!layerId,
     showLayer,
-    runs: runs ?? [],
+    /** A batch's runs are listed only while one is open. */
+    runs: [...unlisted, ...(runs ?? [])],
     run: run.data,
     runError: run.error,
     draft,

@@ -97,7 +97,8 @@ def _km2_in_zones(
 
 def _presences_in(zones: Zones, folder: Path) -> Ints:
     columns = ["longitude", "latitude", "presence"]
-    sites = pd.read_csv(folder / outputs.SITES.name, usecols=columns).query("presence == 1")
+    sites = pd.read_csv(folder / outputs.SITES.name, usecols=columns, dtype=float)
+    sites = sites[sites.presence == 1]
     points = shapely.points(wrap_longitude(sites.longitude.to_numpy()), sites.latitude.to_numpy())
     inside = shapely.STRtree(points).query(zones.shapes, "intersects")[0]
     return np.bincount(inside, minlength=len(zones))
