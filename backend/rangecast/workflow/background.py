@@ -19,6 +19,7 @@ from rangecast.intake.records import OTHER_SPECIES, Records
 from rangecast.progress import Progress
 from rangecast.sdm.sampling import Preference, draw_background
 from rangecast.sdm.seeds import derive_seed
+from rangecast.workflow.fieldwork.adding import searched_in
 from rangecast.workflow.on_layers import values_in_time
 from rangecast.workflow.study import MIN_PER_CLASS, Study
 
@@ -63,7 +64,22 @@ def background_of(study: Study, threads: int, progress: Progress) -> Drawn:
             f"for background in {study.training.name}. Use a wider area (--area), finer layers, or "
             "other settings for the background."
         )
-    return drawn
+    return _with_searched(drawn, study)
+
+
+def _with_searched(drawn: Drawn, study: Study) -> Drawn:
+    if drawn.cells is None or (searched := searched_in(study)) is None:
+        return drawn
+    x, y = study.stacks[0].grid.centres(searched.cells)
+    return replace(
+        drawn,
+        x=np.append(drawn.x, x),
+        y=np.append(drawn.y, y),
+        cells=np.append(drawn.cells, searched.cells),
+        columns={n: np.append(own, searched.columns[n]) for n, own in drawn.columns.items()},
+        period=np.append(drawn.period, np.zeros(len(x), int)),
+        weight=np.append(drawn.weight, searched.share * drawn.weight.sum()),
+    )
 
 
 def _file_points(study: Study, source: str) -> Records:

@@ -57,6 +57,8 @@ def score_independently(
 
     `result` is the folder that the model lies in, with whatever is left of its run.
     """
+    # A refitted run's spec holds visits that its model has seen.
+    spec = spec.changed({"fieldwork": {"visits": []}})
     if inputs.layers and spec.layers == LayerSettings() and (result / SPEC.name).is_file():
         cells = read_spec(result / SPEC.name).layers
         spec = spec.changed({"layers": cells.model_dump(include={"aggregate", "mask"})})

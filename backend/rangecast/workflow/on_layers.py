@@ -22,6 +22,7 @@ from rangecast.intake.names import bind, matches
 from rangecast.intake.periods import Timeline, variable_of
 from rangecast.intake.predictors import Predictor
 from rangecast.intake.records import Records
+from rangecast.workflow.fieldwork.adding import with_visits
 from rangecast.workflow.screening import screen_records
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs, Study
@@ -113,6 +114,7 @@ def on_layers(records: Records, inputs: Inputs, spec: Spec, threads: int) -> Stu
         notes.append(f"The layers have no CRS, so the records' CRS, {crs_label(crs)}, was taken.")
     elif crs is None:
         notes.append("Neither records nor layers have a CRS, so areas cannot be given in km².")
+    records = with_visits(records, crs, spec)
     records = filtered(locating.without_impossible(records, crs), crs, spec.cleaning)
     records, periods, period = _in_time(records, layers.timeline)
     records.require_some()

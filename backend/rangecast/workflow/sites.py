@@ -13,6 +13,7 @@ from rangecast.sdm.folds.blocks import Plane
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.space import Space
 from rangecast.workflow.background import background_of
+from rangecast.workflow.fieldwork.adding import visit_notes
 from rangecast.workflow.frame import Frame
 from rangecast.workflow.study import Study
 
@@ -105,5 +106,5 @@ def gather_sites(study: Study, *, threads: int = 1, progress: Progress = SILENT)
         period,
         len(present) - len(records),
         km2,
-        notes,
+        [*notes, *visit_notes(study)],
     )

@@ -13,6 +13,7 @@ from rangecast.intake.cleaning.settings import Cleaning
 from rangecast.intake.names import bind, matches
 from rangecast.intake.options import Name, RecordOptions
 from rangecast.intake.periods import Time
+from rangecast.intake.visits import Fieldwork
 from rangecast.sdm.components import Component
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.learners.base import Learner
@@ -82,6 +83,7 @@ class Spec(Settings):
     question: Question = Field(Question(), title="Question")
     records: RecordOptions = Field(RecordOptions(), title="Records")
     cleaning: Cleaning = Field(Cleaning(), title="Cleaning")
+    fieldwork: Fieldwork = Field(Fieldwork(), title="Survey visits")
     area: Areas = Field(Areas(), title="Areas")
     layers: LayerSettings = Field(LayerSettings(), title="Grid and mask")
     time: Time = Field(Time(), title="Time")

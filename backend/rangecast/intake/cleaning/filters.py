@@ -12,6 +12,7 @@ from rangecast.intake.dates import period_span
 from rangecast.intake.records import Records
 from rangecast.intake.shapes import DrawnPolygon
 from rangecast.intake.tables import Table
+from rangecast.intake.visits import visit_numbers
 from rangecast.spelling import tidy
 
 BY_HAND = "excluded by hand"
@@ -21,15 +22,15 @@ def filtered(records: Records, crs: CRS | None, settings: Cleaning) -> Records:
     records = records.without(np.isin(records.rows, settings.exclude_rows), BY_HAND)
     for one in settings.filters:
         column = records.table.find(one.column, "Correct the filter (--filter).")
-        records = records.without(~_passes(records.table, column, one), f"filtered by “{column}”")
+        records = _sifted(records, ~_passes(records.table, column, one), f"filtered by “{column}”")
     if settings.date_from or settings.date_to:
         dates = records.dates("A filter by date")
         start = period_span(settings.date_from)[0] if settings.date_from else -np.inf
         end = period_span(settings.date_to)[1] if settings.date_to else np.inf
         undated, within = np.isnan(dates.start), (dates.start >= start) & (dates.end <= end)
-        records = records.without(undated, "no date").without(
-            ~within[~undated], "outside the dates"
-        )
+        own = visit_numbers(records) == 0
+        records = records.without(undated & own, "no date")
+        records = _sifted(records, ~within[~(undated & own)], "outside the dates")
     if settings.inside:
         records = records.without(
             ~_within(records, crs, settings.inside), "outside the drawn polygon"
@@ -37,6 +38,11 @@ def filtered(records: Records, crs: CRS | None, settings: Cleaning) -> Records:
     for polygon in settings.outside:
         records = records.without(_within(records, crs, polygon), "inside a drawn polygon")
     return records
+
+
+def _sifted(records: Records, rows: Bools, reason: str) -> Records:
+    """Filters by column or date were written for the file, and spare a later survey's visits."""
+    return records.without(rows & (visit_numbers(records) == 0), reason)
 
 
 def _passes(table: Table, column: str, test: Filter) -> Bools:

@@ -15,8 +15,15 @@ from rangecast.intake.options import NONE
 from rangecast.intake.records import Records
 from rangecast.intake.roles import column_named
 from rangecast.intake.tables import Table
+from rangecast.intake.visits import LABEL, as_source
 from rangecast.spelling import name_key
-from rangecast.workflow.integration.kinds import COUNTS, SIGHTINGS, kinds_of, sampled_alike
+from rangecast.workflow.integration.kinds import (
+    COUNTS,
+    DETECTIONS,
+    SIGHTINGS,
+    kinds_of,
+    sampled_alike,
+)
 from rangecast.workflow.integration.settings import KINDS, IntegrationSettings, SourceSettings
 from rangecast.workflow.responses import UNCOUNTED_BIRDS, passes_for_effort, unused_effort
 from rangecast.workflow.spec import Spec
@@ -62,19 +69,23 @@ def read_sources(first: Table, spec: Spec, find: Finder) -> tuple[Records, Sourc
     """All the records, and their sources unless they are merged into one."""
     settings, options = spec.integration, spec.records
     parts = read_parts(first, options, find, [one.response for one in settings.sources])
-    if len(settings.sources) > len(parts):
+    visits = spec.fieldwork.visits
+    if len(settings.sources) > len(parts) + bool(visits):
         raise InputError(
             f"The spec describes {counted(len(settings.sources), 'source')}, and the records come "
             f"from {counted(len(parts), 'file')}. Add the files, or correct integration.sources."
         )
     asked = [*settings.sources, *[SourceSettings()] * (len(parts) - len(settings.sources))]
-    kinds, notes = kinds_of(parts, asked, options)
+    kinds, notes = kinds_of(parts, asked[: len(parts)], options)
     if sampled_alike(parts, kinds) if settings.integrate is None else not settings.integrate:
         _require_mergeable(parts, kinds, settings)
         if kinds[0] == COUNTS and options.effort_column != NONE:
             _require_same_effort(parts)
         return together(parts, options), None
 
+    if visits:
+        parts, kinds = [*parts, as_source(visits)], [*kinds, DETECTIONS]
+        asked = [*asked, SourceSettings(label=LABEL, exposure_column=NONE)][: len(parts)]
     each = [
         _settled(part, one.model_copy(update={"kind": kind}), spec, set(kinds) != {SIGHTINGS})
         for part, one, kind in zip(parts, asked, kinds, strict=True)

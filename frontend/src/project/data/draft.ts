@@ -21,9 +21,9 @@ export interface Draft {
 /** Row numbers, filters and columns belong to the file that they were chosen for. */
 export function forDataset(draft: Draft, datasetId: string | undefined): Draft {
   if (!datasetId || datasetId === draft.datasetId) return draft;
-  const { cleaning, predictors, integration, ...common } = draft.spec;
+  const { cleaning, predictors, integration, fieldwork, ...common } = draft.spec;
   const { [datasetId]: own, ...shelved } = draft.shelved ?? {};
-  if (draft.datasetId) shelved[draft.datasetId] = { cleaning, predictors, integration };
+  if (draft.datasetId) shelved[draft.datasetId] = { cleaning, predictors, integration, fieldwork };
   return { ...draft, datasetId, shelved, spec: { ...common, ...own } };
 }
 

@@ -1,0 +1,1 @@
+"""The field loop: proposing survey sites, and learning from what was found there."""
