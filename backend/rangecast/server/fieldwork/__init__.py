@@ -1,0 +1,1 @@
+"""Proposing survey sites, and refitting a run with what was found there."""
