@@ -21,6 +21,9 @@ from rangecast.workflow import summary, wording
 from rangecast.workflow.assessment import Assessment, Score
 from rangecast.workflow.certainty import USUAL_LEVEL, certainty_of, share_of
 from rangecast.workflow.diagnosis import SIGNIFICANT
+from rangecast.workflow.fitness.evidence import evidence_of
+from rangecast.workflow.fitness.judging import judge
+from rangecast.workflow.fitness.measuring import measure
 from rangecast.workflow.folding import view_of
 from rangecast.workflow.integration.summary import IntegrationSummary
 from rangecast.workflow.ledger import check_results
@@ -87,9 +90,8 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
     headline = wording.headline(portable.species, performance, range_km2, outside, mapped)
     if outcome.quantity:
         headline = wording.about_quantity(outcome.quantity, headline)
-    return summary.Summary(
+    found = summary.Summary(
         headline=headline,
-        fitness=None,
         species=portable.species,
         objective=outcome.spec.question.objective,
         seed=outcome.spec.seed,
@@ -125,6 +127,11 @@ def summarise(outcome: Outcome, seconds: float) -> summary.Summary:
         warnings=warnings,
         provenance=_provenance(study, seconds),
     )
+    measured = measure(
+        study, outcome.sites, outcome.plan, outcome.evaluation, portable, outcome.fold_models
+    )
+    found.fitness = judge(evidence_of(found, outcome.assessment, measured))
+    return found
 
 
 def _performance(outcome: Outcome) -> summary.Performance:
