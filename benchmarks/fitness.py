@@ -60,7 +60,7 @@ REAL: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def _run(records: Path, layers: Iterable[Path], folder: Path, **spec: Any) -> Summary:
+def _run(records: Path, layers: Iterable[Path], folder: Path, /, **spec: Any) -> Summary:
     inputs = Inputs(read_table(records), open_layers(list(layers)), table_at)
     return run_study(prepare_study(inputs, Spec().changed(spec)), folder / "result")
 

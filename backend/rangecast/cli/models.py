@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from rangecast.cli.display import show_table
+from rangecast.cli.fitness import review_lines, verdict_lines
 from rangecast.cli.options import given
 from rangecast.errors import InputError
 
@@ -80,7 +81,7 @@ def learners() -> None:
 
 
 def show(result: Annotated[Path, Argument(help="A result folder.")]) -> None:
-    """Print what a run built: its leaderboard, tuning, coefficients and selection path."""
+    """Print what a run is fit for, and its leaderboard, tuning, coefficients and selection path."""
     from rangecast.report.model_tables import model_tables
     from rangecast.workflow.comparison import read_result
     from rangecast.workflow.model_summary import Details
@@ -88,6 +89,6 @@ def show(result: Annotated[Path, Argument(help="A result folder.")]) -> None:
 
     summary = read_result(result)[0]
     details = Details.model_validate_json((result / DETAILS.name).read_bytes())
-    print(*summary.model.reasons, sep="\n")
+    print(*verdict_lines(summary), *review_lines(result), *summary.model.reasons, sep="\n")
     for table in (*model_tables(summary.model_dump()), *details.tables):
         show_table(table.title, table.caption, table.rows)

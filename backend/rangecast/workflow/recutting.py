@@ -1,17 +1,19 @@
 """A finished result at another threshold."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from rangecast.arrays import Floats
 from rangecast.errors import InputError, listing
-from rangecast.geo.cog import cog_writer
+from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
 from rangecast.geo.formulas import Formula
 from rangecast.geo.stack import Rule, Stack
 from rangecast.intake.layers import read_layers
 from rangecast.workflow.assessment import EXTRAPOLATED, LEVELS, Thresholds
-from rangecast.workflow.mapping import range_classes
 from rangecast.workflow.outputs import APPLICABILITY
 
 
@@ -42,10 +44,23 @@ def at_threshold(table: Thresholds, asked: str) -> Cut:
     )
 
 
+def classify(values: Floats, cuts: Sequence[float]) -> NDArray[np.uint8]:
+    """How many of the rising cuts each value reaches."""
+    classes = np.searchsorted(np.array(cuts, np.float32), values, "right").astype(np.uint8)
+    classes[np.isnan(values)] = BYTE_NO_DATA
+    return classes
+
+
 def write_range(suitability: Path, threshold: float, target: Path, *, masked: bool = False) -> None:
+    write_classes(suitability, [threshold], f"range at {threshold:g}", target, masked=masked)
+
+
+def write_classes(
+    suitability: Path, cuts: Sequence[float], key: str, target: Path, *, masked: bool = False
+) -> None:
     (layer,) = read_layers(suitability)
     mask = read_layers(suitability.with_name(APPLICABILITY.name)) if masked else []
     stack = Stack([layer], layer.grid, rule=Rule(Formula(mask[0].name), mask) if mask else None)
-    with cog_writer(target, stack, f"range at {threshold:g}", dtype="uint8") as write:
+    with cog_writer(target, stack, key, dtype="uint8") as write:
         for patch in stack.scan(lambda patch: patch):
-            write(patch.window, range_classes(patch.values[layer.name], threshold))
+            write(patch.window, classify(patch.values[layer.name], cuts))

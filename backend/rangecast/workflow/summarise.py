@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -197,11 +197,17 @@ def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
     return sorted(described, key=lambda predictor: -predictor.importance)
 
 
+@lru_cache(maxsize=1024)
+def _digest(path: Path, _state: tuple[int, ...]) -> str:
+    """A batch's species share their layers, which are read once unless they change."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _provenance(study: Study, seconds: float) -> summary.Provenance:
-    @cache
     def checksum(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        stat = path.stat()
+        return _digest(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 
     spec, about = study.spec, study.records.table.about
     used = {one.path for stack in study.stacks for one in stack.layers}

@@ -95,7 +95,7 @@ class Provenance(BaseModel):
 
 class Summary(BaseModel):
     headline: str
-    fitness: Fitness | None = Field(default=None, description="Null in results older than the verdicts.")
+    fitness: Fitness | None = Field(default=None, description="Null in older results.")
     species: str | None
     objective: str
     seed: int

@@ -1,7 +1,7 @@
 """Judging finished runs: their scores, other thresholds, other records, and each other."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -14,18 +14,33 @@ from rangecast.server.http.dependencies import Held, ProjectViewer, ThisSite, Vi
 from rangecast.server.http.files import DOWNLOAD, Masked, download_made
 from rangecast.server.problems import not_found
 from rangecast.server.runs import schemas, submission
-from rangecast.server.runs.service import assessment_of, output_path, summary_of
+from rangecast.server.runs.service import (
+    assessment_of,
+    output_path,
+    read_view,
+    summary_of,
+    view_source,
+)
 from rangecast.server.runs.tables import Run
 from rangecast.workflow import outputs
 from rangecast.workflow.assessment import Assessment
 from rangecast.workflow.comparison import ComparedRun, compare
 from rangecast.workflow.independent import IndependentTest, score_independently
 from rangecast.workflow.model_file import load_model
-from rangecast.workflow.recutting import Cut, at_threshold, write_range
+from rangecast.workflow.recutting import Cut, at_threshold, write_classes, write_range
 
 router = APIRouter(tags=["Judging"])
 Asked = Annotated[
     str, Query(max_length=40, description="From 0 to 1, or a rule such as `mcc`.", examples=["0.4"])
+]
+ViewKind = Literal["protect", "grades"]
+Cuts = Annotated[
+    str | None,
+    Query(
+        max_length=80,
+        description="Where each class but the lowest begins: one value for `protect`, and two "
+        "such as `0.3,0.6` for `grades`. Each is from 0 to 1, or a rule.",
+    ),
 ]
 
 
@@ -54,6 +69,24 @@ def download_cut(
     value = get_cut(site, held, threshold).threshold
     write = partial(write_range, suitability, value, masked=masked)
     return download_made(site, held.access, write, f"range_{value:g}.tif", held.row.id)
+
+
+@router.get("/runs/{run_id}/views/{kind}")
+def get_view(
+    site: ThisSite, held: ViewedRun, kind: ViewKind, cuts: Cuts = None
+) -> schemas.ViewRead:
+    """Protect / don't protect, or high / medium / low: the cut-offs, the km² and the map."""
+    return read_view(site, held.row, held.access, kind, cuts, f"/api/v1/runs/{held.row.id}")
+
+
+@router.get("/runs/{run_id}/views/{kind}/classes.tif", response_class=Response, responses=DOWNLOAD)
+def download_view(
+    site: ThisSite, held: ViewedRun, kind: ViewKind, cuts: Cuts = None, masked: Masked = False
+) -> Response:
+    """A view's classes, numbered from 0. Coarsened for a sensitive project's viewers."""
+    view, source = view_source(site, held.row, held.access, kind, cuts, masked=masked)
+    write = partial(write_classes, source, view.cuts, view.key, masked=masked)
+    return download_made(site, held.access, write, f"{view.name}.tif", held.row.id)
 
 
 @router.post("/runs/{run_id}/evaluations")

@@ -14,6 +14,7 @@ from rangecast.workflow.model_file import Output
 from rangecast.workflow.preview import Preview
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.summary import Summary
+from rangecast.workflow.views import View
 
 MOST_PREDICTIONS = 10_000
 Text = Annotated[str, StringConstraints(max_length=300)]
@@ -78,6 +79,11 @@ class RunRead(RunBrief):
     summary: Summary | None
     files: list[FileRead] = Field(description="Those that the caller may download.")
     maps: list[MapRead]
+
+
+class ViewRead(View):
+    map: MapRead | None = Field(description="Null where the caller may see none.")
+    coarsened: bool = Field(description="Whether the map has larger cells than the km² rest on.")
 
 
 TRUST_UNITS = "Go on although a column seems to be in other units."

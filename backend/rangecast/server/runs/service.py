@@ -17,13 +17,14 @@ from rangecast.server.projects.tables import Member
 from rangecast.server.runs import schemas
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
-from rangecast.server.tiles.legends import MapRead, map_named, maps_of
-from rangecast.workflow.assessment import Assessment
+from rangecast.server.tiles.legends import HATCHING, MapRead, map_named, maps_of
+from rangecast.workflow.assessment import Assessment, Thresholds
 from rangecast.workflow.coarse_maps import WITHHELD
-from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUMMARY, OutputFile
+from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUITABILITY, SUMMARY, OutputFile
 from rangecast.workflow.products import MapFile
 from rangecast.workflow.result_maps import result_maps
 from rangecast.workflow.summary import Summary
+from rangecast.workflow.views import View, parse_name, view_of
 
 _WITHHELD_ERROR = "The run failed. An editor of the project can see why."
 
@@ -52,6 +53,12 @@ def assessment_of(site: Site, run: Run, access: Access) -> Assessment:
     return Assessment.model_validate_json(output_path(site, run, access, ASSESSMENT).read_bytes())
 
 
+@lru_cache(maxsize=32)
+def _read_thresholds(path: Path) -> Thresholds:
+    """Every tile of a view needs them."""
+    return Assessment.model_validate_json(path.read_bytes()).thresholds
+
+
 def visible_files(run: Run, access: Access) -> list[OutputFile]:
     return [OUTPUTS[name] for name in run.files if access.allows(to_see(OUTPUTS[name].safe))]
 
@@ -64,8 +71,40 @@ def visible_maps(site: Site, run: Run, access: Access, url: str) -> list[MapRead
     return maps_of(_map_files(site, run, access), url)
 
 
+def _view(
+    site: Site, run: Run, access: Access, kind: str, cuts: str | None
+) -> tuple[View, list[MapFile]]:
+    """Its map is cut from the finest suitability that the caller may see, so it shows no more."""
+    table = _read_thresholds(output_path(site, run, access, ASSESSMENT))
+    view = view_of(summary_of(site, run, access), table, kind, cuts)
+    files = _map_files(site, run, access)
+    return view, [view.drawn_from(one) for one in files if one.name == "suitability"]
+
+
+def read_view(
+    site: Site, run: Run, access: Access, kind: str, cuts: str | None, url: str
+) -> schemas.ViewRead:
+    view, files = _view(site, run, access, kind, cuts)
+    return schemas.ViewRead(
+        **dict(view),
+        map=next(iter(maps_of(files, url)), None),
+        coarsened=any(one.file != SUITABILITY.name for one in files),
+    )
+
+
+def view_source(
+    site: Site, run: Run, access: Access, kind: str, cuts: str | None, *, masked: bool = False
+) -> tuple[View, Path]:
+    """A view, and the file that it is cut from. Only the detailed one can be masked."""
+    view, files = _view(site, run, access, kind, cuts)
+    file = OUTPUTS[files[0].file] if files and not masked else SUITABILITY
+    return view, output_path(site, run, access, file)
+
+
 def open_map(site: Site, run: Run, access: Access, name: str, url: str) -> tuple[Path, MapRead]:
-    shown = map_named(_map_files(site, run, access), name, url)
+    asked = parse_name(name.removesuffix(HATCHING))
+    files = _view(site, run, access, *asked)[1] if asked else _map_files(site, run, access)
+    shown = map_named(files, name, url)
     if shown is None or shown.file is None:
         raise not_found("map in this result")
     return output_path(site, run, access, OUTPUTS[shown.file]), shown

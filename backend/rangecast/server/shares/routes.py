@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from rangecast.server.access import Action
 from rangecast.server.accounts import credentials
 from rangecast.server.audit import service as audit
 from rangecast.server.http.dependencies import Held, ThisSite, on_run
-from rangecast.server.http.files import DOWNLOAD, download
+from rangecast.server.http.files import DOWNLOAD, download, download_made
 from rangecast.server.http.schemas import (
     Body,
     Days,
@@ -24,14 +25,20 @@ from rangecast.server.http.schemas import (
     example,
 )
 from rangecast.server.problems import Refusal, not_found
+from rangecast.server.reviews.service import for_outsiders
 from rangecast.server.runs import service as runs
+from rangecast.server.runs.schemas import ViewRead
 from rangecast.server.runs.tables import Run
 from rangecast.server.shares.service import SharedRun
 from rangecast.server.shares.tables import Share
 from rangecast.server.tiles.legends import MapRead
 from rangecast.server.tiles.routes import MapName
 from rangecast.workflow.coarse_maps import WITHHELD
+from rangecast.workflow.fitness.reviews import Review
+from rangecast.workflow.fitness.verdicts import Fitness
 from rangecast.workflow.outputs import GEOTIFF
+from rangecast.workflow.recutting import write_classes
+from rangecast.workflow.views import parse_name
 
 router = APIRouter(tags=["Sharing"])
 ManagedRun = Annotated[Held[Run], on_run(Action.MANAGE)]
@@ -60,7 +67,10 @@ class ShareCreated(ShareRead):
 class SharedResult(Reply):
     name: str
     headline: str
+    fitness: Fitness | None
+    reviews: list[Review] = Field(description="Without their authors' names or comments.")
     maps: list[MapRead]
+    views: list[ViewRead] = Field(description="At their default cut-offs.")
 
 
 @router.get("/runs/{run_id}/shares")
@@ -116,14 +126,27 @@ def revoke_share(site: ThisSite, held: ManagedRun, share_id: UUID) -> None:
 def get_shared(site: ThisSite, held: SharedRun, secret: str) -> SharedResult:
     """What a link shows. It needs no account."""
     run, summary = held.row, runs.summary_of(site, held.row, held.access)
-    maps = runs.visible_maps(site, run, held.access, f"/api/v1/shared/{secret}")
-    if not maps:
+    url = f"/api/v1/shared/{secret}"
+    if not (maps := runs.visible_maps(site, run, held.access, url)):
         raise Refusal(403, WITHHELD)
-    return SharedResult(name=run.name, headline=summary.headline, maps=maps)
+    with site.transaction() as db:
+        reviews = for_outsiders(db, run.id)
+    return SharedResult(
+        name=run.name,
+        headline=summary.headline,
+        fitness=summary.fitness,
+        reviews=reviews,
+        maps=maps,
+        views=[runs.read_view(site, run, held.access, k, None, url) for k in ("protect", "grades")],
+    )
 
 
 @router.get("/shared/{secret}/maps/{name}/file", response_class=FileResponse, responses=DOWNLOAD)
 def download_shared(site: ThisSite, held: SharedRun, name: MapName) -> FileResponse:
     """A shared map as a Cloud Optimized GeoTIFF."""
+    if asked := parse_name(name):
+        view, source = runs.view_source(site, held.row, held.access, *asked)
+        write = partial(write_classes, source, view.cuts, view.key)
+        return download_made(site, held.access, write, f"{view.name}.tif", held.row.id)
     path, _ = runs.open_map(site, held.row, held.access, name, url="")
     return download(site, held.access, path, path.name, GEOTIFF, held.row.id)

@@ -98,7 +98,9 @@ def allowance(summary: Summary, measured: Measured) -> float:
     matched = folds.holdout == "nested" and folds.scheme in ("knndm", "nndm")
     test = "random" if _apart(summary) is False else "knndm" if matched else "apart"
     share = 1 if measured.gaps is None else np.interp(measured.gaps, CLUSTERED, (0, 1))
-    return round(float(share) * ALLOWANCES["sightings" if measured.sightings else "survey"][test], 2)
+    return round(
+        float(share) * ALLOWANCES["sightings" if measured.sightings else "survey"][test], 2
+    )
 
 
 def _skill(summary: Summary, assessment: Assessment, measured: Measured) -> Iterator[Evidence]:
@@ -119,7 +121,9 @@ def _skill(summary: Summary, assessment: Assessment, measured: Measured) -> Iter
         "The test rests on too few places to say how sure its score is.",
     )
     if summary.performance.auc > SUSPECT_AUC:
-        yield Evidence("imperfect", 0, "The score is all but perfect, which real data seldom allow.")
+        yield Evidence(
+            "imperfect", 0, "The score is all but perfect, which real data seldom allow."
+        )
     if (null := assessment.null_models) and len(null.null_aucs) >= _FEWEST_NULLS:
         yield Evidence("null_models", null.p, null.remark)
     if measured.placed:
@@ -138,7 +142,9 @@ def _quantities(summary: Summary) -> Iterator[Evidence]:
         return
     if quantity.response.classes:
         interval = quantity.score("multiclass_mcc").interval
-        says = "Its score for the classes may be as low as {:.2f} (MCC: 0 is a guess, 1 is perfect)."
+        says = (
+            "Its score for the classes may be as low as {:.2f} (MCC: 0 is a guess, 1 is perfect)."
+        )
         yield _number("classes", interval and interval[0], says)
     else:
         interval = quantity.score("amount_explained").interval
