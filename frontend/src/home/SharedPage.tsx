@@ -1,4 +1,4 @@
-import { Badge, Button, Group, Text } from "@mantine/core";
+import { Badge, Button, Group, Stack, Text } from "@mantine/core";
 import { IconDownload } from "@tabler/icons-react";
 import { useParams } from "react-router";
 import { api } from "../api/client";
@@ -7,6 +7,11 @@ import { Header } from "../components/Header";
 import { useSearchParam } from "../lib/useSearchParam";
 import { MapList } from "../map/MapChoice";
 import { MapView } from "../map/MapView";
+import { FitForUse } from "../project/fitness/FitForUse";
+import { ReviewCard } from "../project/fitness/Reviews";
+import { ClassTable } from "../project/result/ClassTable";
+import { kindOf } from "../project/result/useClasses";
+import { ViewChoice } from "../project/result/Views";
 
 /** What an outsider sees through a link. */
 export function SharedPage() {
@@ -18,7 +23,8 @@ export function SharedPage() {
     { staleTime: Infinity },
   );
   const [chosen, choose] = useSearchParam("map");
-  const raster = data?.maps.find(({ name }) => name === chosen) ?? data?.maps[0];
+  const view = data?.views.find(({ kind }) => kind === chosen);
+  const raster = view?.map ?? data?.maps.find(({ name }) => name === chosen) ?? data?.maps[0];
   const header = <Header title={<Badge variant="light">Shared with you</Badge>} />;
   if (!data || !raster)
     return (
@@ -29,15 +35,29 @@ export function SharedPage() {
     );
   // Several maps are drawn from one file.
   const files = data.maps.filter((map) => map === data.maps.find(({ file }) => file === map.file));
+  const classes = view?.map ? [{ ...view.map, title: "Classes" }] : [];
   return (
     <>
       {header}
       <div className="beside-map">
         <Panel title={data.name}>
-          <Text>{data.headline}</Text>
+          <FitForUse fitness={data.fitness} reviews={data.reviews}>
+            {data.reviews.length > 0 && (
+              <Stack gap="xs">
+                {data.reviews.map((review, at) => (
+                  <ReviewCard key={at} review={review} />
+                ))}
+              </Stack>
+            )}
+          </FitForUse>
+          <Text size="sm">{data.headline}</Text>
+          <Stack gap="sm">
+            <ViewChoice kind={kindOf(chosen)} onChange={(kind) => choose(kind ?? "")} />
+            {view && <ClassTable view={view} />}
+          </Stack>
           <Section title="Download" hint="Cloud Optimized GeoTIFFs, for any GIS.">
             <Group gap="xs">
-              {files.map(({ name, title, url }) => (
+              {[...files, ...classes].map(({ name, title, url }) => (
                 <Button
                   key={name}
                   component="a"
@@ -58,7 +78,7 @@ export function SharedPage() {
           </Section>
         </Panel>
         <MapView scene={{ raster, bounds: raster.bounds }}>
-          <MapList maps={data.maps} shown={raster} onChange={choose} />
+          <MapList maps={[...data.maps, ...classes]} shown={raster} onChange={choose} />
         </MapView>
       </div>
     </>

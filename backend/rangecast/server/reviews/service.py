@@ -30,5 +30,8 @@ def reviews_of(db: Session, run_id: UUID) -> list[Review]:
 
 def for_outsiders(db: Session, run_id: UUID) -> list[Review]:
     """Whoever holds a link learns the verdicts, but no account's name and no comment."""
-    withheld = {"reviewer": "A member of the project", "comment": None}
-    return [one.model_copy(update=withheld) for one in reviews_of(db, run_id)]
+    reviews = reviews_of(db, run_id)
+    names = list(dict.fromkeys(one.reviewer for one in reviews))
+    for one in reviews:
+        one.reviewer, one.comment = f"Reviewer {names.index(one.reviewer) + 1}", None
+    return reviews

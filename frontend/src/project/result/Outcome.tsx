@@ -4,10 +4,11 @@ import { Folds } from "../../components/Folds";
 import { Notes, Sentences } from "../../components/Notes";
 import { UploadZone } from "../../components/UploadZone";
 import { save } from "../../lib/files";
+import { ReviewedFitness } from "../fitness/Reviews";
 import { Downloads } from "./Downloads";
 import { KeyFigures } from "./KeyFigures";
 import { Sharing } from "./Sharing";
-import { ThresholdSlider } from "./ThresholdSlider";
+import { Views } from "./Views";
 
 const MAIN_FILES = ["expected.tif", "classes.tif", "suitability.tif", "range.tif", "model.zip"];
 
@@ -32,9 +33,12 @@ export function Outcome({ project, run, summary }: Props) {
   const { headline, integration, model, warnings } = summary;
   return (
     <>
-      <Text>{headline}</Text>
+      <ReviewedFitness run={run} editable={project.can_edit} />
       <div>
         <KeyFigures summary={summary} />
+        <Text size="sm" my="xs">
+          {headline}
+        </Text>
         {integration && (
           <Text size="xs" c="dimmed" mb={6}>
             {integration.scale} {integration.judged_by}
@@ -42,7 +46,7 @@ export function Outcome({ project, run, summary }: Props) {
         )}
         <Folds sections={{ [`Model: ${model.label}`]: <Sentences items={model.reasons} /> }} />
       </div>
-      {(project.can_see_locations || !run.maps.length) && <ThresholdSlider run={run} />}
+      <Views run={run} detailed={project.can_see_locations} />
       <Notes notes={warnings} />
       <Downloads
         files={run.files}

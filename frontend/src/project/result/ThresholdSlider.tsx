@@ -10,10 +10,16 @@ import { useAssessment, useCut } from "./useCut";
 
 const LEVELS = 1000;
 // Rounded down, so that a rule's cut still finds the presences that it was chosen for.
-const roundedDown = (cut: number) => Math.floor(cut * LEVELS + 1e-4) / LEVELS;
+export const roundedDown = (cut: number) => Math.floor(cut * LEVELS + 1e-4) / LEVELS;
 
 /** The scores, the km² and the map at any threshold. Nothing is refitted. */
-export function ThresholdSlider({ run }: { run: Schemas["RunRead"] }) {
+export function ThresholdSlider({
+  run,
+  offersMap,
+}: {
+  run: Schemas["RunRead"];
+  offersMap: boolean;
+}) {
   const assessment = useAssessment(run).data;
   const rules = useSpecSchema()?.properties?.threshold?.properties?.rule?.["x-options"] ?? [];
   const [shown, show] = useCut(run);
@@ -86,7 +92,7 @@ export function ThresholdSlider({ run }: { run: Schemas["RunRead"] }) {
       </SimpleGrid>
       {tried !== undefined && (
         <Group gap="xs" grow>
-          {run.maps.length > 0 && (
+          {offersMap && run.maps.length > 0 && (
             <Button
               size="xs"
               variant="light"

@@ -4,6 +4,7 @@ import { useView } from "../../lib/useSearchParam";
 import { intervalOf } from "../../map/intervals";
 import { MapList } from "../../map/MapChoice";
 import type { Study } from "../useStudy";
+import { useClasses } from "./useClasses";
 import { useCut } from "./useCut";
 
 /** Besides the first, the maps whose values a place's card of reasons speaks of. */
@@ -14,8 +15,10 @@ export function useResultScene({ run, project }: Study, tab: string) {
   const [view, change] = useView();
   const [chosenMap, sideBySide] = [view.get("map"), view.has("three")];
   const [cut] = useCut(run);
+  const { kind, classes } = useClasses(run);
   const maps = run?.maps;
   const chosen = useMemo(() => {
+    if (classes?.map) return classes.map;
     const wanted =
       chosenMap ?? (tab === "How sure" ? "certainty" : cut === undefined ? undefined : "range");
     const own = maps?.find(({ name }) => name === wanted) ?? maps?.[0];
@@ -25,18 +28,21 @@ export function useResultScene({ run, project }: Study, tab: string) {
       project.can_see_locations
       ? { ...own, legend: { ...own.legend, threshold: cut } }
       : own;
-  }, [maps, chosenMap, tab, cut, project.can_see_locations]);
+  }, [classes, maps, chosenMap, tab, cut, project.can_see_locations]);
   const interval = useMemo(() => intervalOf(maps ?? [], chosen), [maps, chosen]);
   const panes = sideBySide ? interval : undefined;
   const raster = panes?.[1].raster ?? chosen;
 
   function choose(map: string) {
+    if (map === kind) return;
     const ends = maps?.find(({ name }) => name === map)?.interval;
     change(ends ? { map } : { map, three: "" });
   }
+  const inClasses = kind && classes?.map && { name: kind, title: "Classes" };
+  const listed = [...(maps ?? []), ...(inClasses ? [{ ...inClasses, group: null }] : [])];
   const controls = (
     <div className="control-row">
-      <MapList maps={maps ?? []} shown={raster} onChange={choose} />
+      <MapList maps={listed} shown={inClasses ? listed.at(-1) : raster} onChange={choose} />
       {interval && (
         <Paper shadow="sm" px="sm" py={10}>
           <Switch
