@@ -5,7 +5,7 @@ import pytest
 import rasterio
 
 from tests.support.files import QUICK
-from tests.support.people import add_member, invite, secret_of
+from tests.support.people import add_member, invite
 from tests.support.species import place_of
 
 OPINION = {"verdicts": {"sites": "unsuitable"}, "comment": "It nests only at <b>Loch Ard</b>."}
@@ -52,7 +52,8 @@ def test_a_sensitive_project_shows_verdicts_but_no_comment_or_finer_map(admin, u
     user.wait(run := user.submit(project, QUICK))
     viewer = add_member(user, project, invite(admin), "viewer")
     user.ok("POST", f"{run}/reviews", json=OPINION)
-    link = f"/shared/{secret_of(user.ok('POST', f'{run}/shares', json={'name': 'Park'})['url'])}"
+    address = user.ok("POST", f"{run}/shares", json={"name": "Park"})["url"]
+    link = address[address.index("/shared/") :]
     user.ok("PATCH", project, json={"sensitive": True})
 
     assert viewer.post(f"{run}/reviews", json=OPINION).status_code == 403

@@ -112,7 +112,7 @@ def test_amounts_and_classes_are_judged_by_their_own_skill(run, tmp_path):
 
 def test_clustered_sightings_lose_what_clustering_adds_to_the_score(survey):
     summary, assessment, _ = survey
-    scores = {"auc": 0.8, "intervals": {"auc": (0.76, 0.84)}}
+    scores = {"auc": 0.77, "intervals": {"auc": (0.73, 0.81)}}
     summary = summary.model_copy(
         update={"performance": summary.performance.model_copy(update=scores)}
     )
@@ -120,12 +120,12 @@ def test_clustered_sightings_lose_what_clustering_adds_to_the_score(survey):
     def judged(**changes):
         return judge(evidence_of(summary, assessment, replace(EVEN, **changes)))
 
-    assert (values(judged())["skill"], judged().verdict("sites")) == (0.8, "suitable")
+    assert (values(judged())["skill"], judged().verdict("sites")) == (0.77, "suitable")
     for gaps in (0.6, None):
         found = judged(gaps=gaps)
-        assert (values(found)["skill"], values(found)["skill_low"]) == (0.71, 0.67)
+        assert (values(found)["skill"], values(found)["skill_low"]) == (0.68, 0.64)
         assert found.against("sites")[0].rule == "skill"
-    assert values(judged(gaps=0.6, sightings=False))["skill"] == 0.78
+    assert values(judged(gaps=0.6, sightings=False))["skill"] == 0.75
 
 
 @given(st.sampled_from(list(RULES)), st.floats(0, 120), st.floats(0, 1))
@@ -141,7 +141,7 @@ def test_better_evidence_never_gives_a_worse_verdict(rule, scale, share):
 def test_the_worst_finding_decides():
     found = judge([Evidence("records", 30, ""), Evidence("skill", 0.62, "")])
     assert [one.verdict for one in found.uses] == ["caution", "caution", *["unsuitable"] * 2]
-    assert found.uses[2].because == "Weak skill, and 1 more"
+    assert found.uses[2].because == "Weak skill, and 1 other reason"
 
 
 def test_the_docs_hold_the_rules_and_the_measured_allowances():
@@ -177,12 +177,15 @@ def test_a_summary_without_verdicts_still_loads(survey):
 
 
 @pytest.mark.parametrize(
-    ("kind", "asked"), [("grades", None), ("grades", "0.2,0.97"), ("protect", None), ("protect", "1")]
+    ("kind", "asked"),
+    [("grades", None), ("grades", "0.2,0.97"), ("protect", None), ("protect", "1")],
 )
 def test_a_views_areas_are_those_of_its_cells(survey, kind, asked):
     summary, assessment, folder = survey
     view = view_of(summary, assessment.thresholds, kind, asked)
-    suitability, inside = (read_raster(folder / f"{n}.tif") for n in ("suitability", "applicability"))
+    suitability, inside = (
+        read_raster(folder / f"{n}.tif") for n in ("suitability", "applicability")
+    )
     held_out = pd.read_csv(folder / "sites.csv").query("presence == 1")["held_out_prediction"]
     edges = np.float32([0, *view.cuts, 2])
     for one, low, high in zip(view.classes, edges, edges[1:], strict=False):

@@ -14,7 +14,7 @@ from rangecast.workflow.summary import Summary
 from rangecast.workflow.wording import SUSPECT_AUC
 
 # Under random folds, a held-out record is about 1.1 times as far from training as from any record.
-_APART = 1.3
+_APART, _AS_FAR = 1.3, 0.75
 _FEWEST_NULLS = 19
 _NO_PLACES = "The records have no coordinates, or too few"
 _LOCATE = "Use records that have coordinates in a known CRS."
@@ -82,29 +82,38 @@ def _records(summary: Summary, measured: Measured) -> Iterator[Evidence]:
         )
 
 
-def _apart(summary: Summary) -> bool | None:
+def _fair(summary: Summary) -> bool | None:
     """By the distances themselves, as blocks that are too small act like random folds."""
     folds = summary.validation
-    if folds.distances is None:
+    if (distances := folds.distances) is None:
         return None
     random = folds.holdout == "random" or (folds.holdout, folds.scheme) == ("nested", "random")
-    ratio = 2 * _APART if random else _APART
-    return folds.distances.test[50] > ratio * folds.distances.between_records[50]
+    test = distances.test[50]
+    apart = not random and test > _APART * distances.between_records[50]
+    return apart or test >= _AS_FAR * distances.prediction[50]
 
 
-def allowance(summary: Summary, measured: Measured) -> float:
+def _moran(assessment: Assessment) -> float | None:
+    if (residuals := assessment.residuals) is None:
+        return None
+    return residuals.lags[0].moran_i if residuals.autocorrelated else 0
+
+
+def _allowance(summary: Summary, assessment: Assessment, measured: Measured) -> float:
     """How much too high the AUC is likely to be. Records that may be clustered count as such."""
     folds = summary.validation
     matched = folds.holdout == "nested" and folds.scheme in ("knndm", "nndm")
-    test = "random" if _apart(summary) is False else "knndm" if matched else "apart"
-    share = 1 if measured.gaps is None else np.interp(measured.gaps, CLUSTERED, (0, 1))
-    return round(
-        float(share) * ALLOWANCES["sightings" if measured.sightings else "survey"][test], 2
+    test = "random" if _fair(summary) is False else "knndm" if matched else "apart"
+    signs = {"gaps": measured.gaps, "autocorrelation": _moran(assessment)}
+    share = max(
+        1 if value is None else float(np.interp(value, CLUSTERED[name], (0, 1)))
+        for name, value in signs.items()
     )
+    return round(share * ALLOWANCES["sightings" if measured.sightings else "survey"][test], 2)
 
 
 def _skill(summary: Summary, assessment: Assessment, measured: Measured) -> Iterator[Evidence]:
-    auc, less = round(summary.performance.auc, 2), allowance(summary, measured)
+    auc, less = round(summary.performance.auc, 2), _allowance(summary, assessment, measured)
     why = "Records that may be clustered" if measured.gaps is None else "Clustered records"
     counts = f" {why} flatter it by about {less:.2f}, so it counts as {{:.2f}}." * (less > 0)
     yield _number(
@@ -154,13 +163,13 @@ def _quantities(summary: Summary) -> Iterator[Evidence]:
 
 def _test(summary: Summary) -> Iterator[Evidence]:
     folds = summary.validation
-    if (apart := _apart(summary)) is None:
+    if (fair := _fair(summary)) is None:
         yield Evidence("apart", None, f"{_NO_PLACES}, so tested ones may lie beside trained ones.")
     else:
         yield _whether(
             "apart",
-            apart,
-            "It was tested away from the records that trained it.",
+            fair,
+            "The records that tested it lie far enough from those that trained it.",
             "The records that tested it lie among those that trained it, which is an easy test.",
         )
     yield _whether(
@@ -179,13 +188,12 @@ def _fit(assessment: Assessment, measured: Measured) -> Iterator[Evidence]:
         None if auc.training is None or auc.test is None else max(0, auc.training - auc.test),
         "It scores {:.2f} higher on the records that it learned from than on new ones.",
     )
-    residuals = assessment.residuals
-    if residuals and not residuals.autocorrelated:
+    if (moran := _moran(assessment)) == 0:
         yield Evidence("autocorrelation", 0, "Its errors do not clearly gather in patches.")
     else:
         yield _number(
             "autocorrelation",
-            residuals.lags[0].moran_i if residuals else None,
+            moran,
             "Its errors gather in patches (Moran's I is {:.2f}, where 0 is none).",
             f"{_NO_PLACES}, so whether errors gather in patches is unknown.",
             _LOCATE,

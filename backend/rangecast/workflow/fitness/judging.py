@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rangecast.errors import counted
 from rangecast.workflow.fitness.evidence import Evidence
 from rangecast.workflow.fitness.rules import RULES
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS, Finding, Fitness, Use, UseVerdict
@@ -58,7 +59,8 @@ def _verdict(use: Use, against: list[Finding]) -> UseVerdict:
         for one in deciding[:_MOST_NAMED]
     ]
     more = len(against) - len(faults)
-    because = ", ".join(faults) + f", and {more} more" * (more > 0) or "passes every check"
+    further = f", and {counted(more, 'other reason')}" * (more > 0)
+    because = ", ".join(faults) + further or "passes every check"
     return UseVerdict(
         use=use,
         label=USES[use],

@@ -73,7 +73,7 @@ def measure(
         sightings=sites.sample.background,
         # The checks need to know where on Earth a record is.
         doubtful=float(np.isin(study.records.rows, flagged).mean()) if sites.crs else None,
-        gaps=_gaps(sites, plan, found.training.scored.score, model.threshold),
+        gaps=_gaps(sites, plan, found.out_of_fold_prediction, model.threshold),
         refits=agreement(cut(explained), [cut(one) for one in fold_models]),
         methods=agreement(suitable, [range_of(one) for one in members if len(members) > 1]),
         placed=model.placed,
@@ -102,7 +102,10 @@ def _places(study: Study, sites: Sites, portable: PortableModel) -> tuple[int, s
 
 
 def _gaps(sites: Sites, plan: Plan, prediction: Floats, threshold: float) -> float | None:
-    """Sightings should cover the range, and a survey the whole map."""
+    """Sightings should cover the range, and a survey the whole map.
+
+    The predictions are out of fold, as a model's own range shrinks round the places searched.
+    """
     sample, space, targets = sites.sample, sites.space, plan.layout.targets
     if space is None or targets is None:
         return None
@@ -115,6 +118,5 @@ def _gaps(sites: Sites, plan: Plan, prediction: Floats, threshold: float) -> flo
         surveyed = np.ones(len(sample), bool) if sample.judged is None else sample.judged
         return gap_share(space[distinct(surveyed)], targets, np.ones(len(targets)))
     # Background that follows effort lies where people looked, so a corrected bias leaves no gaps.
-    inside = prediction >= threshold
-    weight = sample.weight * prediction * (inside & ~sample.present)
+    weight = np.where((prediction >= threshold) & ~sample.present, sample.weight * prediction, 0)
     return gap_share(space[distinct(sample.present)], space, weight)

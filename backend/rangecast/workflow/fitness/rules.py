@@ -51,7 +51,7 @@ RULES = {
         "Skill",
         "Held-out AUC, less the allowance for clustering",
         "high",
-        ((0.7, 0.58), (0.7, 0.6), (0.75, 0.65), (0.75, 0.65)),
+        ((0.65, 0.6), (0.7, 0.6), (0.7, 0.63), (0.75, 0.63)),
         "weak skill",
         _BETTER_PREDICTORS,
     ),
@@ -59,7 +59,7 @@ RULES = {
         "Certainty of the skill",
         "The low end of its 95% interval, less the same allowance",
         "high",
-        ((0.6, 0.51), (0.6, 0.51), (0.65, 0.55), (0.65, 0.55)),
+        ((0.55, 0.51), (0.6, 0.51), (0.6, 0.55), (0.65, 0.55)),
         "uncertain skill",
         "Add records from other parts of the area, so that the test rests on more places.",
     ),
@@ -109,15 +109,15 @@ RULES = {
         "low",
         (None, (0.3, None), (0.3, 0.8), (0.3, 0.8)),
         "uneven sampling",
-        "Survey the gaps. For sightings, also draw the background from where people looked: a "
-        "target group or a layer of effort.",
+        "Survey the gaps, or map a smaller area. For sightings, draw the background from where "
+        "people looked: a target group or a layer of effort.",
     ),
     "apart": Rule(
-        "Independence of the test",
-        "Held-out records lie apart from the training records",
+        "Fairness of the test",
+        "Held-out records lie apart from training, or as far from it as the map does",
         "yes",
         (None, _ADVISED, _ADVISED, _REQUIRED),
-        "not tested away from its records",
+        "too easy a test",
         "Give the records coordinates, and hold out whole spatial blocks.",
     ),
     "extrapolated": Rule(
@@ -156,7 +156,7 @@ RULES = {
         "Overfitting",
         "Training AUC minus held-out AUC",
         "low",
-        (None, (0.2, None), (0.15, 0.3), (0.1, 0.25)),
+        (None, (0.3, None), (0.28, 0.4), (0.2, 0.35)),
         "overfitted",
         "Use fewer predictors or a simpler learner, such as a GLM, or add records.",
     ),
@@ -188,7 +188,7 @@ RULES = {
         "Skill without coordinates",
         "If the model uses coordinates: the AUC of the form that projects, less the allowance",
         "high",
-        (None, None, None, (0.75, 0.65)),
+        (None, None, None, (0.75, 0.63)),
         "it leans on coordinates",
         _BETTER_PREDICTORS,
     ),
@@ -215,8 +215,8 @@ ALLOWANCES = {
     "sightings": {"knndm": 0.04, "apart": 0.09, "random": 0.26},
     "survey": {"knndm": 0.0, "apart": 0.02, "random": 0.07},
 }
-# Those records left a gap share of about the second; even ones stay under the first.
-CLUSTERED = (0.15, 0.5)
+# By either sign of clustering: the value up to which none of it applies, and from which all does.
+CLUSTERED = {"gaps": (0.15, 0.4), "autocorrelation": (0.2, 0.5)}
 
 
 def rules_table() -> str:
