@@ -35,7 +35,7 @@ export function useClasses(run: Run | undefined) {
       enabled,
       // The table and the map stay while a slider moves, but never stand for another run.
       placeholderData: (earlier, query) =>
-        earlier?.kind === kind && JSON.stringify(query?.queryKey).includes(path.run_id)
+        query && earlier?.kind === kind && JSON.stringify(query.queryKey).includes(path.run_id)
           ? earlier
           : undefined,
     },
