@@ -57,6 +57,7 @@ export interface Outline {
 export const OUTLINES = {
   training: { label: "Training area", colour: "#0b6e4f" },
   map: { label: "Mapped area", colour: "#332288" },
+  zone: { label: "Drawn zones", colour: "#882255" },
   filter: { label: "Filter", colour: "#882255" },
 };
 

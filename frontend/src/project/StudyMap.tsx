@@ -13,6 +13,7 @@ import { useFoldScene } from "./useFoldScene";
 import { usePreview } from "./usePreview";
 import { useInputScene } from "./useInputScene";
 import type { Study } from "./useStudy";
+import { useDrawnZones } from "./zones/useDrawnZones";
 
 type Shows = "inputs" | "plan" | "folds" | "result" | "analyses";
 
@@ -24,6 +25,8 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
   const { tab, result } = useAnalyses(study, shows === "analyses");
   const analysed = useAnalysisScene(result);
   const mapped = useResultScene(study, tab);
+  const drawn = useDrawnZones(project.id);
+  const zones = shows === "analyses" && tab === "Zones" ? drawn : undefined;
 
   const inputs = useInputScene(study, !summary);
   const { preview } = usePreview(study, shows === "plan");
@@ -73,7 +76,12 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
     const scene = { ...folded.scene, points: planned, bounds: inputs.scene.bounds };
     return <MapView scene={scene}>{folded.control}</MapView>;
   }
-  if (analysed) return <MapView scene={analysed.scene}>{analysed.controls}</MapView>;
+  if (analysed)
+    return (
+      <MapView scene={{ ...analysed.scene, outlines: zones?.outlines }} onDrawn={zones?.onDrawn}>
+        {analysed.controls}
+      </MapView>
+    );
   if (!summary || !run) return <MapView {...inputs} />;
   const points = sites?.total ? sites : undefined;
   const bounds = summary.map?.lonlat_bounds ?? points?.bounds;
@@ -82,11 +90,12 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
     return <MapView scene={{ ...folded.scene, points, bounds, found }}>{folded.control}</MapView>;
   }
   // Small maps would be hidden by what is drawn over them.
-  const drawnOver = mapped.scene.panes ? {} : { points, outlines };
+  const drawnOver = mapped.scene.panes ? {} : { points, outlines: zones?.outlines ?? outlines };
   const why = (place: Place) => <WhyHere run={run} place={place} editable={project.can_edit} />;
   return (
     <MapView
       scene={{ ...mapped.scene, ...drawnOver, bounds, found, presencesOnly: true }}
+      onDrawn={zones?.onDrawn}
       describePlace={mapped.explained ? why : undefined}
     >
       {mapped.controls}

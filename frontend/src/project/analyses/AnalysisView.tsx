@@ -16,12 +16,14 @@ import type { TabAnalyses } from "./useAnalyses";
 import { useShownMaps } from "./useShownMaps";
 
 const MANY_CHARTS = 4;
+const FOR_PEOPLE = /\.(csv|xlsx|gpkg|gpx|kml)$/;
 
 function Findings({ result }: { result: Schemas["Findings"] }) {
   const { headline, notes, charts, tables, files } = result;
   const [chosen, choose] = useChosenFeature();
   const link = result.features ? { table: result.features.table, chosen, choose } : undefined;
   const { raster, scenario } = useShownMaps(result);
+  const tabular = files.map(({ name }) => name).filter((name) => FOR_PEOPLE.test(name));
   return (
     <>
       <Text>{headline}</Text>
@@ -34,7 +36,10 @@ function Findings({ result }: { result: Schemas["Findings"] }) {
       {charts.slice(MANY_CHARTS).map((chart) => (
         <ChartView key={chart.id} chart={chart} lazyHeight={200} />
       ))}
-      <Downloads files={files} main={[raster?.file, "analysis.json"]} />
+      <Downloads
+        files={files}
+        main={[raster?.file, ...(tabular.length ? tabular : ["analysis.json"])]}
+      />
     </>
   );
 }
