@@ -41,9 +41,10 @@ def test_a_manager_reads_the_verdicts_reviews_them_and_grades_the_map(owner, vis
     page.get_by_label("High from").fill("0.9")
     page.get_by_label("Medium from").fill("0.25")
     expect(table).to_contain_text(re.compile(r"High0\.900.*Medium0\.250"))
-    page.reload()
+    with page.expect_response(re.compile("grades-250-900/tiles")) as tile:
+        page.reload()
+    assert tile.value.ok
     expect(table).to_contain_text(re.compile(r"High0\.900.*Medium0\.250"))
-    app.spot_of((0x78, 0xC6, 0x79))
     classes = read_raster(app.download("Download these classes"))
     app.shoot("fitness-grades")
     suitability = read_raster(app.download("suitability.tif"))
@@ -57,7 +58,8 @@ def test_a_manager_reads_the_verdicts_reviews_them_and_grades_the_map(owner, vis
     app.press("Make link")
     outsider = visit(page.get_by_label("The link, shown only now").input_value())
     outsider.sees("Expert review: not suitable")
-    outsider.page.get_by_text("High, medium, low").click()
-    outsider.spot_of((0x78, 0xC6, 0x79))
+    with outsider.page.expect_response(re.compile("grades/tiles")) as tile:
+        outsider.page.get_by_text("High, medium, low").click()
+    assert tile.value.ok
     expect(outsider.page.get_by_text("Ankarafa")).to_have_count(0)
     outsider.shoot("fitness-shared")

@@ -216,6 +216,7 @@ def _reach(summary: Summary) -> Iterator[Evidence]:
     if km2 is None:
         yield Evidence("area", 0, "There is no map with a CRS, so no area can be measured.")
     share, of = summary.extrapolated_share, "range"
+    # Without a CRS the range has no km², and classes cover the whole map.
     if mapped and summary.predictors and (share is None or _has_classes(summary)):
         share, of = mapped.extrapolated_share, "map"
     yield _number(

@@ -7,6 +7,7 @@ import { useView } from "../../lib/useSearchParam";
 import { ClassTable } from "./ClassTable";
 import { roundedDown, ThresholdSlider } from "./ThresholdSlider";
 import { kindOf, useClasses, useGradeCuts, type Kind } from "./useClasses";
+import { useCut } from "./useCut";
 
 type Run = Schemas["RunRead"];
 
@@ -87,12 +88,14 @@ export function Views({ run, detailed }: { run: Run; detailed: boolean }) {
   const [, change] = useView();
   const { kind, cuts, classes, error } = useClasses(run);
   const file = `/api/v1/runs/${run.id}/views/${kind}/classes.tif${cuts ? `?cuts=${cuts}` : ""}`;
+  // While a threshold is being tried, the default map is the range.
+  const continuous = useCut(run)[0] === undefined ? "" : run.maps[0]?.name;
   const slider = kind ? kind === "protect" : detailed || !run.maps.length;
   return (
     <Stack component="section" aria-label="Views" gap="sm">
       <ViewChoice
         kind={kind}
-        onChange={(to) => change({ map: to ?? run.maps[0]?.name ?? "", three: "" })}
+        onChange={(to) => change({ map: to ?? continuous ?? "", three: "" })}
       />
       {kind && (classes ? <ClassTable view={classes} /> : <Waiting error={error} />)}
       {kind === "grades" && classes && <CutOffs run={run} view={classes} />}
