@@ -43,6 +43,8 @@ def test_each_species_is_a_run_and_one_failure_stops_no_other(batch):
         "=1+1",
         modelled[1]["figures"]["range_km2"],
     )
+    verdicts = {one["use"]: one["verdict"] for one in summary["fitness"]["uses"]}
+    assert modelled[1]["figures"]["verdicts"] == verdicts
     assert owner.ok("GET", f"{project}/runs")["total"] == 0
     assert owner.ok("GET", f"{project}/runs", params={"batch": state["id"]})["total"] == 4
     table = pd.read_csv(io.BytesIO(owner.get(f"{path}/status.csv").content))

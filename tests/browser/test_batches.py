@@ -50,7 +50,7 @@ def test_from_an_atlas_to_richness_and_priorities(owner, tmp_path):
     app.fill("Most units", "400")
     app.shoot("batch-priorities-form")
     app.press("Find priorities")
-    app.sees("30% of the range of all 3 species")
+    app.sees("30% of the range of each of 3 species")
     app.shoot("batch-priorities")
 
     app.open_tab("Species")

@@ -5,14 +5,16 @@ import signal
 import pandas as pd
 import pytest
 
-from rangecast.cli import run_jobs
+from rangecast.cli import reporting, run_jobs
 from tests.support.atlas import MODELLED, RARE, SPEC, widened, write_atlas
 from tests.support.commands import rangecast
 from tests.support.files import read_raster
 
 
 @pytest.fixture
-def atlas(tmp_path):
+def atlas(tmp_path, monkeypatch):
+    # Reports have their own tests, and would take longer than these models.
+    monkeypatch.setattr(reporting, "after_run", lambda result: None)
     records, layers = write_atlas(tmp_path)
     (tmp_path / "spec.json").write_text(json.dumps(SPEC))
     options = [word for layer in layers for word in ("--layers", layer)]
@@ -27,6 +29,7 @@ def test_a_batch_gives_each_species_its_own_map_and_leads_to_priorities(atlas, t
     assert status.species.tolist() == ["<b>x</b>", "'=1+1", "Parus major", RARE]
     assert status.status.tolist() == ["succeeded"] * 3 + ["failed"]
     assert "2 usable presences" in status.reason[3]
+    assert set(status.for_sites[:3]) <= {"Suitable", "Use with caution", "Not suitable"}
     rangecast("run", records, *options, "--out", tmp_path / "one", "--species", MODELLED[2])
     alone, within = (
         read_raster(folder / "suitability.tif")
@@ -34,11 +37,11 @@ def test_a_batch_gives_each_species_its_own_map_and_leads_to_priorities(atlas, t
     )
     assert (alone == within).all()
 
-    assert "1 species of the batch could not be modelled" in rangecast("richness", out).stderr
+    assert "leaves out 1 species" in rangecast("richness", out).stderr
     ranges = [read_raster(out / folder / "range.tif") for folder in status.result[:3]]
     assert (read_raster(out / "richness/richness.tif") == sum(ranges)).all()
     said = rangecast("priorities", out, "--most-units", 100, "--target", 0.2).stdout
-    assert "20% of the range of all 3 species" in said
+    assert "20% of the range of each of 3 species" in said
 
 
 def test_no_kind_of_failure_stops_another_species(atlas, tmp_path, monkeypatch):

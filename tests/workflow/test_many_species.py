@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 import shapely
 from pyproj import Geod
-from python_calamine import CalamineWorkbook
 
 from rangecast.errors import InputError
 from rangecast.geo.stack import Stack
+from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.layers import read_layers
 from rangecast.intake.zones import Zones
 from rangecast.workflow.batches.community import community_of
@@ -170,8 +170,8 @@ def test_the_watch_list_counts_partial_cells_and_keeps_names_as_text(pair, richn
     assert listed[0]["% extrapolated"] == pytest.approx(100 / 3, rel=1e-3)
     assert listed[0]["% of range"] == pytest.approx(50 * areas[0] / ROW_KM2[0, 0], rel=1e-3)
     assert pd.read_csv(tmp_path / "watch_list.csv").iloc[0, :2].tolist() == ["'@west", "'=1+1"]
-    book = CalamineWorkbook.from_path(tmp_path / "richness.xlsx")
-    assert book.get_sheet_by_name("Watch list").to_python()[1][:2] == ["@west", "=1+1"]
+    sheet = read_table(tmp_path / "richness.xlsx", sheet="Watch list").frame()
+    assert sheet.iloc[0, :2].tolist() == ["@west", "=1+1"]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -87,6 +87,12 @@ class Community:
         names = {one.map.area for one in self.members}
         return names.pop() if len(names) == 1 else "the area in which any species is mapped"
 
+    @property
+    def own_areas(self) -> dict[str, list[str]]:
+        """A table's column that names each species' area, unless `area_name` names them all."""
+        names = [one.map.area for one in self.members]
+        return {"Within": names} if len(set(names)) > 1 else {}
+
     @cached_property
     def unsuitable(self) -> Bools:
         return np.array([one.verdict == "unsuitable" for one in self.members])
@@ -190,8 +196,8 @@ def community_of(
     if twice := sorted({a for a, b in pairwise(names) if a == b}):
         raise InputError(f"{listing(twice)} would be counted twice. Give one result per species.")
     notes = [
-        f"{lacking:,} species of the batch could not be modelled, and count nowhere. They are "
-        "often the rarest: see the status table, and use their records directly."
+        f"This leaves out {lacking:,} species of the batch that could not be modelled. Such "
+        "species are often the rarest: see the status table, and use their records directly."
     ] * bool(lacking)
     purpose = USES[use].lower()
     if asked.without_unsuitable:
@@ -229,7 +235,7 @@ def _cautions(members: list[Member], asked: Selection) -> Iterator[str]:
         )
     if cut := sum(one.map.range_touches_edge for one in members):
         yield (
-            f"The ranges of {cut:,} species touch the edge of their maps. Rarity and shares refer "
+            f"For {cut:,} species, the range touches the edge of the map. Rarity and shares refer "
             "to the mapped part of each range."
         )
     if len(times := {one.map.time for one in members} - {None}) > 1:

@@ -145,7 +145,7 @@ def map_priorities(
             f"Range {unit}": ranges.round(6),
             "% of held extrapolated": per_cent(beyond, held),
             "For choosing sites": [one.verdict_label for one in members],
-            "Within": [one.map.area for one in members],
+            **community.own_areas,
         }
     ).sort_values("% held", kind="stable")
     selected, mapped = units.areas[:-1] @ chosen[:-1], units.areas.sum()
@@ -164,7 +164,7 @@ def map_priorities(
 
     beside = f", beside {community.written(units.areas[-1])} locked in," * bool(locked)
     reached, wanting = int((met & (ranges > 0)).sum()), int((ranges > 0).sum())
-    whom = f"all {wanting:,}" if reached == wanting else f"{reached:,} of {wanting:,}"
+    whom = f"each of {wanting:,}" if reached == wanting else f"{reached:,} of {wanting:,}"
     priced = f" They cost {reserve.cost:,.6g}." * bool(cost)
     headline = (
         f"{community.written(selected)} ({in_words(selected, mapped)} of {community.area_name})"

@@ -137,7 +137,7 @@ def map_richness(
             f"Range {community.unit}": ranges.round(6),
             "% extrapolated": per_cent(beyond, ranges),
             "For estimating range": [one.verdict_label for one in members],
-            "Within": [one.map.area for one in members],
+            **community.own_areas,
         }
     ).iloc[np.argsort(ranges, kind="stable")]
     headline = (

@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 from rasterio.windows import Window
 from scipy.sparse import csr_array
+from shapely.geometry import mapping
 
 from rangecast.arrays import Floats, Ints
 from rangecast.errors import InputError, counted
@@ -104,12 +105,13 @@ def _presences_in(zones: Zones, folder: Path) -> Ints:
     return np.bincount(inside, minlength=len(zones))
 
 
-def _write_outlines(zones: Zones, path: Path) -> None:
-    west, south, east, north = enclosing(shapely.bounds(shapely.get_parts(zones.shapes)))
-    simple = shapely.simplify(zones.shapes, max(east - west, north - south) / 5000)
+def _write_outlines(zones: Zones, on_map: Ints, path: Path) -> None:
+    shapes = [zones.shapes[at] for at in on_map]
+    west, south, east, north = enclosing(shapely.bounds(shapely.get_parts(shapes)))
+    simple = shapely.simplify(shapes, max(east - west, north - south) / 5000)
     features = [
-        {"type": "Feature", "properties": {"name": name}, "geometry": shape.__geo_interface__}
-        for name, shape in zip(zones.names, simple, strict=True)
+        {"type": "Feature", "properties": {"name": zones.names[at]}, "geometry": mapping(shape)}
+        for at, shape in zip(on_map, simple, strict=True)
     ]
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}), "utf-8")
 
@@ -124,6 +126,10 @@ def watch_list(
 ) -> WatchList:
     members = community.members
     zone_km2, found = _km2_in_zones(community, zones, threads, progress)
+    if not zone_km2.any():
+        raise InputError(
+            f"No species is mapped in any zone of “{zones.label}”. Choose other zones."
+        )
     mapped, suitable, beyond = np.moveaxis(found, 2, 0)
     presences = np.column_stack([_presences_in(zones, one.folder) for one in members])
     predicted = suitable > _SLIVER * zone_km2[:, None]
@@ -159,7 +165,8 @@ def watch_list(
     # Off the maps, nothing is known: that is not the same as no species.
     counts = by_zone.columns[1:-1]
     by_zone[counts] = by_zone[counts].astype("Int64").where(by_zone["Mapped km²"] > 0)
-    each = len(members) if len(listed) <= _MOST_SHOWN else max(1, _MOST_SHOWN // len(zones))
+    by_zone = by_zone.sort_values("Species", ascending=False, kind="stable")
+    each = len(members) if len(listed) <= _MOST_SHOWN else max(1, _MOST_SHOWN // len(set(zone)))
     cut = f" Here are the first {each:,} of each zone; the files have all." * (each < len(members))
     tables = [
         shown(
@@ -177,7 +184,7 @@ def watch_list(
             listed.groupby("Zone", sort=False).head(each),
         ),
     ]
-    _write_outlines(zones, folder / _OUTLINES)
+    _write_outlines(zones, np.flatnonzero(zone_km2), folder / _OUTLINES)
     off = int((zone_km2 == 0).sum())
     return WatchList(
         {"Zones": by_zone, "Watch list": listed},

@@ -3,7 +3,6 @@ import { api } from "../../api/client";
 import { useSearchParam } from "../../lib/useSearchParam";
 import { MapView } from "../../map/MapView";
 import { useAnalysisScene } from "../analyses/useAnalysisScene";
-import { useRecordPoints } from "../useRecordPoints";
 import type { Study } from "../useStudy";
 import { useBatches } from "./useBatches";
 
@@ -20,14 +19,15 @@ export function BatchMap({ study }: { study: Study }) {
     { params: { path: { run_id: shown?.run_id ?? "" } } },
     { enabled: !!shown && !analysed, staleTime: "static" },
   ).data;
-  const points = useRecordPoints(study, !batch).data;
 
   if (analysed) return <MapView scene={analysed.scene}>{analysed.controls}</MapView>;
-  const own = run?.maps.find((map) => map.name === "range");
-  const raster = own ?? study.shownLayer?.map;
+  const range = run?.maps.find((map) => map.name === "range");
+  const raster = range ?? study.shownLayer?.map;
+  // Under these tabs, one species' range could pass for their map.
+  if (batch && analyses.kinds.length) return <MapView scene={{ bounds: raster?.bounds }} />;
   return (
-    <MapView scene={{ raster, points: batch ? undefined : points, bounds: raster?.bounds }}>
-      {own && (
+    <MapView scene={{ raster, bounds: raster?.bounds }}>
+      {range && (
         <Paper shadow="sm" px="sm" py={6}>
           <Text size="sm" fw={500}>
             {run?.name}

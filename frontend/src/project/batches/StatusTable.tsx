@@ -8,6 +8,7 @@ import { Section, Trouble } from "../../components/blocks";
 import { DataTable } from "../../components/DataTable";
 import { extrapolated, rounded } from "../../lib/format";
 import { useSearchParam } from "../../lib/useSearchParam";
+import { VERDICTS } from "../fitness/VerdictBadge";
 
 type Species = Schemas["SpeciesRead"];
 
@@ -18,7 +19,6 @@ const STATES = {
   failed: "Failed",
   cancelled: "Cancelled",
 };
-const VERDICTS = { suitable: "Suitable", caution: "Caution", unsuitable: "Not suitable" };
 const USES = {
   sites: "For sites",
   range: "For range",
@@ -29,17 +29,18 @@ const USES = {
 function rowOf({ species, status, figures }: Species) {
   const verdicts = Object.entries(USES).map(([use, heading]) => {
     const verdict = figures?.verdicts[use];
-    return [heading, verdict ? VERDICTS[verdict] : null] as const;
+    return [heading, verdict ? VERDICTS[verdict].label : null] as const;
   });
   const { range_km2: km2, extrapolated_share: beyond } = figures ?? {};
   return {
     Species: species,
     Status: STATES[status],
-    Presences: figures?.presences ?? null,
-    AUC: figures ? Number(figures.auc.toFixed(2)) : null,
+    ...Object.fromEntries(verdicts.slice(0, 2)),
     "km²": km2 == null ? null : Number(km2.toPrecision(3)),
     "% extrapolated": beyond == null ? null : 100 * beyond,
-    ...Object.fromEntries(verdicts),
+    Presences: figures?.presences ?? null,
+    AUC: figures ? Number(figures.auc.toFixed(2)) : null,
+    ...Object.fromEntries(verdicts.slice(2)),
   };
 }
 
@@ -67,7 +68,7 @@ export function StatusTable({ batch }: { batch: Schemas["BatchRead"] }) {
     <>
       <Section
         title="Each species"
-        hint="Choose one to see its range. Further right is what each model is fit for."
+        hint="With what its model is fit for. Choose one to see its range."
       >
         <DataTable name="Each species" rows={rows} link={{ chosen, choose }} />
         {one && <Chosen one={one} projectId={batch.project_id} />}

@@ -95,7 +95,7 @@ export function PrioritiesForm({ study, batchId, onStarted }: Props) {
         onChange={setSeconds}
       />
       <NumberInput
-        label="Stop at a gap of"
+        label="Allowed gap"
         suffix="%"
         min={0}
         max={100}
