@@ -44,7 +44,7 @@ def on_data(run: Dossier) -> Sentences:
         "o_assumptions_1": spec.question.assumptions or "",
         "d_bio_1": summary.species or "",
         "d_bio_4": joined(*summary.provenance.citations),
-        "d_bio_6": _sample_size(run),
+        "d_bio_6": joined(_sample_size(run), _visits(run)),
         "d_bio_7": joined(
             mapped
             and f"The training area was {area.name}{f' ({km2(area.km2)})' if area.km2 else ''}.",
@@ -133,6 +133,11 @@ def _sample_size(run: Dossier) -> str:
     return f"{said}: {both}{share * (run.spec.records.zeros == 'absence')}."
 
 
+def _visits(run: Dossier) -> str:
+    told = (one for one in run.summary.warnings if re.match("The model uses .* survey visit", one))
+    return next(told, "") if run.spec.fieldwork.visits else ""
+
+
 def _thinning(run: Dossier) -> str:
     sampling, surveyed = run.spec.sampling, run.spec.records.zeros == "absence"
     unasked = sampling.thin == "auto" and not sampling.thin_days
@@ -215,7 +220,9 @@ def _background(run: Dossier) -> str:
         "from the nearest presence",
         "bias": f" times the bias layer “{sampling.bias_layer}”",
     }.get(sampling.method, "")
-    if _time(run):
+    if run.spec.fieldwork.visits:
+        times += ", counting any places that a later survey searched"
+    elif _time(run):
         times += ", and shared among the periods as the presences were, as far as cells allowed"
     elif drawn < sampling.wanted(records.used):
         return (
