@@ -16,6 +16,34 @@ interface Props {
   hint?: ReactNode;
 }
 
+export function FileLink({ name, description, url }: Pick<File, "name" | "description" | "url">) {
+  return (
+    <NavLink
+      href={url}
+      download
+      label={name}
+      description={description}
+      py={2}
+      style={{ overflowWrap: "anywhere" }}
+      leftSection={<IconDownload size={16} />}
+    />
+  );
+}
+
+/** One zip of the GeoTIFFs among a run's or an analysis's files. */
+export function StyledMaps({ files }: { files: File[] }) {
+  const map = files.find(({ name }) => name.endsWith(".tif"));
+  const owner = map?.url.match(/^\/api\/v1\/(runs|analyses)\/[^/]+/)?.[0];
+  if (!owner) return null;
+  return (
+    <FileLink
+      name="maps.zip"
+      description="Every map as GeoTIFF, with styles that QGIS applies by itself"
+      url={`${owner}/styled-maps`}
+    />
+  );
+}
+
 export function Downloads({ files, main, hint }: Props) {
   const [masked, setMasked] = useState(false);
   const maskable = ({ name }: File) => {
@@ -26,15 +54,11 @@ export function Downloads({ files, main, hint }: Props) {
     const { name, description, url } = file;
     const mask = masked && maskable(file);
     return (
-      <NavLink
+      <FileLink
         key={name}
-        href={mask ? `${url}${url.includes("?") ? "&" : "?"}masked=true` : url}
-        download
-        label={mask ? `${name}, masked` : name}
+        url={mask ? `${url}${url.includes("?") ? "&" : "?"}masked=true` : url}
+        name={mask ? `${name}, masked` : name}
         description={description}
-        py={2}
-        style={{ overflowWrap: "anywhere" }}
-        leftSection={<IconDownload size={16} />}
       />
     );
   };
@@ -51,6 +75,7 @@ export function Downloads({ files, main, hint }: Props) {
       )}
       <div>
         {files.filter((file) => !rest.includes(file)).map(link)}
+        {!masked && <StyledMaps files={files} />}
         {rest.length > 0 && <Folds sections={{ [`${rest.length} more files`]: rest.map(link) }} />}
       </div>
     </Section>
