@@ -3,11 +3,12 @@ import json
 import shutil
 import zipfile
 
-import geopandas
 import numpy as np
 import pandas as pd
+import pyogrio.raw
 import pytest
 import rasterio
+import shapely
 import xarray
 
 from rangecast.workflow.bundles import manifest, opening
@@ -61,7 +62,9 @@ def test_a_plain_run_is_reproduced_and_can_be_worked_on_and_bundled_again(plain,
 
 def test_an_area_background_and_a_scenario_come_along(tmp_path, quick, monkeypatch):
     files = write_study(tmp_path / "first")
-    geopandas.read_file(files["area"]).to_crs(3035).to_file(tmp_path / "first/area.shp")
+    circle = shapely.to_wkb([shapely.Point(724_000, 5_320_000).buffer(120_000)])
+    about = {"geometry_type": "Polygon", "crs": "EPSG:32632"}
+    pyogrio.raw.write(tmp_path / "first/area.shp", circle, [np.array([1])], ["id"], **about)
     monkeypatch.chdir(tmp_path)
     bundle, suitability = bundled(
         tmp_path,

@@ -3,12 +3,12 @@ import shutil
 from xml.etree import ElementTree
 
 import numpy as np
-import pyogrio
 import pytest
 
 from rangecast.workflow.gis_styles import qml_of
 from rangecast.workflow.products import MapClass, MapFile
 from tests.support.commands import rangecast
+from tests.support.polygons import read_polygons
 
 
 @pytest.fixture(scope="module")
@@ -22,14 +22,14 @@ def result(tmp_path_factory, example, quick):
 def test_polygons_sum_to_the_range_at_any_threshold(result):
     summary = json.loads((result / "summary.json").read_text())
     rangecast("polygons", result)
-    table = pyogrio.read_dataframe(result / "polygons/range.gpkg")
+    table = read_polygons(result / "polygons/range.gpkg")
     assert table["km2"].sum() == pytest.approx(summary["range_km2"], rel=1e-6)
     outside = table["km2"][table["extrapolated"]].sum() / table["km2"].sum()
     assert outside == pytest.approx(summary["extrapolated_share"], abs=1e-6)
 
     rangecast("polygons", result, "--threshold", 0.7)
     by_level = json.loads((result / "assessment.json").read_text())["thresholds"]["range_km2"]
-    table = pyogrio.read_dataframe(result / "polygons/range.geojson")
+    table = read_polygons(result / "polygons/range.geojson")
     assert table["km2"].sum() == pytest.approx(by_level[700], rel=1e-4)
     assert "no threshold" in rangecast("polygons", result, "--threshold", 2, status=2).stderr
 

@@ -20,6 +20,7 @@ from rangecast.intake.layers import read_layers
 from rangecast.workflow import range_polygons
 from rangecast.workflow.range_polygons import PolygonSettings, write_polygons
 from tests.support.files import write_raster
+from tests.support.polygons import read_polygons
 
 EARTH = Geod(ellps="WGS84")
 SUMMARY = SimpleNamespace(threshold=0.5, species="=1+1", map=SimpleNamespace(cells=1, area="here"))
@@ -60,11 +61,11 @@ def test_patches_are_the_connected_cells_and_have_their_area(tmp_path_factory, k
 @pytest.mark.parametrize("grid", GRIDS)
 def test_polygons_cover_the_range_and_have_their_geodesic_area(tmp_path, grid):
     _, out, values, inside = traced(tmp_path, **GRIDS[grid])
-    table = pyogrio.read_dataframe(out / "range.gpkg")
+    table = read_polygons(out / "range.gpkg")
     with rasterio.open(tmp_path / "suitability.tif") as file:
         shapes = zip(table.geometry, 1 + table["extrapolated"], strict=True)
         burnt = rasterio.features.rasterize(shapes, file.shape, transform=file.transform)
-        assert table.crs == file.crs
+        assert pyogrio.read_info(out / "range.gpkg")["crs"] == file.crs
     np.testing.assert_array_equal(burnt, (values >= 0.5) * (2 - inside))
     assert table["km2"].is_monotonic_decreasing
 
@@ -80,7 +81,7 @@ def test_polygons_cover_the_range_and_have_their_geodesic_area(tmp_path, grid):
 
 def test_without_a_crs_there_are_cells_and_no_km2(tmp_path):
     product, out, values, _ = traced(tmp_path, 0.7, crs=None)
-    table = pyogrio.read_dataframe(out / "range.gpkg")
+    table = read_polygons(out / "range.gpkg")
     assert table["cells"].sum() == (values >= 0.7).sum()
     assert table["km2"].isna().all()
     assert product.files == ["range.gpkg"]
@@ -92,7 +93,7 @@ def test_an_empty_range_gives_empty_files(tmp_path):
     write_raster(tmp_path / "applicability.tif", np.ones((4, 4), np.uint8))
     product = write_polygons(tmp_path, SUMMARY, PolygonSettings(), tmp_path)
     assert "no cell is suitable" in product.headline
-    assert [len(pyogrio.read_dataframe(tmp_path / name)) for name in product.files] == [0, 0]
+    assert [len(read_polygons(tmp_path / name)) for name in product.files] == [0, 0]
 
 
 def test_too_long_an_outline_is_refused(tmp_path, monkeypatch):
