@@ -17,7 +17,7 @@ from rangecast.geo.grid import Grid
 from rangecast.geo.regions import in_degrees, on_world
 
 Shapes = NDArray[np.object_]
-_STRIP_CELLS = 2**20
+_STRIP_CELLS, _FEW_EDGES = 2**20, 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +59,32 @@ class Patches:
         """Cut at 180°. Raises ValueError if a corner lies off the globe."""
         if (crs := self.grid.crs) is None:
             raise ValueError("Degrees need a CRS.")
-        # A straight edge of a projected grid is a curve in degrees.
-        dense = self.outlines if crs.is_geographic else shapely.segmentize(self.outlines, 1)
+        # A straight edge of a projected grid is a curve in degrees, and a tight one near a pole.
+        _, south, _, north = self.grid.lonlat_bounds or (0, 0, 0, 0)
+        polar = max(north, -south) > 80 and shapely.length(self.outlines).sum() < _FEW_EDGES
+        step = 1 / 8 if polar else 1
+        dense = self.outlines if crs.is_geographic else shapely.segmentize(self.outlines, step)
         own = self._placed(dense)
         found = shapely.transform(own, lambda xy: _on_globe(transform_pairs(xy, crs, WGS84)))
         west, _, east, _ = shapely.bounds(found).T
         beyond = (west < -180) | (east > 180)
         broken = np.zeros(len(found), bool) if crs.is_geographic else east - west > 180
         for index in np.flatnonzero(beyond | broken):
-            found[index] = in_degrees(own[index], crs) if broken[index] else on_world(found[index])
+            found[index] = (
+                in_degrees(_from_pole(own[index], found[index]), crs)
+                if broken[index]
+                else on_world(found[index])
+            )
         return np.asarray(shapely.orient_polygons(found))
+
+
+def _from_pole(polygon: shapely.Geometry, degrees: shapely.Geometry) -> shapely.Geometry:
+    """With each ring starting nearest the pole, from where a cut to the pole crosses nothing."""
+    rings = []
+    for own, twin in zip(shapely.get_rings(polygon), shapely.get_rings(degrees), strict=True):
+        start = np.abs(shapely.get_coordinates(twin)[:-1, 1]).argmax()
+        rings.append(np.roll(shapely.get_coordinates(own)[:-1], -start, axis=0))
+    return shapely.Polygon(rings[0], rings[1:])
 
 
 def _on_globe(degrees: Floats) -> Floats:

@@ -21,7 +21,7 @@ from rangecast.workflow.model_file import RELATIVE
 from rangecast.workflow.products import MapFile, Product
 from rangecast.workflow.summary import Summary
 
-MOST_PIXELS = 20_000_000
+MOST_PIXELS = 12_000_000
 MOST_ZONES = 20_000
 
 

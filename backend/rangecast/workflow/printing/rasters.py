@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 from affine import Affine
-from rasterio.warp import reproject
 
 from rangecast.arrays import Floats
+from rangecast.geo.crs import transform
 from rangecast.geo.files import grid_of, open_raster
 from rangecast.geo.grid import Grid
 
-# Any one CRS for both sides makes the warper resample and no more.
-_FLAT = "EPSG:3857"
+_BLOCK = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,27 +34,45 @@ class Sampled:
         return np.column_stack(self.grid.position(rows.astype(float), columns.astype(float)))
 
     def on(self, pixels: Grid) -> Floats:
-        values = np.full((pixels.height, pixels.width), np.nan, np.float32)
-        reproject(
-            self.values,
-            values,
-            src_transform=self.grid.transform,
-            src_crs=_warping_crs(self.grid),
-            dst_transform=pixels.transform,
-            dst_crs=_warping_crs(pixels),
-            src_nodata=np.nan,
-            dst_nodata=np.nan,
-            # The part of the source that GDAL thinks it needs may miss a pole or a seam.
-            SOURCE_EXTRA=max(self.values.shape),
-            SAMPLE_GRID="YES",
-        )
+        """Pixels find their cells as records do, across 180° and the poles too."""
+        values = np.empty((pixels.height, pixels.width), np.float32)
+        for strip in pixels.windows(8 * _BLOCK, pixels.width):
+            row, column = self._cells_under(pixels.part(strip))
+            inside = (row >= 0) & (row < self.grid.height)
+            inside &= (column >= 0) & (column < self.grid.width)
+            row, column = (np.where(inside, one, 0).astype(np.int32) for one in (row, column))
+            values[strip.toslices()] = np.where(inside, self.values[row, column], np.nan)
         return values
 
+    def _cells_under(self, pixels: Grid) -> Floats:
+        """Interpolated within blocks of pixels, except where that would err, as at a seam."""
 
-def _warping_crs(grid: Grid) -> str:
-    if grid.crs is None:
-        return _FLAT
-    return grid.warping_crs if grid.wraps else grid.crs.to_wkt()
+        def exactly(rows: Floats, columns: Floats) -> Floats:
+            x, y = pixels.position(rows, columns)
+            if pixels.crs and self.grid.crs:
+                x, y = transform(x, y, pixels.crs, self.grid.crs)
+            return np.array(self.grid.row_and_column(x, y))
+
+        sides = pixels.height, pixels.width
+        halves = (np.arange(2 * -(-side // _BLOCK) + 1) * _BLOCK / 2 for side in sides)
+        lattice = exactly(*np.meshgrid(*halves, indexing="ij"))
+        cells = corners = lattice[:, ::2, ::2]
+        middles = (corners[:, 1:] + corners[:, :-1]) / 2
+        error = np.hypot(*((middles[..., 1:] + middles[..., :-1]) / 2 - lattice[:, 1::2, 1::2]))
+        pixel = np.hypot(*(corners[:, 1:, :-1] - corners[:, :-1, :-1])) / _BLOCK
+        for axis, side in ((2, sides[1]), (1, sides[0])):
+            block, share = np.divmod((np.arange(side) + 0.5) / _BLOCK, 1)
+            start, step = (
+                one.take(block.astype(int), axis) for one in (cells, np.diff(cells, axis=axis))
+            )
+            cells = start + step * (share if axis == 2 else share[:, None])
+        rough = ~(error < pixel / 8)
+        rows, columns = np.nonzero(
+            rough.repeat(_BLOCK, 0).repeat(_BLOCK, 1)[: sides[0], : sides[1]]
+        )
+        if len(rows):
+            cells[:, rows, columns] = exactly(rows + 0.5, columns + 0.5)
+        return cells
 
 
 def sample(path: Path, most_pixels: int) -> Sampled:
