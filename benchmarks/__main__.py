@@ -18,6 +18,10 @@ NAMES = (
     "folds",
     "honesty",
     "nceas",
+    "fitness",
+    "zones",
+    "batch",
+    "fieldwork",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

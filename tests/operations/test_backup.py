@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from devtools.client import Client
 from tests.support.commands import rangecast
 from tests.support.files import QUICK

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rangecast.cli import exporting, fitness, reporting
+from rangecast.cli import exporting, fitness, reporting, zoning
 from rangecast.cli.display import progress_bar, show_estimate, show_notes
 from rangecast.cli.results import Origins
 
@@ -29,6 +29,8 @@ def run_one(
 
     with progress_bar() as progress:
         study = prepare_study(inputs, spec, threads=threads)
+        if tally:
+            zoning.before_run(study, out)
         show_estimate(estimate_run(study, threads))
         summary = run_study(study, out, threads=threads, progress=progress)
     origins.write(out)

@@ -28,6 +28,7 @@ from rangecast.workflow import outputs
 from rangecast.workflow.analyses.settings import KINDS
 from rangecast.workflow.diagnosis import assess, site_residuals
 from rangecast.workflow.explanation import explain_run
+from rangecast.workflow.fieldwork.settings import RESULTS
 from rangecast.workflow.fold_outputs import sites_table, write_blocks
 from rangecast.workflow.folding import plan_folds, surveyed_landscape
 from rangecast.workflow.integration.running import finish_integration
@@ -39,6 +40,7 @@ from rangecast.workflow.mapping import (
 from rangecast.workflow.model_file import PROBABILITY, RELATIVE, PortableModel, save_model
 from rangecast.workflow.model_summary import details_of
 from rangecast.workflow.modelling import modelling_of
+from rangecast.workflow.products import MANIFEST, mark_outdated
 from rangecast.workflow.projection.running import project
 from rangecast.workflow.publishing import move_product, remove_file, remove_product
 from rangecast.workflow.quantity_maps import write_quantities
@@ -50,6 +52,7 @@ from rangecast.workflow.stored_models import save_models
 from rangecast.workflow.study import Study
 from rangecast.workflow.summarise import Outcome, summarise
 from rangecast.workflow.summary import Summary
+from rangecast.workflow.zones.files import remove_zones
 
 # Roughly how many cells can be mapped in the time of one tuning. It only shapes the progress bar.
 _CELLS_PER_TUNING = 3_000_000
@@ -241,8 +244,13 @@ def _publish(draft: Path, out: Path) -> None:
     move_product(draft / outputs.SCENARIOS, out / outputs.SCENARIOS)
     for name in reversed(outputs.OUTPUTS):
         remove_file(out / name)
-    for kind in KINDS:
+    for kind in (*KINDS, "polygons", RESULTS):
         remove_product(out / kind)
+    remove_zones(out)
+    # The others stay: a crew may have filled in a sheet there, or the user chose the folder.
+    for manifest in out.glob(f"[!.]*/{MANIFEST}"):
+        if manifest.parent.name != outputs.SCENARIOS:
+            mark_outdated(manifest)
     for name in outputs.OUTPUTS:
         if (draft / name).exists():
             (draft / name).replace(out / name)

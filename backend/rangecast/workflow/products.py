@@ -1,9 +1,11 @@
 """What an analysis of a finished model writes: a folder of files, described by `analysis.json`."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from rangecast.geo.crs import Bounds
 from rangecast.report.charts import Chart
@@ -92,6 +94,7 @@ class Product(BaseModel):
     tables: list[Listing] = []
     attachments: list[Attachment] = []
     features: Features | None = None
+    outdated: bool = Field(False, description="Whether another run has since replaced its own.")
 
     @property
     def files(self) -> list[str]:
@@ -100,3 +103,10 @@ class Product(BaseModel):
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2), "utf-8")
+
+
+def mark_outdated(manifest: Path) -> None:
+    # A file of this name may be the user's own.
+    with suppress(ValidationError):
+        Product.model_validate_json(text := manifest.read_bytes())
+        manifest.write_text(json.dumps(json.loads(text) | {"outdated": True}, indent=2), "utf-8")
