@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import shapely
 
+from devtools.services import wait_until
 from tests.support.atlas import MODELLED, RARE, SPEC, write_atlas
 from tests.support.files import fetch_raster, write_csv, write_raster
 from tests.support.people import add_member, invite
@@ -83,6 +84,22 @@ def test_richness_watch_lists_and_priorities(batch, tmp_path):
     assert not classes[:, 50:].any()
 
 
+def test_deleting_a_batch_removes_its_runs_analyses_and_files(batch, deployment):
+    owner, project, *_ = batch
+    ids = owner.ok("GET", f"/runs/{batch[3]['species'][0]['run_id']}")["layer_ids"]
+    store = deployment.data_dir / "store"
+    before = set(store.iterdir())
+    path = submit(owner, project, species=MODELLED[:1], layer_ids=ids)
+    run = f"/runs/{owner.wait(path)['species'][0]['run_id']}"
+    owner.ok("POST", f"{run}/shares", json={"name": "A link"})
+    analysis, _ = analysed(owner, f"{path}/richness")
+    added = set(store.iterdir()) - before
+    assert len(added) == 2
+    owner.ok("DELETE", path)
+    assert [owner.get(gone).status_code for gone in (path, run, analysis)] == [404] * 3
+    wait_until(lambda: not added & set(store.iterdir()), "the files to go", 30)
+
+
 def test_a_sensitive_projects_viewer_sees_the_status_but_no_reason_or_map(batch, admin):
     owner, project, path, _ = batch
     analysis, _ = analysed(owner, f"{path}/richness")
@@ -97,6 +114,7 @@ def test_a_sensitive_projects_viewer_sees_the_status_but_no_reason_or_map(batch,
         assert viewer.post(f"{path}/{change}", json={}).status_code == 403
 
 
+@pytest.mark.slow
 def test_hundreds_of_species_are_queued_at_once_and_can_be_cancelled(admin, user, tmp_path):
     records, layers = write_atlas(tmp_path)
     sites = pd.read_csv(records).head(200)
@@ -115,9 +133,8 @@ def test_hundreds_of_species_are_queued_at_once_and_can_be_cancelled(admin, user
     path = submit(user, project)
     assert user.post(f"{path}/richness", json={}).status_code == 409
     assert user.ok("POST", f"{path}/cancel")["counts"]["cancelled"] > 280
-    run = user.ok("GET", path)["species"][0]["run_id"]
-    user.ok("DELETE", path)
-    assert [user.get(gone).status_code for gone in (path, f"/runs/{run}")] == [404, 404]
+    assert user.wait(path)["status"] == "cancelled"
 
     assert len(user.ok("GET", submit(user, project, species=names[:2]))["species"]) == 2
     user.ok("DELETE", project)
+    user.ok("POST", f"{project}/erase")

@@ -17,7 +17,7 @@ from rangecast.intake.zones import Zones
 from rangecast.workflow.batches.community import community_of
 from rangecast.workflow.batches.priorities import map_priorities
 from rangecast.workflow.batches.richness import map_richness
-from rangecast.workflow.batches.settings import Priorities, Selection
+from rangecast.workflow.batches.settings import Inclusion, Priorities
 from rangecast.workflow.fitness.verdicts import USES
 from rangecast.workflow.pipeline import run_study
 from tests.support.files import QUICK, read_raster, write_csv, write_raster
@@ -72,7 +72,7 @@ def species(template, tmp_path, monkeypatch):
 @pytest.fixture
 def richness(tmp_path):
     def go(folders, zones=None, **asked):
-        community = community_of(folders, "range", Selection(**asked))
+        community = community_of(folders, "range", Inclusion(**asked))
         return map_richness(community, zones, tmp_path, threads=2)
 
     return go

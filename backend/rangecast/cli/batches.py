@@ -15,7 +15,7 @@ from rangecast.progress import Progress
 
 if TYPE_CHECKING:
     from rangecast.workflow.batches.community import Community
-    from rangecast.workflow.batches.settings import Selection
+    from rangecast.workflow.batches.settings import Inclusion
     from rangecast.workflow.fitness.verdicts import Use
     from rangecast.workflow.products import Product
 
@@ -45,11 +45,11 @@ def richness(
     from rangecast.intake.formats.table_files import read_table
     from rangecast.intake.zones import zones_of
     from rangecast.workflow.batches.richness import map_richness
-    from rangecast.workflow.batches.settings import RICHNESS, Selection
+    from rangecast.workflow.batches.settings import RICHNESS, Inclusion
 
     if zone_column and not zones:
         raise InputError("--zone-column names a column of the zones. Add them (--zones).")
-    asked = Selection(
+    asked = Inclusion(
         without_unsuitable=without_unsuitable, without_extrapolated=without_extrapolated
     )
     target, community = _target(batch, out, RICHNESS), _community(batch, "range", asked)
@@ -112,7 +112,7 @@ def _target(batch: list[Path], out: Path | None, name: str) -> Path:
     return out or batch[0] / name
 
 
-def _community(batch: list[Path], use: "Use", asked: "Selection") -> "Community":
+def _community(batch: list[Path], use: "Use", asked: "Inclusion") -> "Community":
     from rangecast.workflow.batches.community import community_of
     from rangecast.workflow.batches.folders import results_in
 

@@ -5,7 +5,7 @@ from pydantic import Field
 from rangecast.intake.options import Name
 from rangecast.server.http.schemas import EntityRead, Label, example
 from rangecast.server.runs.schemas import RunCreate
-from rangecast.workflow.batches.settings import Priorities, Selection
+from rangecast.workflow.batches.settings import Inclusion, Priorities
 from rangecast.workflow.batches.species import MOST_SPECIES, SpeciesStatus, State
 
 
@@ -36,7 +36,7 @@ class BatchRead(BatchBrief):
     species: list[SpeciesRead]
 
 
-class RichnessCreate(Selection):
+class RichnessCreate(Inclusion):
     model_config = example(without_extrapolated=False)
     zones_id: UUID | None = Field(None, description="A data set of polygons, for watch lists.")
     zone_column: Name | None = Field(None, description="The column that names them.")

@@ -11,14 +11,14 @@ from rangecast.server.analyses.service import discard_analyses
 from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.batches import schemas
 from rangecast.server.batches.tables import Batch
-from rangecast.server.database import take_turn
+from rangecast.server.database import now, take_turn
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.tables import ACTIVE, Job
 from rangecast.server.problems import Refusal
 from rangecast.server.runs import service as runs
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
-from rangecast.server.storage import discard
+from rangecast.server.storage import Trash, discard
 from rangecast.workflow import outputs
 from rangecast.workflow.batches.species import State
 
@@ -83,9 +83,11 @@ def delete(db: Session, batch: Batch) -> bool:
     cancel(db, batch)
     own = sa.select(Run.id).filter_by(batch_id=batch.id)
     discard_analyses(db, (StoredAnalysis.batch_id == batch.id) | StoredAnalysis.run_id.in_(own))
-    for run in _runs_of(db, batch):
-        discard(db, run)
-    db.flush()
+    # In a few statements, as every other change waits for this transaction.
+    gone = db.execute(sa.delete(Run).filter_by(batch_id=batch.id).returning(Run.job_id, Run.folder))
+    jobs_and_folders = gone.all()
+    db.execute(sa.delete(Job).where(Job.id.in_([job for job, _ in jobs_and_folders])))
+    db.add_all(Trash(folder=folder, due_at=now()) for _, folder in jobs_and_folders if folder)
     if row := db.get(Batch, batch.id):
         discard(db, row)
     return row is not None

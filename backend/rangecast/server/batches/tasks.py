@@ -22,12 +22,12 @@ from rangecast.workflow.batches.community import Community, community_of
 from rangecast.workflow.batches.planning_units import negative_costs
 from rangecast.workflow.batches.priorities import locked_in, map_priorities, require_plannable
 from rangecast.workflow.batches.richness import map_richness
-from rangecast.workflow.batches.settings import PRIORITIES, RICHNESS, Selection
+from rangecast.workflow.batches.settings import PRIORITIES, RICHNESS, Inclusion
 from rangecast.workflow.batches.watch_list import require_listable
 from rangecast.workflow.fitness.verdicts import Use
 
 
-def _community(site: Site, batch: Batch, use: Use, asked: Selection) -> Community:
+def _community(site: Site, batch: Batch, use: Use, asked: Inclusion) -> Community:
     folders, lacking = patiently(site, lambda db: results_of(site, db, batch))
     return community_of(folders, use, asked, lacking)
 

@@ -21,7 +21,7 @@ from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.progress import Progress
 from rangecast.workflow import outputs
-from rangecast.workflow.batches.settings import Selection
+from rangecast.workflow.batches.settings import Inclusion
 from rangecast.workflow.batches.species import MOST_SPECIES
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS, Use, Verdict
 from rangecast.workflow.model_file import PROBABILITY
@@ -67,7 +67,7 @@ class Community:
     members: list[Member]
     mosaic: Mosaic
     use: Use
-    asked: Selection
+    asked: Inclusion
     notes: list[str]
 
     @property
@@ -184,7 +184,7 @@ def _member(folder: Path, use: Use) -> Member:
 
 
 def community_of(
-    folders: Sequence[Path], use: Use, asked: Selection, lacking: int = 0
+    folders: Sequence[Path], use: Use, asked: Inclusion, lacking: int = 0
 ) -> Community:
     """`lacking` species of the batch have no result."""
     if not 0 < len(folders) <= MOST_SPECIES:
@@ -227,7 +227,7 @@ def _extents_differ(members: list[Member]) -> bool:
     return len({(one.layer.grid.bounds, one.map.cells) for one in members}) > 1
 
 
-def _cautions(members: list[Member], asked: Selection) -> Iterator[str]:
+def _cautions(members: list[Member], asked: Inclusion) -> Iterator[str]:
     if _extents_differ(members):
         yield (
             "The species' maps differ in extent, and a species counts nowhere beyond its own. To "

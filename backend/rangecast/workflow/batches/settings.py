@@ -7,7 +7,7 @@ from rangecast.sdm.options import Settings
 RICHNESS, PRIORITIES = "richness", "priorities"
 
 
-class Selection(Settings):
+class Inclusion(Settings):
     """Which predictions count. By default all do, and the result says how many are doubtful."""
 
     without_unsuitable: bool = Field(
@@ -22,7 +22,7 @@ class Selection(Settings):
     )
 
 
-class Priorities(Selection):
+class Priorities(Inclusion):
     target: float = Field(
         0.3, gt=0, le=1, title="Target", description="The share of each species' range to hold."
     )
