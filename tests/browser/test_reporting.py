@@ -39,8 +39,9 @@ def test_from_the_form_to_a_printed_report_whose_summary_is_one_page(owner, exam
     expect(report.get_by_role("heading", level=1)).to_contain_text("<b>x</b>")
     report.emulate_media(media="print")
     report.set_viewport_size({"width": 680, "height": 900})
-    summary, last = (report.locator(one).bounding_box() for one in ("#summary", "#summary footer"))
-    assert last["y"] + last["height"] <= summary["y"] + summary["height"] + 1
+    for outer, last in (("#summary", "footer"), (".overview", "figcaption")):
+        whole, end = (report.locator(one).bounding_box() for one in (outer, f"{outer} {last}"))
+        assert end["y"] + end["height"] <= whole["y"] + whole["height"] + 1
     assert report.locator("#summary img").bounding_box()["height"] > 250
     assert report.evaluate("[...document.images].every((one) => one.naturalWidth > 0)")
     assert report.evaluate("document.documentElement.scrollWidth") <= 680

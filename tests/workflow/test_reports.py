@@ -65,6 +65,7 @@ def test_the_figures_are_those_of_the_summary_and_of_the_map(survey):
         low, high = scores["intervals"][name]
         assert f"{label} {scores[name]:.3f} {low:.3f} to {high:.3f}" in page["evidence"]
     assert f"The threshold, {summary['threshold']:.3f}," in page["methods"]
+    assert "Its formula was ~ " in page["methods"]
     found = summary["records"]["presences"]
     assert f"400 were used: {found} presences and {400 - found} zeros" in page["methods"]
     for use in summary["fitness"]["uses"]:

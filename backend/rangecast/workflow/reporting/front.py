@@ -23,7 +23,7 @@ def front_of(run: Dossier, artist: Artist) -> Front:
     told = {one.title: one.product.headline for one in run.in_order if one.kind in _ON_THE_FRONT}
     findings = dict(list(told.items())[:_MOST_FINDINGS])
     zones = _top_zones(run)
-    height = 150 - 25 * bool(zones) - 10 * len(findings)
+    height = 150 - 30 * bool(zones) - 12 * len(findings)
     picture = _map(run, artist, height) if run.summary.map else _importance(run.summary, artist)
     return Front(run.summary.headline, _figures(run.summary), picture, zones, findings)
 
@@ -58,6 +58,8 @@ def _figures(summary: Summary) -> list[KeyFigure]:
     about = f" for {event}" * (event != "presence")
     if mapped and mapped.mapped_km2 and summary.range_km2 is not None:
         of = f"{percent(summary.range_km2 / mapped.mapped_km2)} of {mapped.area}"
+        if summary.fitness and summary.fitness.verdict("range") == "unsuitable":
+            of = f"Not to be relied on. {of}"
         figures.append(KeyFigure(km2(summary.range_km2), f"Suitable{about}", of))
     if summary.extrapolated_share is not None:
         unlike = "of that range has conditions unlike the training data"

@@ -81,14 +81,16 @@ def _learners(run: Dossier, members: dict[str, Component]) -> str:
     quantity, others = run.summary.quantity, run.summary.model.other_species
     response = quantity and quantity.response
     grouped = [label for label in members if label.endswith(" against the group")]
-    formula = getattr(run.spec.learner, "formula", None)
+    # A regression's table of coefficients starts with the formula as it was fitted, and the link.
+    fitted = (one.caption for one in run.details.tables if one.caption.startswith("~"))
+    formula = next(fitted, "").partition(" and the predictors")[0] if len(members) == 1 else ""
     return joined(
         response and f"The response “{response.column}” {_AMOUNTS[response.kind]}.",
         response
         and response.effort_column
         and f"“{response.effort_column}” was an offset for effort.",
         f"The model {'combined' if len(described) > 1 else 'was'} {series(described)}.",
-        formula and f"Its formula was {formula}.",
+        formula and f"Its formula was {formula.partition('. ')[0].rstrip('.')}.",
         *(
             one
             for one in run.summary.model.reasons

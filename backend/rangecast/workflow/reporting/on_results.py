@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from rangecast.errors import counted
+from rangecast.report.page import cell
 from rangecast.sdm.thresholds import RULES
 from rangecast.workflow import outputs
 from rangecast.workflow.assessment import Score
@@ -30,14 +31,15 @@ _AOA = "area of applicability (Meyer & Pebesma 2021)"
 
 def on_assessment(run: Dossier) -> Sentences:
     summary, scores = run.summary, [one for one in run.assessment.scores if one.metric in _REPORTED]
-    folds, surveys = summary.validation, [one.headline for one in run.of_kind("survey_results")]
+    folds, surveys = summary.validation, _survey_scores(run)
     explanation = run.result.explanation
     return {
         "d_part_1": f"The final model was fitted to all {summary.records.used:,} rows"
         + " and the background" * bool(summary.records.background_drawn)
         + ".",
         "d_part_2": joined(folds.description, _blocked(run) and _SCHEMES.get(folds.scheme)),
-        "d_part_3": "A later field survey tested the model." if surveys else "",
+        "d_part_3": "A later field survey tested the model as it was without those visits."
+        * bool(surveys),
         "m_estim_3": joined(*(f"{one.method}." for one in explanation.importance[:1])),
         "m_depend_1": _autocorrelation(run),
         "m_depend_2": "Folds were stretches of time." * (folds.scheme in ("time", "forward")),
@@ -55,6 +57,15 @@ def on_assessment(run: Dossier) -> Sentences:
         "a_plausibility_2": _reviews(run),
         "scores": _scoring(run, scores),
     }
+
+
+def _survey_scores(run: Dossier) -> list[str]:
+    tables = (one for found in run.of_kind("survey_results") for one in found.tables)
+    return [
+        "; ".join(": ".join(map(cell, row.values())) for row in one.rows)
+        for one in tables
+        if one.id == "test"
+    ]
 
 
 def _blocked(run: Dossier) -> bool:

@@ -13,7 +13,7 @@ from rangecast.workflow.figures import MOST_PANELS, Panel, Sheet
 from rangecast.workflow.projection.results import ProjectionResult
 from rangecast.workflow.reporting.dossier import Analysis, Dossier
 from rangecast.workflow.reporting.front import HATCHING, maps_of
-from rangecast.workflow.reporting.phrasing import joined, percent, without_flags
+from rangecast.workflow.reporting.phrasing import joined, percent, series, without_flags
 from rangecast.workflow.reporting.pictures import WIDTH_MM, Artist, record_points, with_features
 from rangecast.workflow.wording import km2
 
@@ -47,7 +47,7 @@ def maps_part(run: Dossier, artist: Artist, *, show_records: bool) -> Part | Non
         f"{1 - summary.certainty.level:.0%} of the presences, or of the rest.",
         summary.map.extrapolated_share and HATCHING,
     )
-    sheet = Sheet(width_mm=WIDTH_MM, most_height_mm=115 if len(rest) < 2 else 170)
+    sheet = Sheet(width_mm=WIDTH_MM, most_height_mm=115 if len(rest) < 2 else 155)
     return Part("Maps", maps=[artist.map([first, *rest], sheet, caption)], tables=_areas(run))
 
 
@@ -115,6 +115,10 @@ def evidence_parts(run: Dossier, artist: Artist) -> list[Part]:
         dependence_chart(one, explanation["output"], explanation["band"])
         for one in explanation["curves"][:_MOST_CURVES]
     ]
+    for one in curves:
+        if "axis" in (across := one.vega_lite["encoding"]["x"]):
+            # Three charts abreast leave no room for level names of classes.
+            across["axis"] = {"labelAngle": -40, "labelLimit": 70}
     about_curves = joined(
         len(curves) < len(run.summary.predictors)
         and f"The {len(curves)} most important of {len(run.summary.predictors)} predictors.",
@@ -166,8 +170,11 @@ def _panels(analysis: Analysis) -> tuple[list[Panel], int]:
     return panels[:MOST_PANELS], len(panels)
 
 
-def analysis_part(analysis: Analysis, artist: Artist) -> Part:
+def analysis_part(analysis: Analysis, artist: Artist, *, show_records: bool) -> Part:
     product, (panels, offered) = analysis.product, _panels(analysis)
+    if analysis.kind == "survey_results" and not show_records and product.features:
+        others = [one for one in product.tables if one.id != product.features.table]
+        product = product.model_copy(update={"features": None, "tables": others})
     # A figure has one view, so another region needs a figure of its own.
     views: dict[object, list[Panel]] = {}
     for panel in panels:
@@ -180,7 +187,7 @@ def analysis_part(analysis: Analysis, artist: Artist) -> Part:
         "note": len(product.notes) - _MOST_NOTES,
     }
     if more := [counted(count, f"more {noun}") for noun, count in left.items() if count > 0]:
-        notes.append(f"The analysis itself has {', '.join(more)}.")
+        notes.append(f"The analysis itself has {series(more)}.")
     columns = 1 if len(product.charts) == 1 else 2
     return Part(
         analysis.title,

@@ -73,9 +73,10 @@ def with_features(sheet: Sheet, folder: Path, product: Product) -> Sheet:
     features = json.loads((folder / product.features.file).read_bytes())["features"]
     shapes = [shapely.geometry.shape(one["geometry"]) for one in features if one["geometry"]]
     places = shapely.get_coordinates([one for one in shapes if one.geom_type == "Point"])
+    zones = [one for one in shapes if one.geom_type != "Point"]
     return replace(
         sheet,
-        points=[Points(product.features.title, *places.T)] if len(places) else [],
-        zones=[one for one in shapes if one.geom_type != "Point"],
+        points=[Points(product.features.title, *places.T)] if len(places) and not zones else [],
+        zones=zones,
         zones_label=product.features.title,
     )

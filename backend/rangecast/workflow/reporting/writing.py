@@ -77,7 +77,7 @@ def make_report(
         reviews=run.reviews,
         maps=maps_part(run, artist, show_records=show_records),
         evidence=evidence_parts(run, artist),
-        analyses=[analysis_part(one, artist) for one in run.in_order],
+        analyses=[analysis_part(one, artist, show_records=show_records) for one in run.in_order],
         methods=methods,
         data_citations=_data_citations(run),
         references=cited_in(" ".join(methods.values())),
