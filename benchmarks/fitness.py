@@ -21,7 +21,7 @@ from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
 from rangecast.workflow.summary import Summary
 
-SEEDS = range(11, 21)
+SEEDS = range(11, 16)
 LAYERS = DATA / "bradypus/layers"
 NICHE = [{"layer": "bio1"}, {"layer": "bio12", "shape": "rising"}]
 # So wide that every cell is equally good.

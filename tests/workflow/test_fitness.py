@@ -18,9 +18,10 @@ from rangecast.workflow.fitness.verdicts import VERDICTS
 from rangecast.workflow.pipeline import run_study
 from rangecast.workflow.summary import Summary
 from rangecast.workflow.views import classify, parse_name, view_of
-from tests.support.files import QUICK, read_raster, write_csv
+from tests.support.files import QUICK, read_raster, write_csv, write_raster
 from tests.support.species import (
     FORMULA,
+    LAYERS,
     SIDE,
     SURVEYED,
     TRUTH,
@@ -33,7 +34,7 @@ from tests.workflow.conftest import study_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 TRUE_MODEL = QUICK | {"learner": {"name": "glm", "formula": FORMULA}}
-EVEN = Measured(300, "a presence", True, 0, 0.05, 0.9, 0.9, False)
+EVEN = Measured(300, "a presence", True, 0, 0.05, 0.9, 0.9, False, True)
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +109,29 @@ def test_amounts_and_classes_are_judged_by_their_own_skill(run, tmp_path):
     unknown = {rule for rule, value in values(classes).items() if value is None}
     assert unknown >= {"doubtful", "gaps", "apart", "autocorrelation", "extrapolated"}
     assert (classes.verdict("sites"), classes.verdict("range")) == ("caution", "unsuitable")
+
+
+@pytest.mark.slow
+def test_an_integrated_model_of_a_field_alone_is_judged_by_what_it_can_show(run, shared):
+    data = shared / "data/tinamou"
+    fitness = run(data / "ebird.csv", records={"also": [str(data / "parks.csv")]})[0].fitness
+    found = values(fitness)
+    assert (found["sources"], found["extrapolated"], found["methods"]) == (0, None, None)
+    assert fitness.against("forecast")[0].rule == "placeless"
+    assert fitness.verdict("forecast") == "unsuitable"
+
+
+def test_without_a_crs_there_is_no_range_to_estimate(run, tmp_path):
+    layers = [write_raster(tmp_path / f"{n}.tif", v, crs=None, cell=7) for n, v in LAYERS.items()]
+    random = np.random.default_rng(0)
+    rows, columns = np.divmod(random.choice(SIDE**2, 300, False, TRUTH.ravel() / TRUTH.sum()), SIDE)
+    records = write_csv(tmp_path / "r.csv", x=13.5 + 7 * columns, y=46.5 - 7 * rows)
+    summary, folder = run(records, layers, **QUICK)
+    assert summary.fitness.against("range")[0].rule == "area"
+    outside = (read_raster(folder / "applicability.tif") == 0).mean()
+    assert values(summary.fitness)["extrapolated"] == round(outside, 2)
+    view = view_of(summary, read_result(folder)[1].thresholds, "grades")
+    assert [one.km2 for one in view.classes] == [None] * 3
 
 
 def test_clustered_sightings_lose_what_clustering_adds_to_the_score(survey):

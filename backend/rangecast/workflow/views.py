@@ -100,7 +100,7 @@ def view_of(summary: Summary, table: Thresholds, kind: str, asked: str | None = 
     title, classes, reason = _KINDS[kind]
     cuts = [table.chosen] if kind == "protect" else list(default_cuts(table))
     if asked:
-        cuts, reason = _asked_cuts(table, kind, asked), "The cut-offs were set by hand."
+        cuts, reason = _asked_cuts(table, kind, asked), "These are not the defaults."
     found, km2, outside = (-np.diff(own, append=0) for own in _from_each(summary, table, cuts))
     measured, applicable = summary.range_km2 is not None, _has_applicability(summary)
     about = f"The cut-offs apply to the {summary.output}."

@@ -51,7 +51,7 @@ def evidence_of(summary: Summary, assessment: Assessment, measured: Measured) ->
         *_quantities(summary),
         *_test(summary),
         *_fit(assessment, measured),
-        *_reach(summary),
+        *_reach(summary, measured),
     ]
 
 
@@ -211,13 +211,13 @@ def _fit(assessment: Assessment, measured: Measured) -> Iterator[Evidence]:
     )
 
 
-def _reach(summary: Summary) -> Iterator[Evidence]:
+def _reach(summary: Summary, measured: Measured) -> Iterator[Evidence]:
     mapped, km2 = summary.map, summary.range_km2
     if km2 is None:
         yield Evidence("area", 0, "There is no map with a CRS, so no area can be measured.")
     share, of = summary.extrapolated_share, "range"
     # Without a CRS the range has no km², and classes cover the whole map.
-    if mapped and summary.predictors and (share is None or _has_classes(summary)):
+    if mapped and measured.layered and (share is None or _has_classes(summary)):
         share, of = mapped.extrapolated_share, "map"
     yield _number(
         "extrapolated",

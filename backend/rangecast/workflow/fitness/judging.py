@@ -60,7 +60,7 @@ def _verdict(use: Use, against: list[Finding]) -> UseVerdict:
     ]
     more = len(against) - len(faults)
     further = f", and {counted(more, 'other reason')}" * (more > 0)
-    because = ", ".join(faults) + further or "passes every check"
+    because = ", ".join(faults) + further or "passes every check for this use"
     return UseVerdict(
         use=use,
         label=USES[use],

@@ -33,6 +33,8 @@ class Measured:
     refits: float | None
     methods: float | None
     placed: bool
+    layered: bool
+    """Without layers, no map has an environment to be outside of."""
 
 
 def measure(
@@ -54,15 +56,16 @@ def measure(
     def top(one: Model) -> Bools:
         """Amounts have no threshold, so the best cells are taken, as many as the range has."""
         values = one.predict(inputs, memo)
-        return values > np.quantile(values, 1 - suitable.mean())
+        return np.asarray(values > np.quantile(values, 1 - suitable.mean()))
 
     def agreement(own: Bools, others: list[Bools]) -> float | None:
         return float(np.mean([range_overlap(own, one) for one in others])) if others else None
 
     cut = top if explained.scale else range_of
+    # An integrated model's other forms lack a source, and are no rival methods.
     members = [
         found.trained.models[label]
-        for label in found.tuned.searches
+        for label in ([] if study.sources else found.tuned.searches)
         if label in found.trained.models and not found.trained.models[label].scale
     ]
     places, scarcest = _places(study, sites, portable)
@@ -77,6 +80,7 @@ def measure(
         refits=agreement(cut(explained), [cut(one) for one in fold_models]),
         methods=agreement(suitable, [range_of(one) for one in members if len(members) > 1]),
         placed=model.placed,
+        layered=bool(study.inputs.layers),
     )
 
 
