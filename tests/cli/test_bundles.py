@@ -11,11 +11,14 @@ import rasterio
 import shapely
 import xarray
 
+from rangecast.cli import options
+from rangecast.intake.formats.table_files import read_table
 from rangecast.workflow.bundles import manifest, opening
 from tests.support.bundles import assert_reproduces, members, write_study
 from tests.support.commands import rangecast
 from tests.support.files import read_raster, write_csv, write_raster
 from tests.support.sources import BRISK, CRS, write_world
+from tests.workflow.conftest import write_slices
 
 
 def bundled(tmp_path, *arguments):
@@ -104,6 +107,34 @@ def test_layers_of_other_formats_and_their_side_files_become_geotiffs(tmp_path, 
     bias = write_raster(first / "effort.tif", rain + 5)
     arguments = files["records"], "--layers", first / "other", "--bias", bias, "--spec", quick
     bundle, suitability = bundled(tmp_path, *arguments)
+    assert np.isnan(suitability).any()
+    assert_reproduces(bundle, tmp_path / "again", suitability, tmp_path)
+
+
+def test_a_time_that_is_mapped_but_has_no_records_comes_along(tmp_path, quick):
+    files = write_study(tmp_path / "first")
+    pd.read_csv(files["records"]).assign(date="2019-02-10").to_csv(files["records"], index=False)
+    months = read_raster(files["layers"] / "warmth.tif") + np.arange(5.0)[:, None, None]
+    axes = 49.95 - np.arange(40) / 10, 10.05 + np.arange(40) / 10
+    layers = write_slices(tmp_path / "first/warmth.nc", months, *axes)
+    arguments = files["records"], "--layers", layers, "--time", "2019-05", "--spec", quick
+    bundle, suitability = bundled(tmp_path, *arguments)
+    assert_reproduces(bundle, tmp_path / "again", suitability, tmp_path)
+
+
+def test_a_province_needs_no_download_the_second_time(tmp_path, quick, monkeypatch):
+    files = write_study(tmp_path / "first")
+    provinces = json.loads(files["area"].read_text())
+    provinces["features"][0]["properties"] = {
+        "name": "Bayern",
+        "name_en": "Bavaria",
+        "admin": "Germany",
+    }
+    files["area"].write_text(json.dumps(provinces))
+    with monkeypatch.context() as patched:
+        patched.setattr(options, "provinces", lambda: read_table(files["area"]))
+        inputs = files["records"], "--layers", files["layers"], "--map-area", "Bavaria, Germany"
+        bundle, suitability = bundled(tmp_path, *inputs, "--spec", quick)
     assert np.isnan(suitability).any()
     assert_reproduces(bundle, tmp_path / "again", suitability, tmp_path)
 

@@ -112,7 +112,7 @@ def _range_patches(result: Path, threshold: float, folder: Path, progress: Progr
                 wide = patch.values["kind"].astype(np.uint8)
                 own = wide[1:-1, 1:-1]
                 around = wide[:-2, 1:-1], wide[2:, 1:-1], wide[1:-1, :-2], wide[1:-1, 2:]
-                edges += sum(np.count_nonzero((own > 0) & (own != next_)) for next_ in around)
+                edges += sum(int(((own > 0) & (own != next_)).sum()) for next_ in around)
                 if edges > MAX_EDGES:
                     raise InputError(
                         f"The range's outline is over {MAX_EDGES:,} cell sides long, which is the "

@@ -18,6 +18,7 @@ from rangecast.errors import InputError, counted
 from rangecast.geo.files import open_raster
 from rangecast.geo.reading import Layer
 from rangecast.intake.formats.vectors import SHAPEFILE_COMPANIONS
+from rangecast.intake.periods import variable_of
 from rangecast.intake.places import NOWHERE, countries, find_place
 from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
@@ -79,8 +80,10 @@ def checksum(path: Path) -> str:
 
 
 def _used_layers(result: Result, layers: Sequence[Layer]) -> list[Layer]:
+    """With every time slice: they decide each other's periods, and one of them is mapped."""
     read = result.summary.provenance.sha256
-    return [one for one in layers if f"layer {one.name}" in read]
+    variables = {variable_of(one.name) for one in layers if f"layer {one.name}" in read}
+    return [one for one in layers if variable_of(one.name) in variables]
 
 
 def _originals(result: Result, given: Materials) -> dict[str, Path]:

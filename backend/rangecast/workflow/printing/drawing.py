@@ -18,6 +18,7 @@ from rangecast.workflow.printing import ground, keys
 from rangecast.workflow.printing.keys import Key
 from rangecast.workflow.printing.page import BODY, GREY, INK, MM_PER_INCH, SMALL, Page
 from rangecast.workflow.printing.rasters import Sampled, sample
+from rangecast.workflow.projection.scenarios import describe
 
 if TYPE_CHECKING:
     from rangecast.workflow.figures import Panel, Points, Sheet
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _MARGIN, _RIGHT, _UNDER_MAP, _HATCH_MM = 2.0, 3.5, 6.0, 1.2
 # About what a panel's title, labels and legend take, and the footer.
 _AROUND_PANEL, _FOOTER = 21.0, 22.0
-_ZONES: dict[str, Any] = {"fill": False, "edgecolor": "#cc3311", "linewidth": 0.7}
+_ZONES: dict[str, Any] = {"fill": False, "edgecolor": "#e7298a", "linewidth": 0.7}
 _HATCHED = Key(
     "Extrapolated: outside the area of applicability",
     {"facecolor": "white", "hatch": "//////", "edgecolor": INK},
@@ -95,7 +96,10 @@ class Drawing:
 
     def _title(self, index: int) -> str:
         panel = self.panels[index]
-        title = panel.title or ": ".join(filter(None, (panel.map.group, panel.map.title)))
+        # A scenario is often named after its file, which says more than a reader needs.
+        if (group := panel.map.group) and " " not in group:
+            group = describe(group).label
+        title = panel.title or ": ".join(filter(None, (group, panel.map.title)))
         return f"({ascii_lowercase[index]}) {title}" if len(self.panels) > 1 else title
 
     def _draw_map(self, axes: Axes, index: int) -> None:
@@ -123,8 +127,7 @@ class Drawing:
         for points in self._points(self.panels[index]):
             places = self.view.place(np.column_stack([points.x, points.y]).astype(float))
             many = len(places) > _MOST_VECTOR_POINTS
-            style = self._marker(points) | {"zorder": 6, "rasterized": many}
-            axes.plot(*places.T, scalex=False, scaley=False, **style)
+            axes.plot(*places.T, zorder=6, rasterized=many, **self._marker(points))
 
     def _image(self, index: int) -> NDArray[np.uint8]:
         panel, doubt = self.panels[index], None
@@ -148,14 +151,14 @@ class Drawing:
         return [one for one in (*self.sheet.points, *panel.points) if len(one.x)]
 
     def _marker(self, points: "Points") -> dict[str, Any]:
-        size = np.clip(self.width / np.sqrt(len(points.x)) / 2.5, 1.2, 3.2)
+        size = np.clip(self.width / np.sqrt(len(points.x)) / 2, 1.8, 3.4)
         return {
             "marker": points.marker,
             "linestyle": "none",
             "markersize": size,
             "markerfacecolor": points.colour,
-            "markeredgecolor": "black",
-            "markeredgewidth": size / 9,
+            "markeredgecolor": "black" if points.colour == "#ffffff" else "white",
+            "markeredgewidth": size / 8,
         }
 
     def _overlay_keys(self) -> list[Key]:

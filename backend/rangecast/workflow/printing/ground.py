@@ -70,14 +70,16 @@ def draw_frame(axes: Axes, view: PageView) -> PathPatch:
 def draw_graticule(axes: Axes, view: PageView, width: float, height: float) -> None:
     """Lines are labelled where they meet the bottom or the left side. Sizes are in mm."""
     mm = view.size[0] / width
-    counts = max(3, width / _MM_BETWEEN_LINES), max(3, height / _MM_BETWEEN_LINES)
+    # On a map of the world, meridians draw together towards their labels.
+    across = width / _MM_BETWEEN_LINES / (2 if view.world else 1)
+    counts = max(3, across), max(3, height / _MM_BETWEEN_LINES)
     lines = view.graticule(*counts) if view.crs else _own_units(view, *counts)
     taken: list[shapely.Geometry] = []
     for line in lines:
         points = line.points[np.isfinite(line.points).all(axis=1)]
         if len(points) < 2:
             continue
-        axes.plot(*points.T, color=GREY, alpha=0.4, linewidth=0.3, zorder=4, scalex=0, scaley=0)
+        axes.plot(*points.T, color=GREY, alpha=0.4, linewidth=0.3, zorder=4)
         if (end := _labelled_end(points, line.meridian, view)) is None:
             continue
         half = width_of(line.label, SMALL) / 2

@@ -34,7 +34,7 @@ def draw_keys(page: Page, keys: Sequence[Key], left: float, top: float, width: f
         if "marker" in key.style:
             page.add(Line2D([x + _SWATCH / 2], [top + 1.4], **key.style))
         else:
-            edged = {"edgecolor": GREY, "linewidth": 0.3} | key.style
+            edged: dict[str, Any] = {"edgecolor": GREY, "linewidth": 0.3, **key.style}
             page.add(Rectangle((x, top), _SWATCH, 2.8, **edged))
         page.label(x + _SWATCH + 1.5, top + 1.5, label)
         x += needed + 4
@@ -81,7 +81,7 @@ def draw_scale_bar(page: Page, view: PageView, right: float, top: float, map_wid
     mm = length / view.size[0] * map_width
     for half, colour in enumerate((INK, "white")):
         corner = right - mm + half * mm / 2, top + 0.8
-        style = {"facecolor": colour, "edgecolor": INK, "linewidth": 0.4}
+        style: dict[str, Any] = {"facecolor": colour, "edgecolor": INK, "linewidth": 0.4}
         page.add(Rectangle(corner, mm / 2, 1.2, gid=f"scale-bar-{half}", **style))
     label = f"{km:,.0f} km" if km >= 1 else f"{km * 1000:g} m"
     page.label(right - mm - 1.2, top + 1.5, label, ha="right")

@@ -63,7 +63,8 @@ class Page:
         return axes
 
     def label(self, x: float, y: float, text: str, size: float = SMALL, **style: Any) -> None:
-        self.add(Text(x, y, text, fontsize=size, **({"color": INK, "va": "center"} | style)))
+        style = {"color": INK, "va": "center", **style}
+        self.add(Text(x, y, text, fontsize=size, **style))
 
     def write(
         self,
