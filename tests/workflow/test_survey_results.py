@@ -129,6 +129,15 @@ def test_absences_lower_a_model_of_sightings(sighted):
     assert read_raster(new.folder / "suitability.tif").ravel()[best].mean() < before[best].mean()
 
 
+def test_a_change_that_only_the_threshold_made_is_called_so(surveyed, tmp_path):
+    old, raised = surveyed.result, Result(surveyed.result.folder)
+    vars(raised)["summary"] = old.summary.model_copy(
+        update={"threshold": old.summary.threshold + 0.1}
+    )
+    product = report_survey(read(surveyed), SheetOptions(), old, raised, tmp_path)
+    assert "at the old one, 0 km² would change" in product.headline
+
+
 def test_a_survey_with_nothing_but_finds_is_still_a_survey(surveyed):
     study = again(surveyed, read(surveyed, found="yes"))
     assert study.sources is None

@@ -49,7 +49,12 @@ def write_change(
         for code, km2, outside, patch in both.scan(work, threads=threads, progress=progress):
             write(patch.window, code)
             tally.add(km2, outside, gain=code == GAINED, loss=code == LOST, stable=code == STABLE)
-            tally.add(km2, outside, common=code != BYTE_NO_DATA)
+            common, values = code != BYTE_NO_DATA, patch.values
+            # Had the threshold stayed, only these cells would have changed sides.
+            crossed = (values[PREDICTION] >= before_from) != (
+                values[_OLD + PREDICTION] >= before_from
+            )
+            tally.add(km2, outside, common=common, crossed=common & crossed)
     title, bounds = "Change in the range", both.grid.lonlat_bounds
     return MapFile(name="change", title=title, file=CHANGE, bounds=bounds, classes=_CLASSES), tally
 
@@ -69,7 +74,7 @@ def change_table(tally: Tally, new: Summary) -> Listing:
         for label, key in parts.items()
     ]
     caption = (
-        f"In the {wording.km2(tally.km2['common'])} of {_area(new)[0]} that both maps cover. "
+        f"Within {_area(new)[0]}. Both maps cover {wording.km2(tally.km2['common'])} of it. "
         "Extrapolation is the new model's. This is a change of estimate, not of habitat."
     )
     return Listing(id="change", title="Change in the range", caption=caption, rows=rows)
@@ -124,6 +129,12 @@ def change_sentences(tally: Tally, old: Summary, new: Summary) -> str:
     )
     if not np.allclose([_area(old)[1], _area(new)[1]], tally.km2["common"], rtol=1e-3):
         said += " The mapped area changed too, so that is counted where both maps have cells."
+    same_scale = old.output == new.output and bool(old.integration) == bool(new.integration)
+    if same_scale and tally.km2["crossed"] < (tally.km2["gain"] + tally.km2["loss"]) / 2:
+        said += (
+            f" Most of that comes from the threshold, which moved from {old.threshold:.3g} to "
+            f"{new.threshold:.3g}: at the old one, {wording.km2(tally.km2['crossed'])} would change."
+        )
     if not (old.fitness and new.fitness):
         return said
     changed = [

@@ -1,18 +1,20 @@
 """Proposing survey sites, each with its reason."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from rangecast.arrays import Columns, Floats, take
 from rangecast.errors import InputError, counted
 from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.crs import WGS84, transform, wrap_longitude
 from rangecast.geo.distances import Places, earth_centred
+from rangecast.geo.regions import Outlined
 from rangecast.geo.stack import Stack
 from rangecast.intake.visits import places_of
 from rangecast.progress import SILENT, Progress
@@ -54,6 +56,12 @@ def surveyed_places(result: Result) -> Floats:
     )
 
 
+def _training_area(result: Result) -> Outlined | None:
+    """Beyond it, a species may be absent only because it never got there."""
+    path = result.folder / outputs.AREA.name
+    return Outlined.of(shapely.from_geojson(path.read_bytes())) if path.is_file() else None
+
+
 @dataclass(frozen=True)
 class Distances:
     spacing: float
@@ -86,8 +94,9 @@ def propose(
     require_proposable(asked, result)
     stack, threshold = map_stack(result.folder), result.summary.threshold
     grid, surveyed = stack.grid, surveyed_places(result)
+    trained = _training_area(result) if asked.goal == "improve" else None
     found = reachable(
-        stack,
+        replace(stack, region=trained),
         access,
         threshold,
         most=_MOST_CANDIDATES[asked.goal],
@@ -105,6 +114,7 @@ def propose(
     rows = np.flatnonzero(np.isfinite(longitude + latitude))
     if not len(rows := rows[access.allows(longitude[rows], latitude[rows])]):
         where = [access.described, "in the area of applicability" * asked.avoid_extrapolation]
+        where += ["in the training area"] * bool(trained)
         raise InputError(
             f"No cell of the map has its centre {' and '.join(filter(None, where))}. Its cells are "
             f"about {cell_km:.2g} km wide. Check that they overlap, or allow more ground."
@@ -123,6 +133,7 @@ def propose(
     if asked.goal == "find":
         choices = _likeliest(pool, points, km.spacing, threshold)
     elif layers := predictors():
+        layers = replace(layers, region=trained)
         choices = _most_telling(result, layers, pool, points, km.spacing, threads)
     else:
         raise InputError("This needs the layers that the run was made from (--layers).")
@@ -249,8 +260,8 @@ def _notes(
     )
     if asked.goal == "improve":
         notes.append(
-            "Each site is the one that should lower the map's uncertainty most, given those before "
-            "it. Many will hold no find: report those too."
+            "Each site is the one in the training area that should lower the map's uncertainty most, given "
+            "those before it. Many will hold no find: report those too."
         )
     if side > 1:
         notes.append(f"On so large a map, one cell in every {side} × {side} was considered.")
