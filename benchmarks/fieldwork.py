@@ -22,7 +22,7 @@ from rangecast.sdm.scored import Scored
 from rangecast.sdm.survey_design import Predicted, highest, most_informative, visit_worth
 from rangecast.workflow.spec import Spec
 
-SIDE, SEEDS, VISITS, SPACING = 60, 30, 30, 3
+SIDE, SEEDS, VISITS, SPACING = 60, 100, 30, 3
 RECORDS = {"survey": 80, "sightings": 30}
 BACKGROUND = 600
 LEARNERS = {"GLM": {"name": "glm"}, "Forest": {"name": "random_forest", "trees": 150}}
@@ -120,9 +120,9 @@ def refitted(world: World, cells: Ints, before: Floats, sites: Ints, *, effort: 
     return world.map(world.added(rows, present, np.append(np.ones(len(finds)), weight)))
 
 
-def gains(kind: str, learner: str) -> dict[str, list[float]]:
+def gains(kind: str, learner: str, seeds: int = SEEDS) -> dict[str, list[float]]:
     found: dict[str, list[float]] = {}
-    for seed in range(SEEDS):
+    for seed in range(seeds):
         world, cells = world_of(seed, kind, learner)
         start = world.true_auc(before := world.map(world.sample))
         for name, choose in methods(world, cells, before).items():

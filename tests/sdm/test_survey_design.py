@@ -58,5 +58,5 @@ def test_a_visit_is_worth_its_finds_over_the_intensity_there():
 
 @pytest.mark.slow
 def test_sites_to_improve_the_model_beat_random_ones():
-    gains = fieldwork.gains("sightings", "GLM")
+    gains = fieldwork.gains("sightings", "GLM", 30)
     assert np.mean(gains["Least variance"]) > np.mean(gains["Random"])

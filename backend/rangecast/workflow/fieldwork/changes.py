@@ -59,6 +59,10 @@ def write_change(
     return MapFile(name="change", title=title, file=CHANGE, bounds=bounds, classes=_CLASSES), tally
 
 
+def _percent(share: float | None) -> str:
+    return "under 1%" if share and share < 0.01 else f"{share or 0:.0%}"
+
+
 def _area(summary: Summary) -> tuple[str, float]:
     return (summary.map.area, summary.map.mapped_km2 or 0) if summary.map else ("", 0)
 
@@ -69,7 +73,7 @@ def change_table(tally: Tally, new: Summary) -> Listing:
         {
             "Change": label,
             "km²": tally.area(key).km2,
-            "Extrapolated": f"{tally.area(key).extrapolated:.0%}",
+            "Extrapolated": _percent(tally.area(key).extrapolated),
         }
         for label, key in parts.items()
     ]
@@ -98,7 +102,7 @@ def _figures(summary: Summary) -> dict[str, str]:
         **{k: score(name) for k, name in amounts.items() if getattr(scores, name) is not None},
         "Threshold": f"{summary.threshold:.3g}",
         "Range": wording.km2(summary.range_km2 or 0),
-        "Of it extrapolated": f"{summary.extrapolated_share or 0:.0%}",
+        "Of it extrapolated": _percent(summary.extrapolated_share),
         "Mapped area": wording.km2(_area(summary)[1]),
         **{
             one.label: one.verdict_label
@@ -121,10 +125,10 @@ def comparison_table(old: Summary, new: Summary) -> Listing:
 
 
 def change_sentences(tally: Tally, old: Summary, new: Summary) -> str:
-    gain, loss = (wording.km2(tally.km2[key]) for key in ("gain", "loss"))
+    gain, loss, crossed = (wording.km2(tally.km2[key]) for key in ("gain", "loss", "crossed"))
     said = (
         f"After refitting, the range is {wording.km2(new.range_km2 or 0)} of {_area(new)[0]}, "
-        f"{new.extrapolated_share or 0:.0%} of it extrapolated. It was "
+        f"{_percent(new.extrapolated_share)} of it extrapolated. It was "
         f"{wording.km2(old.range_km2 or 0)}: {gain} joined it and {loss} left it."
     )
     if not np.allclose([_area(old)[1], _area(new)[1]], tally.km2["common"], rtol=1e-3):
@@ -133,7 +137,7 @@ def change_sentences(tally: Tally, old: Summary, new: Summary) -> str:
     if same_scale and tally.km2["crossed"] < (tally.km2["gain"] + tally.km2["loss"]) / 2:
         said += (
             f" Most of that comes from the threshold, which moved from {old.threshold:.3g} to "
-            f"{new.threshold:.3g}: at the old one, {wording.km2(tally.km2['crossed'])} would change."
+            f"{new.threshold:.3g}: at the old one, {crossed} would change."
         )
     if not (old.fitness and new.fitness):
         return said

@@ -1,7 +1,7 @@
 """Proposing survey sites, each with its reason."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from rangecast.arrays import Columns, Floats, take
-from rangecast.errors import InputError, counted
+from rangecast.arrays import Floats, take
+from rangecast.errors import InputError
 from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.crs import WGS84, transform, wrap_longitude
 from rangecast.geo.distances import Places, earth_centred
@@ -21,9 +21,11 @@ from rangecast.progress import SILENT, Progress
 from rangecast.sdm.seeds import derive_seed
 from rangecast.sdm.survey_design import Predicted, highest, most_informative
 from rangecast.workflow import outputs
+from rangecast.workflow.fieldwork import reasons
 from rangecast.workflow.fieldwork.access import Access
 from rangecast.workflow.fieldwork.candidates import Candidates, Reachable, map_stack, reachable
-from rangecast.workflow.fieldwork.field_files import Site, about, write_field_files
+from rangecast.workflow.fieldwork.field_files import Site, write_field_files
+from rangecast.workflow.fieldwork.reasons import Distances
 from rangecast.workflow.fieldwork.settings import SurveySites, require_placed_map
 from rangecast.workflow.landscape import sample_cells
 from rangecast.workflow.model_file import RELATIVE
@@ -31,7 +33,7 @@ from rangecast.workflow.products import Product
 from rangecast.workflow.results import Result
 
 _MOST_CANDIDATES = {"find": 250_000, "improve": 30_000}
-_LANDSCAPE_CELLS, _RARE_SHARE = 4000, 0.1
+_LANDSCAPE_CELLS = 4000
 # Each candidate's place in the order of choice, and why it was chosen.
 Choices = Iterator[tuple[int, str]]
 
@@ -60,12 +62,6 @@ def _training_area(result: Result) -> Outlined | None:
     """Beyond it, a species may be absent only because it never got there."""
     path = result.folder / outputs.AREA.name
     return Outlined.of(shapely.from_geojson(path.read_bytes())) if path.is_file() else None
-
-
-@dataclass(frozen=True)
-class Distances:
-    spacing: float
-    away: float
 
 
 def _distances(asked: SurveySites, found: Reachable, cell_km: float, surveyed: int) -> Distances:
@@ -153,8 +149,8 @@ def propose(
         choosing(number / asked.count)
     product = write_field_files(sites, result, folder).model_copy(
         update={
-            "headline": _headline(asked, result, len(sites), km, access),
-            "notes": _notes(asked, result, sites, found.side, cell_km),
+            "headline": reasons.headline_of(asked, result, len(sites), km, access),
+            "notes": reasons.notes_of(asked, result, sites, found.side, cell_km),
         }
     )
     product.write(folder)
@@ -195,74 +191,7 @@ def _most_telling(
     )
     visited = take(portable.training, seen.present | (portable.output != RELATIVE))
     for at in order:
-        gap = _gap({name: columns[name][at] for name in names}, visited, portable.categorical)
-        yield at, f"{_outlook(pool.prediction[at], model.threshold)} {gap}"
-
-
-def _outlook(prediction: float, threshold: float) -> str:
-    side = "suitable" if prediction >= threshold else "unsuitable"
-    return f"Tests ground that the model calls {side}."
-
-
-def _gap(site: Columns, records: Columns, categorical: set[str]) -> str:
-    """The way in which the records least resemble a site."""
-    shares = {}
-    for name, values in records.items():
-        if name in categorical:
-            shares[f"in its class of “{name}”"] = (values == site[name]).mean()
-        else:
-            shares[f"where “{name}” is this high"] = (values >= site[name]).mean()
-            shares[f"where “{name}” is this low"] = (values <= site[name]).mean()
-    where, share = min(shares.items(), key=lambda one: one[1])
-    if share > _RARE_SHARE:
-        return "It bears on many uncertain places like it."
-    return (
-        f"Only {max(share, 0.01):.0%} of the records are {where}."
-        if share
-        else f"No record is {where}."
-    )
-
-
-def _headline(asked: SurveySites, result: Result, count: int, km: Distances, access: Access) -> str:
-    goal = f"find {about(result)}" if asked.goal == "find" else "improve the model"
-    said = f"{counted(count, 'site')} to {goal}, at least {km.spacing:g} km apart"
-    said += f" and {km.away:g} km from places already surveyed" * bool(km.away)
-    said += f", {access.described}." if access.described else "."
-    if count < asked.count:
-        said += (
-            f" Only {count:,} of the {asked.count:,} that you asked for fit. For more, allow "
-            "shorter distances or more ground."
+        gap = reasons.gap_of(
+            {name: columns[name][at] for name in names}, visited, portable.categorical
         )
-    return said
-
-
-def _notes(
-    asked: SurveySites, result: Result, sites: list[Site], side: int, cell_km: float
-) -> list[str]:
-    notes, summary = [], result.summary
-    if (
-        summary.fitness
-        and asked.goal == "find"
-        and summary.fitness.verdict("surveys") != "suitable"
-    ):
-        use = next(one for one in summary.fitness.uses if one.use == "surveys")
-        notes.append(f"{use.label} with this model: {use.verdict_label.lower()} ({use.because}).")
-    if outside := sum(one.extrapolated for one in sites):
-        notes.append(
-            f"At {outside:,} of the sites the model extrapolates: it has seen no such conditions, "
-            "so its prediction there is a guess."
-        )
-    if asked.goal == "find" and (poor := sum(s.prediction < summary.threshold for s in sites)):
-        notes.append(f"Suitable places ran out, so {poor:,} of the sites are below the threshold.")
-    notes.append(
-        f"Each site is the centre of a cell about {cell_km:.2g} km wide. Search the likeliest "
-        "habitat in it, and check ownership and safety first."
-    )
-    if asked.goal == "improve":
-        notes.append(
-            "Each site is the one in the training area that should lower the map's uncertainty most, given "
-            "those before it. Many will hold no find: report those too."
-        )
-    if side > 1:
-        notes.append(f"On so large a map, one cell in every {side} × {side} was considered.")
-    return notes
+        yield at, f"{reasons.outlook_of(pool.prediction[at], model.threshold)} {gap}"
