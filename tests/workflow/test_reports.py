@@ -231,6 +231,9 @@ def test_the_automatic_model_of_amounts_names_its_own_members(run, table, kind):
     records = {"response": "birds", "response_type": kind}
     summary, folder = run(table, records=records, validation={"holdout": "random", "folds": 2})
     rows = odmap_rows(report_in(folder).csv.decode())
+    if kind == "classes":
+        rarest = sites["birds"].value_counts().min()
+        assert rows["Biodiversity data", "Sample size"].endswith(f"The rarest had {rarest}.")
     named = rows["Algorithms", "Modelling techniques"].split("; ")
     assert named == [one for one in summary.model.members if "quantile" not in one]
     text = methods_text(sentences_of(dossier_in(folder)))["Model"]

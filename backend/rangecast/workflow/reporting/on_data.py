@@ -123,7 +123,8 @@ def _sample_size(run: Dossier) -> str:
         )
         return f"{said}: {series(each)}."
     if quantity and quantity.classes:
-        return f"{said}: {series(f'{one.rows:,} of “{one.name}”' for one in quantity.classes)}."
+        names = series(f"“{one.name}”" for one in quantity.classes)
+        return f"{said}, of the classes {names}. The rarest had {records.presences:,}."
     if quantity:
         return f"{said}, {records.presences:,} of them with {quantity.response.event}."
     if not records.zeros:
