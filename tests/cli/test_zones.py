@@ -9,6 +9,7 @@ import pandas as pd
 import pyogrio
 import pytest
 import shapely
+from pyproj import Transformer
 from scipy import ndimage
 
 from tests.geo.test_coverage import geodesic_km2
@@ -128,6 +129,7 @@ def test_ones_own_threshold_and_cuts_need_no_refit(result, count, monkeypatch):
     assert list(found) == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_truth_and_widen_when_the_threshold_is_picked_anew(count):
     fixed = count(HALVES, "--refits", 40, "--threshold", 0.5)[0].loc["West"]
     picked = count(HALVES, "--refits", 40)[0].loc["West"]
@@ -150,6 +152,7 @@ def test_names_stay_text_in_every_export(count):
     assert ["".join(row[0].itertext()).strip() for row in first.findall(".//{*}row")][1:] == names
 
 
+@pytest.mark.slow
 def test_a_class_response_is_counted_by_class(tmp_path, quick, count):
     cells = np.random.default_rng(0).choice(TRUTH.size, 300, replace=False)
     kinds = np.array(["bog", "heath", "wood"])[np.digitize(LAYERS["bio6"].flat[cells], [-0.5, 0.5])]
@@ -175,6 +178,26 @@ def test_a_class_response_is_counted_by_class(tmp_path, quick, count):
     assert list(west) == pytest.approx([km2_of((mapped == n) * WEST) for n in (1, 2, 3)], rel=1e-4)
 
 
+@pytest.mark.slow
+def test_counts_on_a_projected_grid_across_the_antimeridian(tmp_path, quick, count):
+    random, to_degrees = np.random.default_rng(0), Transformer.from_crs(3832, 4326, always_xy=True)
+    layer = write_raster(tmp_path / "bio6.tif", LAYERS["bio6"], 3.1e6, -1.6e6, 5000, "EPSG:3832")
+    row, column = np.divmod(random.choice(TRUTH.size, 300, replace=False), 100)
+    lon, lat = to_degrees.transform(3.1025e6 + 5000 * column, -1.6025e6 - 5000 * row)
+    birds = random.poisson(np.exp(LAYERS["bio6"][row, column]))
+    records, out = write_csv(tmp_path / "r.csv", lon=lon, lat=lat, count=birds), tmp_path / "counts"
+    rangecast(
+        "run", records, "--layers", layer, "--response-type", "count", "--spec", quick, "--out", out
+    )
+    across = shapely.Polygon([(179, -17), (-179, -17), (-179, -16), (179, -16)])
+    rows = count({"Across": across, "All": shapely.box(170, -30, 190, 0)}, "--refits", 10, of=out)[
+        0
+    ]
+    assert rows.area_km2["Across"] == pytest.approx(geodesic_km2(shapely.box(0, -17, 2, -16)), 1e-3)
+    summary = json.loads((out / "summary.json").read_text())
+    assert rows.suitable_km2["All"] == pytest.approx(summary["range_km2"])
+
+
 def test_a_bad_file_or_no_map_fails_before_the_fit(tmp_path, monkeypatch):
     monkeypatch.delattr("rangecast.workflow.pipeline.evaluate")
     records, layers = write_survey(tmp_path)
@@ -183,7 +206,10 @@ def test_a_bad_file_or_no_map_fails_before_the_fit(tmp_path, monkeypatch):
     assert "no polygons" in rangecast(*mapped, records, status=2).stderr
     assert "“unit”" in rangecast(*mapped, zones, "--zone-column", "unit", status=2).stderr
     table = write_csv(tmp_path / "t.csv", presence=[0, 1] * 30, rain=np.arange(60))
-    assert "need a map" in rangecast(*run, table, "--zones", zones, status=2).stderr
+    assert (
+        "need a map"
+        in rangecast(*run, table, "--predictors", "rain", "--zones", zones, status=2).stderr
+    )
 
 
 def test_an_edited_table_is_not_overwritten(result):

@@ -20,8 +20,9 @@ interface Order {
   falling: boolean;
 }
 
-function cell(value: string | number | null) {
-  if (typeof value === "number" && Math.abs(value) >= 10_000) return count(Math.round(value));
+function cell(value: string | number | null, heading: string) {
+  const large = /km²|^95%/.test(heading) ? 100 : 10_000;
+  if (typeof value === "number" && Math.abs(value) >= large) return count(Math.round(value));
   if (typeof value !== "number" || Number.isInteger(value)) return value ?? "–";
   if (Math.abs(value) < 1e-4) return value.toExponential(1);
   return Math.abs(value) < 100 ? Number(value.toPrecision(3)) : Number(value.toFixed(1));
@@ -155,7 +156,7 @@ export function DataTable({ name, rows, link }: { name: string; rows: Row[]; lin
                           {nameOf(row)}
                         </UnstyledButton>
                       ) : (
-                        cell(row[heading] ?? null)
+                        cell(row[heading] ?? null, heading)
                       )}
                     </Table.Td>
                   ))}

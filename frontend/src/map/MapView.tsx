@@ -45,6 +45,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   const [showPoints, setShowPoints] = useState(true);
   const [place, setPlace] = useState<LngLat | null>(null);
   const [record, setRecord] = useState<Picked | null>(null);
+  const [clickedName, setClickedName] = useState("");
   const [sketch, setSketch] = useState<Position[]>([]);
   if (!onDrawn && sketch.length) setSketch([]);
   const countries = useCountries();
@@ -93,7 +94,9 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     setPlace(at);
     setRecord(picked);
     // Where features overlap, each click goes on to the next.
-    features?.choose(names[(names.indexOf(named?.chosen ?? "") + 1) % names.length] ?? "");
+    const name = names[(names.indexOf(named?.chosen ?? "") + 1) % names.length] ?? "";
+    setClickedName(name);
+    features?.choose(name);
   }
 
   return (
@@ -156,9 +159,9 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
       </Stack>
       {raster && clicked && (
         <PlaceCard place={clicked} onClose={() => setPlace(null)}>
-          {focus && (
+          {focus && clickedName === named?.chosen && (
             <Text size="sm" fw={600}>
-              {named?.chosen}
+              {clickedName}
             </Text>
           )}
           {swipe && <PointValue map={swipe.raster} place={clicked} label={swipe.labels[0]} />}

@@ -1,6 +1,7 @@
 """How far each zone's suitable km² could be off."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +10,23 @@ from rangecast.geo.areas import cell_areas
 from rangecast.geo.stack import Patch, Stack
 from rangecast.progress import Progress
 from rangecast.sdm.model import Model
+from rangecast.sdm.refits import Refit
 from rangecast.workflow.analyses.uncertainty import LIMITS
 from rangecast.workflow.mapping import inputs_in
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.zones.counting import Counter
+
+# A refit picks its threshold from the 1/e of the rows that it left out, so the thresholds scatter
+# more than the run's would. The error of a best cut falls with the cube root of the rows.
+_SCATTER = float(np.exp(-1 / 3))
+
+
+def thresholded(refits: Sequence[Refit], own: float | None) -> list[Model]:
+    """The refits, at the user's own threshold or else each at the one that it picked."""
+    cuts = np.array([one.model.threshold for one in refits])
+    middle = np.median(cuts)
+    cuts = middle + _SCATTER * (cuts - middle) if own is None else np.full(len(cuts), own)
+    return [replace(one.model, threshold=float(cut)) for one, cut in zip(refits, cuts, strict=True)]
 
 
 def refitted_km2(

@@ -22,8 +22,8 @@ _REFUGIA_APPLICABILITY = f"refugia/{APPLICABILITY.name}"
 _PROTECTION_CLASSES = [
     RANGE_CLASSES[0],
     MapClass(value=1, label="Suitable, in a zone", colour=RANGE_CLASSES[1].colour),
-    MapClass(value=2, label="Suitable, unprotected", colour="#f0b55b"),
-    MapClass(value=3, label="The largest unprotected patches", colour="#c2571a"),
+    MapClass(value=2, label="Suitable, unprotected", colour="#c2a5cf"),
+    MapClass(value=3, label="The largest unprotected patches", colour="#9559b0"),
 ]
 _REFUGIA_CLASSES = [
     MapClass(value=0, label="Not suitable now", colour=RANGE_CLASSES[0].colour),

@@ -25,7 +25,7 @@ from rangecast.workflow.zones.counting import Census
 from rangecast.workflow.zones.figures import figures_of
 from rangecast.workflow.zones.files import OUTLINES, write_files
 from rangecast.workflow.zones.futures import futures_of
-from rangecast.workflow.zones.intervals import refitted_km2
+from rangecast.workflow.zones.intervals import refitted_km2, thresholded
 from rangecast.workflow.zones.maps import write_maps
 from rangecast.workflow.zones.settings import KIND, ZoneSettings, require_placed
 
@@ -55,11 +55,8 @@ def count_zones(
             study, stack = inputs()
             assert stack is not None
             refitting = progress.part(0, 0.5, "Refitting")
-            models = [
-                one.model for one in refit(result, study, asked.refits, threads, refitting)[1]
-            ]
-            if asked.threshold is not None:
-                models = [replace(one, threshold=census.threshold) for one in models]
+            _, refits = refit(result, study, asked.refits, threads, refitting)
+            models = thresholded(refits, asked.threshold)
             mapping = progress.part(0.5, start, "Mapping the refits")
             again = refitted_km2(result.portable, models, stack, census.counter, threads, mapping)
         counting = progress.part(start, 1, "Counting in the zones")

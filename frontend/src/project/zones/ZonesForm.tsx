@@ -4,6 +4,7 @@ import { fileBody, http, unwrap, type Schemas } from "../../api/client";
 import { Section } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
 import { UploadZone } from "../../components/UploadZone";
+import { useGradeCuts } from "../result/useClasses";
 import { useCut } from "../result/useCut";
 import type { Study } from "../useStudy";
 import { DrawnZones } from "./DrawnZones";
@@ -23,6 +24,7 @@ interface Props {
 export function ZonesForm({ study, before, busy, start }: Props) {
   const { project, run, shapes } = study;
   const [tried] = useCut(run);
+  const [grades] = useGradeCuts(run);
   const [chosenId, chooseId] = useState(before?.dataset_id);
   const [column, setColumn] = useState(before?.column ?? null);
   const [threshold, setThreshold] = useState<number | string>(tried ?? before?.threshold ?? "");
@@ -32,7 +34,7 @@ export function ZonesForm({ study, before, busy, start }: Props) {
   );
   const file = files.find(({ id }) => id === chosenId) ?? files[0];
   const own = threshold === "" ? null : Number(threshold);
-  const settings = { threshold: own, refits: intervals ? REFITS : 0 };
+  const settings = { threshold: own, cuts: grades && ([...grades] as [number, number]), refits: intervals ? REFITS : 0 };
 
   async function add(zones: File) {
     const request = { params: { path: { project_id: project.id } }, ...fileBody(zones) };
