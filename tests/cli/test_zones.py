@@ -187,7 +187,7 @@ def test_counts_on_a_projected_grid_across_the_antimeridian(tmp_path, quick, cou
     birds = random.poisson(np.exp(LAYERS["bio6"][row, column]))
     records, out = write_csv(tmp_path / "r.csv", lon=lon, lat=lat, count=birds), tmp_path / "counts"
     rangecast(
-        "run", records, "--layers", layer, "--response-type", "count", "--spec", quick, "--out", out
+        "run", records, "--layers", layer, "--response-type", "counts", "--spec", quick, "--out", out
     )
     across = shapely.Polygon([(179, -17), (-179, -17), (-179, -16), (179, -16)])
     rows = count({"Across": across, "All": shapely.box(170, -30, 190, 0)}, "--refits", 10, of=out)[

@@ -66,8 +66,9 @@ def name_column(table: Table, column: str | None) -> str | None:
         return table.find(column, "Choose the column that names the zones (--zone-column).")
 
     def merit(name: str) -> tuple[bool, bool, bool, bool, int]:
-        words = set(_names(table.head(_SAMPLED_ROWS), name)) - {""}
-        distinct = 2 * len(words) > min(len(table), _SAMPLED_ROWS)
+        cells = _names(table.head(_SAMPLED_ROWS), name)
+        words, blank = set(cells) - {""}, cells.count("")
+        distinct = 2 * len(words) > len(cells) - blank and 2 * blank <= len(cells)
         called, textual = bool(_NAME.search(name)), not all(map(is_number, words))
         whole = textual or not any("." in word for word in words)
         usable = whole and (distinct or (called and len(words) > 1))
