@@ -139,6 +139,18 @@ def test_intervals_hold_the_truth_and_widen_when_the_threshold_is_picked_anew(co
     assert 1.3 * narrow < wide < picked.suitable_km2
 
 
+def test_nothing_to_count_is_said_so(count):
+    assert "No zone of" in count({"Far": shapely.box(100, 0, 101, 1)})[1]
+    assert "No cell reaches" in count(HALVES, "--threshold", 1)[1]
+
+
+def test_a_limit_to_dispersal_is_kept(result, count, tmp_path):
+    wet, near = f"wet={result.parent / 'wet'}", tmp_path / "near"
+    rangecast("project", result, "--scenario", wet, "--dispersal", "none", "--out", near)
+    rows, said, _ = count(HALVES, "--scenarios", near, "--threshold", 0.8)
+    assert (rows.gained_km2_wet.sum(), "what the species can reach" in said) == (0, True)
+
+
 def test_names_stay_text_in_every_export(count):
     names = ["=1+1", "<b>x</b>", "<r>&</r>", "{=A1}", "007", 'Côte "d\'Or", 北']
     rows, said, out = count(dict.fromkeys(names, HALVES["West"]))
@@ -187,12 +199,20 @@ def test_counts_on_a_projected_grid_across_the_antimeridian(tmp_path, quick, cou
     birds = random.poisson(np.exp(LAYERS["bio6"][row, column]))
     records, out = write_csv(tmp_path / "r.csv", lon=lon, lat=lat, count=birds), tmp_path / "counts"
     rangecast(
-        "run", records, "--layers", layer, "--response-type", "counts", "--spec", quick, "--out", out
+        "run",
+        records,
+        "--layers",
+        layer,
+        "--response-type",
+        "counts",
+        "--spec",
+        quick,
+        "--out",
+        out,
     )
     across = shapely.Polygon([(179, -17), (-179, -17), (-179, -16), (179, -16)])
-    rows = count({"Across": across, "All": shapely.box(170, -30, 190, 0)}, "--refits", 10, of=out)[
-        0
-    ]
+    shapes = {"Across": across, "All": shapely.box(170, -30, 190, 0)}
+    rows = count(shapes, "--refits", 10, of=out)[0]
     assert rows.area_km2["Across"] == pytest.approx(geodesic_km2(shapely.box(0, -17, 2, -16)), 1e-3)
     summary = json.loads((out / "summary.json").read_text())
     assert rows.suitable_km2["All"] == pytest.approx(summary["range_km2"])
