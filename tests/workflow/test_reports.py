@@ -19,6 +19,7 @@ from rangecast.report.page import MOST_ROWS, tables_of
 from rangecast.sdm.listing import Listing
 from rangecast.workflow.analyses.settings import NoveltyMaps
 from rangecast.workflow.fitness.reviews import Review
+from rangecast.workflow.products import mark_outdated
 from rangecast.workflow.reporting import pictures
 from rangecast.workflow.reporting.folders import dossier_in, report_in
 from rangecast.workflow.reporting.methods import methods_text, sentences_of
@@ -167,6 +168,15 @@ def test_pictures_that_fail_leave_gaps_and_an_edited_csv_is_never_lost(
     csv.write_text(csv.read_text().replace("400 were used", "4,000 were used"))
     assert "own text stays for “Sample size”" in report_in(folder, csv).notes[0]
     assert "4,000 were" not in (folder / "report.html").read_text()
+
+
+def test_an_earlier_runs_analysis_is_not_shown(survey, tmp_path):
+    folder = shutil.copytree(survey[0].result.folder, tmp_path / "result")
+    assert len(dossier_in(folder).analyses) == 1
+    mark_outdated(folder / "novelty" / "analysis.json")
+    assert dossier_in(folder).analyses == []
+    with pytest.raises(InputError, match="of an earlier run"):
+        dossier_in(folder, [folder / "novelty"])
 
 
 def test_a_forked_process_can_draw_after_its_parent(survey):

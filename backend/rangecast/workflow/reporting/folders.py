@@ -25,10 +25,13 @@ def dossier_in(folder: Path, elsewhere: Sequence[Path] = ()) -> Dossier:
     inside = (path.parent for path in sorted(folder.glob(f"[!.]*/{MANIFEST}")))
     found = [Analysis.at(path, path.name) for path in inside if path.name not in EXPORTS]
     found = [one for one in found if one.product.maps or one.product.tables or one.product.charts]
+    found = [one for one in found if not one.product.outdated]
     known = {one.folder.resolve() for one in found}
     found += [
         Analysis.at(one, one.resolve().name) for one in elsewhere if one.resolve() not in known
     ]
+    if stale := [one.folder for one in found if one.product.outdated]:
+        raise InputError(f"“{stale[0]}” is of an earlier run. Make it anew, or leave it out.")
     if len(found) > MOST_ANALYSES:
         raise InputError(f"A report holds at most {MOST_ANALYSES} analyses. Move some elsewhere.")
     saved = read_answers(folder / ANSWERS, {})[0].given if (folder / ANSWERS).exists() else {}
