@@ -61,6 +61,7 @@ def study(admin, tmp_path_factory):
     return owner, project, run, made(owner, run, "analyses", kind="projection"), area
 
 
+@pytest.mark.slow
 def test_a_plain_runs_bundle_is_reproduced_by_the_command(finished, tmp_path):
     reproduce(finished[0], finished[2], tmp_path)
 

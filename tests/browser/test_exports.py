@@ -15,8 +15,6 @@ def test_a_manager_takes_away_a_figure_polygons_and_a_bundle(owner, example):
     app.press("Run")
     app.sees("km² is suitable")
     app.go("Report")
-    if page.get_by_role("tab", name="Exports").count():
-        app.open_tab("Exports")
 
     app.choose("Maps", "Range", exact=True)
     page.keyboard.press("Escape")

@@ -93,6 +93,7 @@ def test_an_integrated_run_with_a_bias_layer_is_reproduced(tmp_path):
     assert_reproduces(bundle, tmp_path / "again", suitability, tmp_path)
 
 
+@pytest.mark.slow
 def test_layers_of_other_formats_and_their_side_files_become_geotiffs(tmp_path, quick):
     files = write_study(first := tmp_path / "first")
     rain, warmth = (read_raster(files["layers"] / f"{name}.tif") for name in ("rain", "warmth"))
@@ -111,6 +112,7 @@ def test_layers_of_other_formats_and_their_side_files_become_geotiffs(tmp_path, 
     assert_reproduces(bundle, tmp_path / "again", suitability, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_time_that_is_mapped_but_has_no_records_comes_along(tmp_path, quick):
     files = write_study(tmp_path / "first")
     pd.read_csv(files["records"]).assign(date="2019-02-10").to_csv(files["records"], index=False)
@@ -122,6 +124,7 @@ def test_a_time_that_is_mapped_but_has_no_records_comes_along(tmp_path, quick):
     assert_reproduces(bundle, tmp_path / "again", suitability, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_province_needs_no_download_the_second_time(tmp_path, quick, monkeypatch):
     files = write_study(tmp_path / "first")
     provinces = json.loads(files["area"].read_text())
@@ -139,6 +142,7 @@ def test_a_province_needs_no_download_the_second_time(tmp_path, quick, monkeypat
     assert_reproduces(bundle, tmp_path / "again", suitability, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_run_without_a_map_is_compared_by_its_predictions(tmp_path, quick):
     (tmp_path / "first").mkdir()
     depth = np.random.default_rng(1).normal(size=(2, 120))
@@ -148,6 +152,7 @@ def test_a_run_without_a_map_is_compared_by_its_predictions(tmp_path, quick):
     assert "Its predictions are the same as the original" in said
 
 
+@pytest.mark.slow
 def test_moved_inputs_are_asked_for_and_changed_ones_refused(tmp_path, quick):
     files, result = write_study(tmp_path / "a"), tmp_path / "result"
     inputs = files["records"], "--layers", files["layers"], "--area", files["area"]
