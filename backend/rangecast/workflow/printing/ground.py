@@ -90,7 +90,9 @@ def draw_graticule(axes: Axes, view: PageView, width: float, height: float) -> N
         box = shapely.box(x - (half + 0.7) * mm, y - 1.3 * mm, x + (half + 0.7) * mm, y + 1.3 * mm)
         if not shapely.intersects(box, taken).any() and box.bounds[2] < view.bounds[2] + 3 * mm:
             taken.append(box)
-            axes.text(x, y, line.label, size=SMALL, color=GREY, ha="center", va="center")
+            label = axes.text(x, y, line.label, size=SMALL, color=GREY, ha="center", va="center")
+            if shapely.contains_xy(view.frame, x, y):
+                label.set(zorder=7, bbox={"facecolor": "#ffffffcc", "linewidth": 0, "pad": 1})
 
 
 def _labelled_end(points: Floats, meridian: bool, view: PageView) -> Floats | None:
