@@ -35,8 +35,8 @@ function rowOf({ species, status, figures }: Species) {
   return {
     Species: species,
     Status: STATES[status],
-    ...Object.fromEntries(verdicts.slice(0, 2)),
     "km²": km2 == null ? null : Number(km2.toPrecision(3)),
+    ...Object.fromEntries(verdicts.slice(0, 2)),
     "% extrapolated": beyond == null ? null : 100 * beyond,
     Presences: figures?.presences ?? null,
     AUC: figures ? Number(figures.auc.toFixed(2)) : null,

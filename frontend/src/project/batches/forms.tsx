@@ -17,14 +17,11 @@ export function RichnessForm({ study, batchId, onStarted }: Props) {
   const [doubts, setDoubts] = useState(EVERYTHING);
   const [zones, setZones] = useState<string | null>(null);
   const [column, setColumn] = useState("");
-  const start = useQueue<void>(
-    () =>
-      unwrap(
-        http.POST("/api/v1/batches/{batch_id}/richness", {
-          params: { path: { batch_id: batchId } },
-          body: { ...doubts, zones_id: zones, zone_column: (zones && column) || null },
-        }),
-      ),
+  const params = { path: { batch_id: batchId } };
+  const asked = { ...doubts, zones_id: zones, zone_column: (zones && column) || null };
+  const start = useQueue(
+    (body: typeof asked) =>
+      unwrap(http.POST("/api/v1/batches/{batch_id}/richness", { params, body })),
     onStarted,
   );
   return (
@@ -47,7 +44,7 @@ export function RichnessForm({ study, batchId, onStarted }: Props) {
       )}
       <DoubtChoices use="estimating range" value={doubts} onChange={setDoubts} />
       <Trouble error={start.error} />
-      <Button loading={start.isPending} onClick={() => start.mutate()}>
+      <Button loading={start.isPending} onClick={() => start.mutate(asked)}>
         Map richness
       </Button>
     </Section>
@@ -66,22 +63,19 @@ export function PrioritiesForm({ study, batchId, onStarted }: Props) {
   const [seconds, setSeconds] = useState<Typed>(60);
   const [gap, setGap] = useState<Typed>(0.5);
   const [units, setUnits] = useState<Typed>(5000);
-  const start = useQueue<void>(
-    () =>
-      unwrap(
-        http.POST("/api/v1/batches/{batch_id}/priorities", {
-          params: { path: { batch_id: batchId } },
-          body: {
-            ...doubts,
-            target: number(target, 100),
-            seconds: number(seconds),
-            gap: number(gap, 100),
-            most_units: number(units),
-            cost_layer_id: cost,
-            locked_in_id: locked,
-          },
-        }),
-      ),
+  const params = { path: { batch_id: batchId } };
+  const asked = {
+    ...doubts,
+    target: number(target, 100),
+    seconds: number(seconds),
+    gap: number(gap, 100),
+    most_units: number(units),
+    cost_layer_id: cost,
+    locked_in_id: locked,
+  };
+  const start = useQueue(
+    (body: typeof asked) =>
+      unwrap(http.POST("/api/v1/batches/{batch_id}/priorities", { params, body })),
     onStarted,
   );
   const solver = (
@@ -94,14 +88,7 @@ export function PrioritiesForm({ study, batchId, onStarted }: Props) {
         value={seconds}
         onChange={setSeconds}
       />
-      <NumberInput
-        label="Allowed gap"
-        suffix="%"
-        min={0}
-        max={100}
-        value={gap}
-        onChange={setGap}
-      />
+      <NumberInput label="Allowed gap" suffix="%" min={0} max={100} value={gap} onChange={setGap} />
       <NumberInput
         label="Most units"
         min={4}
@@ -146,7 +133,7 @@ export function PrioritiesForm({ study, batchId, onStarted }: Props) {
       <DoubtChoices use="choosing sites" value={doubts} onChange={setDoubts} />
       <Folds sections={{ Solver: solver }} />
       <Trouble error={start.error} />
-      <Button loading={start.isPending} onClick={() => start.mutate()}>
+      <Button loading={start.isPending} onClick={() => start.mutate(asked)}>
         Find priorities
       </Button>
     </Section>
