@@ -107,7 +107,7 @@ RULES = {
         "Sampling bias",
         "The share of the area that is far from every record",
         "low",
-        (None, (0.3, None), (0.3, 0.8), (0.3, 0.8)),
+        ((0.3, None), (0.3, None), (0.3, 0.8), (0.3, 0.8)),
         "uneven sampling",
         "Survey the gaps, or map a smaller area. For sightings, draw the background from where "
         "people looked: a target group or a layer of effort.",
