@@ -25,13 +25,16 @@ def _outline(country: dict[str, Any], arcs: list[Any]) -> shapely.Geometry:
         joined = [
             np.vstack([arcs[i] if i >= 0 else arcs[~i][::-1] for i in ring]) for ring in rings
         ]
-        if (lengths := [len(ring) for ring in joined]) and min(lengths) > 3:
-            # Antarctica's outer ring runs along the pole, and its coast is the hole.
-            if np.ptp(joined[0][:, 1]) == 0:
-                joined = joined[1:]
-            for ring in joined:
-                ring[:, 0] = ring[:, 0].clip(-179.999, 179.999)
-            parts += [shapely.Polygon(joined[0], joined[1:])] if joined else []
+        # Rings of three points have no area, such as the Vatican's hole in Italy.
+        if not joined or len(joined[0]) <= 3:
+            continue
+        joined = [ring for ring in joined if len(ring) > 3]
+        # Antarctica's outer ring runs along the pole, and its coast is the hole.
+        if np.ptp(joined[0][:, 1]) == 0:
+            joined = joined[1:]
+        for ring in joined:
+            ring[:, 0] = ring[:, 0].clip(-179.999, 179.999)
+        parts += [shapely.Polygon(joined[0], joined[1:])] if joined else []
     return shapely.set_precision(in_degrees(shapely.MultiPolygon(parts), WGS84), GRID_DEGREES)
 
 
