@@ -35,17 +35,23 @@ _LISTED = {
     "session": "sign_out change_password create_token",
     "viewer": """get_project list_members list_datasets get_dataset list_layers get_layer list_runs
         get_run watch_run list_charts get_result_tile get_result_tilejson get_result_value
-        download_result get_assessment get_cut compare_runs list_tables""",
+        download_result get_assessment get_cut compare_runs list_tables get_view download_view
+        list_reviews list_batches get_batch download_batch_status draw_run_figure
+        download_styled_result""",
     "viewer unless sensitive": """get_dataset_points download_dataset download_layer get_layer_tile
         get_layer_tilejson get_layer_value get_run_sites predict predict_for_table
         get_dataset_tile list_values list_imports get_import download_cut get_explanation
         get_surface get_why get_overlap list_models list_analyses get_analysis download_analysis
-        get_analysis_tile get_analysis_tilejson get_analysis_value""",
+        get_analysis_tile get_analysis_tilejson get_analysis_value view_report get_odmap
+        download_odmap draw_analysis_figure download_styled_analysis""",
     "editor": """upload_dataset update_dataset delete_dataset upload_layers update_layer
         delete_layer check_run create_run cancel_run delete_run upload_any_file preview_run
         download_excluded_rows explore_predictors match_species fetch_records offer fetch_layers
         derive_layers delete_import simulate_species evaluate_run analyse_run delete_analysis
-        import_model project_model delete_model""",
+        import_model project_model delete_model create_review delete_review count_in_zones
+        create_batch cancel_batch delete_batch create_richness create_priorities
+        propose_survey_sites add_survey_results create_report answer_odmap trace_polygons
+        pack_bundle""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
         list_project_events list_shares create_share revoke_share""",
     "admin": """upload_to_library list_events list_users update_user reset_password transfer
@@ -73,7 +79,17 @@ def world(deployment, admin, example):
     owner.wait(f"/imports/{derivation['id']}")
     analysis = owner.wait(owner.analyse(f"/runs/{run['id']}", kind="novelty", aggregate=4))
     model = {"file": owner.get(f"/runs/{run['id']}/files/model.zip").content}
+    opinion = {"verdicts": {"sites": "caution"}, "comment": example[0].read_text()[:500]}
+    report = owner.ok("POST", f"/runs/{run['id']}/reports", json={})
+    owner.wait(f"/analyses/{report['id']}")
+    pair = pd.read_csv(example[0]).assign(species=["common"] * 498 + ["rare"] * 2)
+    files = {"file": ("pair.csv", pair.to_csv(index=False))}
+    both = {"dataset_id": owner.ok("POST", f"{project}/datasets", files=files)["id"], "spec": QUICK}
+    batch = owner.wait(f"/batches/{owner.ok('POST', f'{project}/batches', json=both)['id']}")
     values = {
+        "batch_id": batch["id"],
+        "report_id": report["id"],
+        "review_id": owner.ok("POST", f"/runs/{run['id']}/reviews", json=opinion)["id"],
         "analysis_id": analysis["id"],
         "model_id": owner.ok("POST", f"{project}/models", files=model)["id"],
         "import_id": derivation["id"],
@@ -86,7 +102,7 @@ def world(deployment, admin, example):
         "user_id": owner.id,
         "username": viewer.name,
         **dict.fromkeys(("token_id", "invitation_id", "job_id"), uuid4()),
-        **{"z": 5, "x": 20, "y": 17, "format": "png"},
+        **{"z": 5, "x": 20, "y": 17, "format": "png", "kind": "grades"},
     }
     editor = add_member(owner, project, invite(admin, "editor"), "editor")
     return SimpleNamespace(
@@ -106,6 +122,7 @@ def call(world, client, name, **overrides):
     method, path, operation = OPERATIONS[name]
     shown = "mess" if "/analyses/" in path else "range" if "/maps/" in path else "coarse_range.tif"
     values = world.values | {"name": shown} | overrides
+    values |= {"analysis_id": values["report_id"]} if name == "view_report" else {}
     options = {"params": {"lon": 47.5, "lat": -19}} if path.endswith(("/value", "/why")) else {}
     options |= {"params": {"first": "rainfall", "second": "soil_ph"}} if "/surface" in path else {}
     options |= {"params": {"other": values["run_id"]}} if path.endswith("/overlap") else {}

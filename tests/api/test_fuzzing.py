@@ -21,6 +21,8 @@ REAL_IDS_EXCEPT = (
     "delete_analysis",
     "delete_model",
     "create_run",
+    "create_batch",
+    "add_survey_results",
     "analyse_run",
     "transfer",
 )

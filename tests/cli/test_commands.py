@@ -163,7 +163,7 @@ def test_each_species_gets_a_folder_and_one_failure_stops_nothing(example, quick
     records.to_csv(tmp_path / "all.csv", index=False)
     options = ("--layers", example[1][0], "--spec", quick, "--out", tmp_path / "out")
     assert "Skipped “Rara avis”" in rangecast("run", tmp_path / "all.csv", *options).stderr
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+    assert sorted(path.name for path in (tmp_path / "out").glob("*/")) == [
         "rana-iberica",
         "rana-iberica-2",
     ]

@@ -12,6 +12,7 @@ def everything(client, project, run, link):
     """What a user could notice: records, lists, maps, tiles and predictions."""
     state = client.ok("GET", run)
     paths = [project, run, link, f"{project}/members", f"{run}/shares", f"{run}/sites"]
+    paths += [f"{run}/reviews", f"{run}/odmap.csv"]
     paths += [f"{project}/datasets", f"{project}/layers?bbox=40,-30,55,-10"]
     paths += [f"/datasets/{state['dataset_id']}/{part}" for part in ("file", "points")]
     paths += [f"/layers/{layer}/file" for layer in state["layer_ids"]]
@@ -44,6 +45,8 @@ def test_backup_wipe_and_restore_from_sqlite_to_postgis_and_back(
     owner.ok(
         "POST", f"{project}/models", files={"file": owner.get(f"{run}/files/model.zip").content}
     )
+    owner.ok("POST", f"{run}/reviews", json={"verdicts": {"sites": "caution"}})
+    owner.ok("PATCH", f"{run}/odmap", json={"answers": {"o_authorship_1": "Frogs"}})
     link = owner.ok("POST", f"{run}/shares", json={"name": "Kept"})["url"].removeprefix(site.url)
     before = everything(owner, project, run, link)
     unfinished = owner.submit(project, {"preset": "brt", "tuning": {"candidates": 10}})

@@ -11,10 +11,14 @@ from types import SimpleNamespace
 import httpx
 import numpy as np
 import pytest
+import shapely
+import sqlalchemy as sa
 
 from devtools.client import Client
 from devtools.deployment import Deployment
 from devtools.services import Postgis, wait_until
+from tests.support.atlas import MODELLED, write_atlas
+from tests.support.atlas import SPEC as ATLAS
 from tests.support.commands import rangecast, token_of
 from tests.support.files import QUICK, write_csv, write_raster
 
@@ -219,6 +223,46 @@ def test_a_large_map_fans_out_and_survives_a_lost_helper(lab, tmp_path):
             lab.client.get(f"{run}/files/{name}").content
             == (tmp_path / "alone" / name).read_bytes()
         )
+
+
+def test_reports_bundles_survey_sites_zones_and_batches_survive_a_killed_worker(lab, tmp_path):
+    client, site = lab.client, lab.site
+    atlas = client.project(*write_atlas(tmp_path))
+    run = client.submit(lab.project, QUICK)
+    client.wait(run)
+    park = {"file": ("park.geojson", shapely.to_geojson(shapely.box(46, -20, 49, -16)))}
+    zones = {"dataset_id": client.ok("POST", f"{lab.project}/datasets", files=park)["id"]}
+    bodies = {"reports": {}, "bundles": {}, "survey-sites": {}, "polygons": {}, "zones": zones}
+
+    def queue():
+        queued = [client.ok("POST", f"{run}/{kind}", json=body) for kind, body in bodies.items()]
+        batch = client.ok("POST", f"{atlas}/batches", json={"spec": ATLAS, "species": MODELLED})
+        paths = [f"/analyses/{one['id']}" for one in queued]
+        return paths + [f"/runs/{one['run_id']}" for one in batch["species"]]
+
+    def outcome(path):
+        state = client.wait(path)
+        assert state["error"] is None
+        found = state.get("result") or state["summary"]
+        files = found.get("files") or state["files"]
+        assert all(client.get(site.url + file["url"]).is_success for file in files)
+        return found["headline"], found.get("tables"), [file["name"] for file in files]
+
+    undisturbed = [outcome(path) for path in queue()]
+    for worker in site.workers:
+        site.kill(worker)
+    paths = queue()
+    # No job can store its folder while this table is locked, so each is struck in the middle.
+    with sa.create_engine(site.settings["database_url"]).begin() as db:
+        db.exec_driver_sql("LOCK TABLE trash IN EXCLUSIVE MODE")
+        doomed = site.start_worker(worker_slots=len(paths) + 2)
+        for path in paths:
+            assert client.wait(path, "running")["status"] == "running"
+        site.kill(doomed)
+    site.start_worker()
+    assert [outcome(path) for path in paths] == undisturbed
+    assert {client.ok("GET", path)["attempts"] for path in paths} == {2}
+    wait_until(lambda: not list(site.data_dir.glob("scratch/job-*")), "scratch folders to go")
 
 
 def test_a_personal_server_that_is_killed_takes_its_worker_along_and_resumes(install, example):
