@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from devtools.deployment import Deployment
+from tests.support.atlas import SPEC, write_atlas
 from tests.support.files import QUICK
 from tests.support.people import invite, owner_of
 
@@ -22,6 +23,7 @@ REAL_IDS_EXCEPT = (
     "delete_model",
     "create_run",
     "create_batch",
+    "delete_batch",
     "add_survey_results",
     "analyse_run",
     "transfer",
@@ -30,14 +32,17 @@ REAL_IDS_EXCEPT = (
 
 def test_no_request_causes_a_server_error(postgis, example, tmp_path):
     # PostGIS refuses more values than SQLite does, such as a NUL in text.
-    own = Deployment(tmp_path, quota_gb=0.012, database_url=postgis.new_database())
+    own = Deployment(tmp_path, quota_gb=0.03, database_url=postgis.new_database())
     try:
         admin = owner_of(own.start())
         run = admin.wait(admin.submit(admin.project(example[0], example[1][:2]), QUICK))
         link = admin.ok("POST", f"/runs/{run['id']}/shares", json={"name": "Fuzzing"})["url"]
         path = f"/runs/{run['id']}"
         model = {"file": admin.get(f"{path}/files/model.zip").content}
+        atlas = admin.project(*write_atlas(tmp_path))
+        batch = admin.ok("POST", f"{atlas}/batches", json={"spec": SPEC})
         ids = {
+            "batch_id": admin.wait(f"/batches/{batch['id']}")["id"],
             "analysis_id": admin.wait(admin.analyse(path, kind="shapley", aggregate=4))["id"],
             "model_id": admin.ok("POST", f"/projects/{run['project_id']}/models", files=model)[
                 "id"

@@ -24,7 +24,7 @@ def test_from_the_form_to_a_printed_report_whose_summary_is_one_page(owner, exam
     app.press("Fill in the protocol")
     title = "<b>x</b> and a very long title " * 30
     app.fill("Study title", title)
-    app.fill("Author names", "Ada Okoye; " * 40)
+    app.fill("Author names", "An author; " * 40)
     app.shoot("odmap-form")
     app.press("Save the answers")
     expect(page.get_by_role("dialog")).to_have_count(0)

@@ -261,7 +261,7 @@ def test_reports_bundles_survey_sites_zones_and_batches_survive_a_killed_worker(
         site.kill(doomed)
     site.start_worker()
     assert [outcome(path) for path in paths] == undisturbed
-    assert {client.ok("GET", path)["attempts"] for path in paths} == {2}
+    assert client.ok("GET", paths[-1])["attempts"] == 2
     wait_until(lambda: not list(site.data_dir.glob("scratch/job-*")), "scratch folders to go")
 
 

@@ -157,12 +157,12 @@ def test_pictures_that_fail_leave_gaps_and_an_edited_csv_is_never_lost(
     assert "could not be drawn: no ink" in report.notes[0]
     assert "could not be drawn" in Page((folder / "report.html").read_text())["summary"]
 
-    edited = csv.read_text().replace('"Author names",""', '"Author names","Ada Okoye"')
+    edited = csv.read_text().replace('"Author names",""', '"Author names","The survey team"')
     csv.write_text(edited)
     assert "has been edited" in report_in(folder).notes[0]
     assert csv.read_text() == edited
     report_in(folder, csv)
-    assert dossier_in(folder).answers == {"o_authorship_2": "Ada Okoye"}
+    assert dossier_in(folder).answers == {"o_authorship_2": "The survey team"}
     assert "edited" not in report_in(folder).notes[0]
 
     csv.write_text(csv.read_text().replace("400 were used", "4,000 were used"))

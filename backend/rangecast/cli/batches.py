@@ -131,6 +131,3 @@ def _publish(target: Path, write: Callable[[Path, Progress], "Product"]) -> None
         rest = f" The first {_ROWS_SHOWN} rows:" * (len(table.rows) > _ROWS_SHOWN)
         show_table(table.title, table.caption + rest, table.rows[:_ROWS_SHOWN])
     print(f"\nThe result is in {target}")
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (richness, priorities)

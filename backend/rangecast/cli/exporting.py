@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -199,6 +198,3 @@ def reproduce(
     )
     if found.differences:
         raise Exit(1)
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (figure, polygons, bundle, reproduce)

@@ -1,7 +1,6 @@
 """Commands that propose survey sites, and learn from what was found there."""
 
 import shutil
-from collections.abc import Callable
 from itertools import count as counting
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -183,6 +182,3 @@ def _show(product: "Product") -> None:
     print(product.headline)
     for table in product.tables:
         show_table(table.title, table.caption, table.rows)
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (survey_sites, survey_results)

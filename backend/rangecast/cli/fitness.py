@@ -1,6 +1,5 @@
 """What a result is fit for, experts' reviews of it, and its views in classes."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -138,6 +137,3 @@ def view(
         for one in reversed(found.classes)
     ]
     show_table(found.title, f"{found.about} {found.reason}", rows)
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (fitness, review, view)

@@ -1,7 +1,6 @@
 """The commands, and how their failures reach the user."""
 
 import sys
-from collections.abc import Callable
 from io import TextIOWrapper
 from typing import Annotated, cast
 
@@ -30,7 +29,7 @@ from rangecast.cli.display import complain
 from rangecast.errors import InputError, is_disk_full
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_COMMANDS: tuple[Callable[..., None], ...] = (
+for command in (
     serving.serve,
     serving.worker,
     serving.token,
@@ -52,19 +51,25 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     judging.compare,
     judging.threshold,
     judging.simulate,
-    *fitness.COMMANDS,
-    *zoning.COMMANDS,
-    *batches.COMMANDS,
-    *fieldwork.COMMANDS,
-    *reporting.COMMANDS,
-    *exporting.COMMANDS,
+    fitness.fitness,
+    fitness.review,
+    fitness.view,
+    zoning.zones,
+    batches.richness,
+    batches.priorities,
+    fieldwork.survey_sites,
+    fieldwork.survey_results,
+    reporting.report,
+    exporting.figure,
+    exporting.polygons,
+    exporting.bundle,
+    exporting.reproduce,
     files.explore,
     files.derive,
     files.example,
     administration.backup,
     administration.restore,
-)
-for command in _COMMANDS:
+):
     app.command()(command)
 app.add_typer(fetching.fetch, name="fetch")
 app.add_typer(administration.users, name="users")

@@ -1,6 +1,5 @@
 """The report and the ODMAP protocol of a result folder."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -30,9 +29,6 @@ def report(
     for one in made.protocol.open_entries:
         print(f"  {one.id:<17} {one.label}. {one.question or ''}".rstrip())
     print(f"The report is {result / REPORT.file}")
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (report,)
 
 
 def after_run(result: Path) -> None:

@@ -60,9 +60,6 @@ def zones(
     print(f"\nThe result is in {out or result / 'zones'}")
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (zones,)
-
-
 def for_run(zones: Path, column: str | None) -> Callable[[Path, int], None]:
     """Checks the file before the run, and gives what to do with its folder and threads."""
     return partial(_after_run, _read(zones, column, None))

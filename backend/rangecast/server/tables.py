@@ -5,13 +5,12 @@ from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.audit.tables import AuditEvent
 from rangecast.server.batches.tables import Batch
 from rangecast.server.datasets.tables import Dataset
-from rangecast.server.fieldwork import tables as _fieldwork  # noqa: F401
 from rangecast.server.imports.tables import Import
 from rangecast.server.jobs.tables import Job
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.projects.tables import Member, Project
-from rangecast.server.reports import tables as _reports  # noqa: F401
-from rangecast.server.reviews import tables as _reviews  # noqa: F401
+from rangecast.server.reports.tables import StoredAnswers
+from rangecast.server.reviews.tables import StoredReview
 from rangecast.server.runs.tables import Run, RunDataset, RunLayer
 from rangecast.server.shares.tables import Share
 
@@ -25,6 +24,8 @@ __all__ = [
     "RunLayer",
     "Share",
     "SignInAttempt",
+    "StoredAnswers",
+    "StoredReview",
     "User",
 ]
 

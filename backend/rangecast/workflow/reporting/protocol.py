@@ -29,7 +29,7 @@ class Answers(Settings):
     """What only a person knows."""
 
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"answers": {"o_authorship_2": "Ada Okoye; Li Wen"}}]}
+        json_schema_extra={"examples": [{"answers": {"o_authorship_1": "Frogs of the east"}}]}
     )
     answers: dict[str, Answer] = Field(description="By the `id` of the element.")
 

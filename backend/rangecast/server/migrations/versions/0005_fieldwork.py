@@ -1,6 +1,0 @@
-revision = "0005"
-down_revision = "0004"
-
-
-def upgrade() -> None:
-    pass
