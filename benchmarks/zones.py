@@ -20,6 +20,7 @@ from scipy.special import expit
 
 from benchmarks.common import heading, row
 from devtools.deployment import RANGECAST
+from devtools.small_files import write_csv, write_raster
 from rangecast.geo.areas import cell_areas
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
@@ -32,7 +33,6 @@ from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
 from rangecast.workflow.zones.running import count_zones
 from rangecast.workflow.zones.settings import ZoneSettings
-from tests.support.files import write_csv, write_raster
 
 SIDE, CELL, ZONES_ACROSS, SPECIES, REFITS = 60, 0.1, 3, 20, 50
 GLM = {"learner": {"name": "glm", "formula": "a + b + I(b^2)"}}
@@ -46,8 +46,8 @@ CASES = {
 
 
 def field(random: np.random.Generator, scale: float) -> np.ndarray:
-    values = gaussian_filter(random.normal(size=(SIDE, SIDE)), scale)
-    return ((values - values.mean()) / values.std()).astype("float32")
+    values: np.ndarray = gaussian_filter(random.normal(size=(SIDE, SIDE)), scale)
+    return np.asarray((values - values.mean()) / values.std(), "float32")
 
 
 def write_records(path: Path, chance: np.ndarray, count: int, survey: bool, seed: int) -> Path:
