@@ -36,6 +36,9 @@ def test_two_rounds_of_the_field_loop(tmp_path, quick):
 
     # The crew finishes the sheet, and only the last five rows are new.
     filled_in(sheet, sheet)
+    rangecast("survey-results", tmp_path / "result-2", sheet, "--no-refit", *one)
+    assert (tmp_path / "result-2/survey_scores/visits.csv").is_file()
+    assert (tmp_path / "result-2/survey_results/change.tif").is_file()
     done = rangecast(
         "survey-results", tmp_path / "result-2", sheet, "--out", tmp_path / "third", *one
     )

@@ -1,6 +1,7 @@
 """Zones, against areas that are worked out without the product's code."""
 
 import json
+import shutil
 import zipfile
 from xml.etree import ElementTree
 
@@ -12,6 +13,11 @@ import shapely
 from pyproj import Transformer
 from scipy import ndimage
 
+from rangecast.workflow.fieldwork.changes import change_sentences
+from rangecast.workflow.products import mark_outdated
+from rangecast.workflow.projection.change import Tally
+from rangecast.workflow.results import Result
+from rangecast.workflow.wording import km2 as in_words
 from tests.geo.test_coverage import geodesic_km2
 from tests.support.commands import rangecast
 from tests.support.files import QUICK, read_raster, write_csv, write_raster
@@ -240,3 +246,72 @@ def test_an_edited_table_is_not_overwritten(result):
     assert "in the way" in rangecast("zones", result, zones, status=2).stderr
     assert table.read_bytes().endswith(b"my remark")
     table.write_bytes(written)
+
+
+def test_the_ranges_interval_is_that_of_the_uncertainty_analysis(result, count, tmp_path):
+    row = count({"All": shapely.box(0, 30, 30, 60)}, "--refits", 10)[0].loc["All"]
+    done = rangecast("uncertainty", result, "--refits", 10, "--threads", 1)
+    assert (
+        f"between {in_words(row.suitable_km2_lower)} and {in_words(row.suitable_km2_upper)}"
+        in done.stdout
+    )
+
+
+def test_another_runs_projection_is_refused_though_its_threshold_is_the_same(result, tmp_path):
+    other = shutil.copytree(result / "scenarios", tmp_path / "other")
+    shutil.copyfile(other / "cold/suitability.tif", other / "present/suitability.tif")
+    flags = "--scenarios", other, "--out", tmp_path / "out"
+    done = rangecast("zones", result, result.parent / "halves.geojson", *flags, status=2)
+    assert "no projection of this run" in done.stderr
+
+
+def test_a_use_that_the_model_is_not_suitable_for_is_named(result, count, tmp_path):
+    poor = shutil.copytree(result, tmp_path / "poor")
+    summary = json.loads((poor / "summary.json").read_text())
+    for one in summary["fitness"]["uses"]:
+        one["verdict"] = "unsuitable" if one["use"] in ("surveys", "sites") else "caution"
+    (poor / "summary.json").write_text(json.dumps(summary))
+    said = count(HALVES, of=poor)[1]
+    assert (said.count("not suitable for"), "not suitable for choosing sites" in said) == (1, True)
+
+
+def test_a_later_projection_is_not_bundled_as_the_runs_own(result, tmp_path):
+    def compared(folder):
+        rangecast("bundle", folder, "--out", tmp_path / "b.zip")
+        with zipfile.ZipFile(tmp_path / "b.zip") as bundle:
+            return any(
+                "scenarios" in name for name in json.loads(bundle.read("bundle.json"))["originals"]
+            )
+
+    later = shutil.copytree(result, tmp_path / "later")
+    assert compared(later)
+    warm = f"cold={result.parent / 'wet'}"
+    rangecast("project", later, "--scenario", warm, "--out", later / "scenarios", "--threads", 1)
+    assert not compared(later)
+
+
+def test_a_figure_says_that_an_analysis_is_of_an_earlier_run(result, tmp_path):
+    old = shutil.copytree(result / "zones", tmp_path / "old")
+    mark_outdated(old / "analysis.json")
+    assert (
+        "earlier run" in rangecast("figure", old, "--dpi", 72, "--out", tmp_path / "f.png").stderr
+    )
+
+
+def test_a_refit_without_the_scenarios_claims_no_change_for_forecasting(result):
+    old = Result(result).summary
+    new, tally = old.model_copy(update={"scenarios": []}, deep=True), Tally()
+    old.fitness.uses[-1].verdict, new.fitness.uses[-1].verdict = "unsuitable", "caution"
+    said = change_sentences(tally, old, new)
+    assert ("not comparable" in said, "is now" in said) == (True, False)
+
+
+def test_one_cut_is_refused_in_words(result):
+    done = rangecast("zones", result, result.parent / "halves.geojson", "--cuts", 0.3, status=2)
+    assert "Give two" in done.stderr
+
+
+def test_an_analysis_in_the_results_own_folder_does_not_hide_its_maps(result, tmp_path):
+    own = shutil.copytree(result, tmp_path / "own")
+    rangecast("polygons", own, "--out", own)
+    assert rangecast("figure", own).stdout.startswith("suitability")

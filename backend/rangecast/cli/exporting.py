@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 def _maps_in(folder: Path) -> tuple[list["MapFile"], "Product | None"]:
     """Of an analysis, with its product, or else of a result."""
     from rangecast.workflow.comparison import read_result
-    from rangecast.workflow.outputs import OUTPUTS
+    from rangecast.workflow.outputs import OUTPUTS, SUMMARY
     from rangecast.workflow.publishing import product_in
     from rangecast.workflow.result_maps import result_maps
 
-    if product := product_in(folder):
+    # An analysis may have been written into the result's own folder.
+    if not (folder / SUMMARY.name).is_file() and (product := product_in(folder)):
         return product.maps, product
     files = [file for name, file in OUTPUTS.items() if (folder / name).is_file()]
     return result_maps(read_result(folder)[0], files), None
@@ -86,6 +87,11 @@ def figure(
         sheet = settings.with_records(sheet, run / SITES.name, summary)
     for folder, product in products.items():
         sheet = settings.with_features(sheet, folder, product) if product else sheet
+    show_notes(
+        f"“{folder}” was made from an earlier run, which another has replaced."
+        for folder, product in products.items()
+        if product and product.outdated
+    )
     content = draw_figure(panels, sheet, asked.format)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(content)

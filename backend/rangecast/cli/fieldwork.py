@@ -114,9 +114,10 @@ def survey_results(
     from rangecast.sdm.options import validated
     from rangecast.workflow.fieldwork.learning import report_survey
     from rangecast.workflow.fieldwork.refitting import refit_spec
-    from rangecast.workflow.fieldwork.settings import RESULTS, SheetOptions
+    from rangecast.workflow.fieldwork.settings import RESULTS, SCORES, SheetOptions
     from rangecast.workflow.fieldwork.sheets import read_survey
     from rangecast.workflow.outputs import OUTPUTS
+    from rangecast.workflow.projection.scenario_maps import CHANGE
     from rangecast.workflow.publishing import files_of, replacing
     from rangecast.workflow.results import Result
 
@@ -136,6 +137,9 @@ def survey_results(
             raise InputError("The old result is kept, to compare with. Choose another --out.")
         new, target = Result(out), out / RESULTS
         options.refuse_overwriting((out / name for name in OUTPUTS), [file, records])
+    elif out is None and (target / CHANGE).is_file():
+        # This result is itself a refit, whose comparison cannot be made again.
+        target = result / SCORES
     options.refuse_overwriting(files_of(target), [file])
     if spec and new:
         survey.notes += _refit(old, spec, new.folder, records, layers, threads)

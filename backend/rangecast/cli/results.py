@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rangecast.workflow.projection.scenarios import Scenario
     from rangecast.workflow.results import Result
     from rangecast.workflow.study import Study
+    from rangecast.workflow.summary import Summary
 
 ORIGINS, UNPACKED = "inputs.json", "inputs"
 
@@ -147,8 +148,20 @@ def materials_of(
         options.provinces,
         _scenarios(origins, scenarios) if summary.scenarios else (),
         Projection(**origins.projection),
-        projected if summary.scenarios else None,
+        projected if _still_the_runs(projected, summary) else None,
     )
+
+
+def _still_the_runs(projected: Path, summary: "Summary") -> bool:
+    """A later projection may have taken the folder, and its maps are not those to compare with."""
+    from rangecast.workflow.products import MANIFEST
+    from rangecast.workflow.projection.results import ProjectionResult
+
+    try:
+        found = ProjectionResult.model_validate_json((projected / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return False
+    return found.scenarios == summary.scenarios
 
 
 def _scenarios(origins: Origins, given: list[str] | None) -> list["Scenario"]:

@@ -49,6 +49,8 @@ def zones(
 
     thresholds = read_result(result)[1].thresholds
     cut = at_threshold(thresholds, threshold).threshold if threshold else None
+    if cuts and len(options.names(cuts) or []) != 2:
+        raise InputError("--cuts takes where medium and high begin. Give two, such as 0.3,0.6.")
     asked = validated(ZoneSettings, given(threshold=cut, cuts=options.names(cuts), refits=refits))
     if scenarios and not (scenarios / MANIFEST).is_file():
         raise InputError(f"“{scenarios}” holds no projection. Give one that `project` wrote.")

@@ -1,6 +1,6 @@
 """The chosen model fitted again: on folds, on resampled blocks, or beside a random variable."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -22,6 +22,10 @@ from rangecast.sdm.thresholds import Threshold
 
 _FOLD_FITS, _FEWEST_FOLD_FITS = 5, 3
 _DRAWS = 100
+LIMITS = (0.025, 0.975)
+# A refit picks its threshold from the 1/e of the rows that it left out, so the thresholds scatter
+# more than the run's would. The error of a best cut falls with the cube root of the rows.
+_SCATTER = float(np.exp(-1 / 3))
 
 
 def fold_models(
@@ -103,6 +107,21 @@ def block_bootstrap(
         return Refit(Model(root, cut), replace(explained, root=fitted(explained.root)), left_out)
 
     return ordered_map(refit, range(count), threads)
+
+
+def thresholded(refits: Sequence[Refit], own: float | None = None) -> list[Model]:
+    """The refits, at the user's own threshold or else each at the one that it picked."""
+    cuts = np.array([one.model.threshold for one in refits])
+    middle = np.median(cuts)
+    cuts = middle + _SCATTER * (cuts - middle) if own is None else np.full(len(cuts), own)
+    return [replace(one.model, threshold=float(cut)) for one, cut in zip(refits, cuts, strict=True)]
+
+
+def limits(estimate: Floats, again: Floats) -> tuple[Floats, Floats]:
+    """95% of the refits in each row, widened if need be to hold the estimate."""
+    # NumPy's default positions would span only 91% with 50 refits.
+    low, high = np.quantile(again, LIMITS, axis=-1, method="weibull")
+    return np.minimum(low, estimate), np.maximum(high, estimate)
 
 
 def _draw(

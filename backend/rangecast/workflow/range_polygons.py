@@ -23,6 +23,7 @@ from rangecast.sdm.options import Settings
 from rangecast.workflow import outputs
 from rangecast.workflow.products import Attachment, Product
 from rangecast.workflow.summary import Summary
+from rangecast.workflow.wording import percent
 
 # Memory follows the length of the outlines, not the size of the map.
 MAX_EDGES = 2_000_000
@@ -157,7 +158,7 @@ def _described(summary: Summary, threshold: float, fields: dict[str, Any], size:
     return Product(
         headline=f"{where}, the range is {counted(len(sizes), 'polygon')} of "
         f"{f'{total:,.0f}' if total >= 100 else f'{total:.3g}'} {unit} in all, of which "
-        f"{sizes[outside].sum() / total:.0%} is extrapolated.",
+        f"{percent(sizes[outside].sum() / total)} is extrapolated.",
         tables=[
             Listing(
                 id="polygons",

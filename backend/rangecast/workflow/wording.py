@@ -15,6 +15,13 @@ def km2(area: float) -> str:
     return f"{rounded:,.0f} km²" if rounded >= 100 else f"{rounded:g} km²"
 
 
+def percent(share: float) -> str:
+    """A share that is neither none nor all is never rounded to either."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 - 1e-6 else f"{share:.0%}"
+
+
 def headline(
     species: str | None,
     scores: Performance,
@@ -36,8 +43,7 @@ def headline(
         return skill
     beyond = " None of it lies outside the area of applicability." * (outside is not None)
     if outside:
-        share = f"{outside:.0%}" if outside >= 0.01 else "under 1%"
-        beyond = f" Of that range, {share} lies outside the area of applicability."
+        beyond = f" Of that range, {percent(outside)} lies outside the area of applicability."
     within = mapped.range_km2_in_training_area
     if within is not None and within < _MOSTLY * range_km2:
         beyond += f" {1 - within / range_km2:.0%} lies beyond the training area, as a projection."

@@ -1,6 +1,6 @@
 """What an analysis works on, and what it found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -121,10 +121,16 @@ def detail(site: Site, row: StoredAnalysis) -> schemas.AnalysisRead:
     return schemas.AnalysisRead(**dict(brief(row)), result=findings)
 
 
+def finished(db: Session, run: Run, kind: str) -> Iterator[StoredAnalysis]:
+    """The run's analyses of a kind that succeeded, the newest first."""
+    query = sa.select(StoredAnalysis).filter_by(run_id=run.id, kind=kind)
+    rows = db.scalars(query.order_by(StoredAnalysis.created_at.desc())).all()
+    return (row for row in rows if row.job.status == "succeeded")
+
+
 def latest_bootstrap(site: Site, db: Session, run: Run) -> Path | None:
-    query = sa.select(StoredAnalysis).filter_by(run_id=run.id, kind="uncertainty")
-    for row in db.scalars(query.order_by(StoredAnalysis.created_at.desc())):
-        if row.job.status == "succeeded" and row.job.payload["refits"]:
+    for row in finished(db, run, "uncertainty"):
+        if row.job.payload["refits"]:
             return path_of(site, row, MANIFEST).parent
     return None
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import sqlalchemy as sa
 from pydantic import ConfigDict, Field
 from sqlalchemy.orm import Session
 
@@ -12,7 +11,6 @@ from rangecast.intake.services.layers import provinces
 from rangecast.sdm.options import Settings
 from rangecast.server.analyses import service as analyses
 from rangecast.server.analyses.schemas import ProjectionRequest
-from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.datasets.service import ORIGINAL, named_dataset
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.runs.service import layers_of_run
@@ -49,9 +47,7 @@ def materials_of(site: Site, db: Session, run: Run, asked: BundleCreate) -> Mate
         layers_of_run(site, db, run),
         partial(provinces, site.settings),
     )
-    query = sa.select(StoredAnalysis).filter_by(run_id=run.id, kind="projection")
-    projections = db.scalars(query.order_by(StoredAnalysis.created_at.desc())).all()
-    latest = next((one for one in projections if one.job.status == "succeeded"), None)
+    latest = next(analyses.finished(db, run, "projection"), None)
     if not (asked.scenarios and latest):
         return materials
     request = ProjectionRequest.model_validate(latest.job.payload)

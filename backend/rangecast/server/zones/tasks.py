@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.geo.stack import Stack
@@ -51,11 +50,8 @@ def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
 
 
 def _latest_projection(site: Site, db: Session, run: Run) -> Path | None:
-    query = sa.select(StoredAnalysis).filter_by(run_id=run.id, kind="projection")
-    for row in db.scalars(query.order_by(StoredAnalysis.created_at.desc())):
-        if row.job.status == "succeeded":
-            return service.path_of(site, row, MANIFEST).parent
-    return None
+    row = next(service.finished(db, run, "projection"), None)
+    return service.path_of(site, row, MANIFEST).parent if row else None
 
 
 HANDLERS: dict[str, Handler] = {KIND: execute}

@@ -18,7 +18,14 @@ from rangecast.sdm.importance import falls_when_shuffled
 from rangecast.sdm.listing import Listing, Row
 from rangecast.sdm.model import Memo
 from rangecast.sdm.quantities import LOWER, UPPER
-from rangecast.sdm.refits import Refit, block_bootstrap, credible_limits
+from rangecast.sdm.refits import (
+    LIMITS,
+    Refit,
+    block_bootstrap,
+    credible_limits,
+    limits,
+    thresholded,
+)
 from rangecast.sdm.sample import Sample
 from rangecast.sdm.scored import Scored
 from rangecast.workflow import outputs, wording
@@ -40,7 +47,6 @@ from rangecast.workflow.results import Result
 from rangecast.workflow.sites import gather_sites
 from rangecast.workflow.study import Study
 
-LIMITS = (0.025, 0.975)
 _SECONDS_PER_PREDICTION = 1.5e-6
 _FADED_AT = 0.2
 _ABOUT_TERMS = (
@@ -108,12 +114,13 @@ def uncertainty(
     if not refits:
         headline = "These maps need no refits. For intervals, ask for some."
     elif km2.any():
-        low, high = np.quantile(km2[len(certainty.classes) :], LIMITS)
+        own = np.array(result.summary.range_km2 or 0)
+        low, high = map(float, limits(own, km2[len(certainty.classes) :]))
         share = outside[len(certainty.classes) :].sum() / km2[len(certainty.classes) :].sum()
         headline = (
             f"In 95% of {len(refits)} refits on resampled blocks, each with its own threshold, "
             f"the range is between {wording.km2(low)} and {wording.km2(high)}. On average "
-            f"{np.nan_to_num(share):.0%} of it lies outside the area of applicability."
+            f"{wording.percent(np.nan_to_num(share))} of it lies outside the area of applicability."
         )
     notes = drawing.notes + [_ABOUT_TERMS] * (bool(refits) and _has_field(result))
     return Product(headline=headline, notes=notes, maps=drawing.maps, charts=charts, tables=tables)
@@ -164,6 +171,8 @@ def _maps(
         drawing.add("credible_lower", "Lower credible limit (2.5%)")
         drawing.add("credible_upper", "Upper credible limit (97.5%)")
 
+    cuts = [one.threshold for one in thresholded(refits)] if refits else []
+
     def compute(columns: Columns, km2: Floats) -> tuple[Values, Floats]:
         memo: Memo = {}
         prediction = model.predict(columns, memo)
@@ -175,8 +184,8 @@ def _maps(
         if several:
             alone = [member.predict(columns, memo) for member in members]
             values["members"] = np.std(alone, axis=0, ddof=1)
-        if (limits := credible_limits(model, columns)) is not None:
-            values["credible_lower"], values["credible_upper"] = limits
+        if (credible := credible_limits(model, columns)) is not None:
+            values["credible_lower"], values["credible_upper"] = credible
         if refits:
             again = np.empty((len(km2), len(refits)), np.float32)
             suitable = np.empty(again.shape, bool)
@@ -185,7 +194,7 @@ def _maps(
                 progress(0)
                 own: Memo = {}
                 chance, told = one.model.predict(columns, own), one.explained.predict(columns, own)
-                suitable[:, index] = chance >= one.model.threshold
+                suitable[:, index] = chance >= cuts[index]
                 again[:, index] = explained.scale.amount(told) if explained.scale else told
             areas += list(suitable.T)
             again.sort()

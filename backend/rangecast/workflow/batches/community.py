@@ -26,7 +26,7 @@ from rangecast.workflow.batches.species import MOST_SPECIES
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS, Use, Verdict
 from rangecast.workflow.model_file import PROBABILITY
 from rangecast.workflow.summary import MapSummary, Summary
-from rangecast.workflow.wording import km2
+from rangecast.workflow.wording import km2, percent
 
 Found = TypeVar("Found")
 MOST_CELLS = 2_000_000_000
@@ -250,8 +250,4 @@ def per_cent(part: Floats, whole: Floats) -> Floats:
 
 
 def in_words(part: float, whole: float) -> str:
-    """A share that is neither none nor all is never rounded to either."""
-    share = part / whole if whole else 0
-    if 0 < share < 0.01:
-        return "under 1%"
-    return "over 99%" if 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
+    return percent(part / whole if whole else 0)

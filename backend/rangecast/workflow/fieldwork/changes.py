@@ -59,10 +59,6 @@ def write_change(
     return MapFile(name="change", title=title, file=CHANGE, bounds=bounds, classes=_CLASSES), tally
 
 
-def _percent(share: float | None) -> str:
-    return "under 1%" if share and share < 0.01 else f"{share or 0:.0%}"
-
-
 def _area(summary: Summary) -> tuple[str, float]:
     return (summary.map.area, summary.map.mapped_km2 or 0) if summary.map else ("", 0)
 
@@ -73,7 +69,7 @@ def change_table(tally: Tally, new: Summary) -> Listing:
         {
             "Change": label,
             "km²": tally.area(key).km2,
-            "Extrapolated": _percent(tally.area(key).extrapolated),
+            "Extrapolated": wording.percent(tally.area(key).extrapolated),
         }
         for label, key in parts.items()
     ]
@@ -102,7 +98,7 @@ def _figures(summary: Summary) -> dict[str, str]:
         **{k: score(name) for k, name in amounts.items() if getattr(scores, name) is not None},
         "Threshold": f"{summary.threshold:.3g}",
         "Range": wording.km2(summary.range_km2 or 0),
-        "Of it extrapolated": _percent(summary.extrapolated_share),
+        "Of it extrapolated": wording.percent(summary.extrapolated_share or 0),
         "Mapped area": wording.km2(_area(summary)[1]),
         **{
             one.label: one.verdict_label
@@ -128,7 +124,7 @@ def change_sentences(tally: Tally, old: Summary, new: Summary) -> str:
     gain, loss, crossed = (wording.km2(tally.km2[key]) for key in ("gain", "loss", "crossed"))
     said = (
         f"After refitting, the range is {wording.km2(new.range_km2 or 0)} of {_area(new)[0]}, "
-        f"{_percent(new.extrapolated_share)} of it extrapolated. It was "
+        f"{wording.percent(new.extrapolated_share or 0)} of it extrapolated. It was "
         f"{wording.km2(old.range_km2 or 0)}: {gain} joined it and {loss} left it."
     )
     if not np.allclose([_area(old)[1], _area(new)[1]], tally.km2["common"], rtol=1e-3):
@@ -141,13 +137,19 @@ def change_sentences(tally: Tally, old: Summary, new: Summary) -> str:
         )
     if not (old.fitness and new.fitness):
         return said
+    unlike = bool(old.scenarios) and not new.scenarios
     changed = [
         f"{after.label.lower()} is now “{after.verdict_label.lower()}”"
         for before, after in zip(old.fitness.uses, new.fitness.uses, strict=True)
-        if before.verdict != after.verdict
+        if before.verdict != after.verdict and not (unlike and after.use == "forecast")
     ]
+    if unlike:
+        said += (
+            " The refit has no scenarios, so its verdict for forecasting is not comparable with "
+            "the old one."
+        )
     return (
         f"{said} The verdict for {', and for '.join(changed)}."
         if changed
-        else f"{said} No verdict changed."
+        else f"{said} No {'other ' * unlike}verdict changed."
     )

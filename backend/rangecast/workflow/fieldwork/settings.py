@@ -11,6 +11,7 @@ from rangecast.sdm.options import OneOf, Option, Settings
 from rangecast.workflow.summary import Summary
 
 SITES, RESULTS = "survey_sites", "survey_results"
+SCORES = "survey_scores"
 MOST_SITES = 1000
 GOALS = {
     "find": Option("Find the species", "The most suitable places."),

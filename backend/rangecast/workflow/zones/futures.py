@@ -1,6 +1,6 @@
 """What a projection says of each cell of the present range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isclose
 from pathlib import Path
 
@@ -9,6 +9,9 @@ from pydantic import ValidationError
 
 from rangecast.arrays import Bools, Columns
 from rangecast.errors import InputError, listing
+from rangecast.geo.stack import Stack
+from rangecast.intake.layers import read_layers
+from rangecast.workflow.landscape import sample_cells
 from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY
 from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.projection.results import ProjectionResult, ScenarioResult
@@ -53,7 +56,7 @@ def futures_of(result: Result, folder: Path | None, threshold: float | None) -> 
         found = ProjectionResult.model_validate_json((folder / MANIFEST).read_bytes())
     except ValidationError:
         found = None
-    if not found or not isclose(found.threshold, result.portable.for_projection().model.threshold):
+    if not found or not _is_of(result, found, folder):
         raise InputError(
             f"“{folder}” is no projection of this run. Project it again, or give another folder "
             "(--scenarios)."
@@ -76,6 +79,21 @@ def futures_of(result: Result, folder: Path | None, threshold: float | None) -> 
     names = (APPLICABILITY.name, CHANGE if threshold is None else SUITABILITY.name)
     files = [f"{one.folder}/{name}" for one in scenarios for name in names]
     return Futures(scenarios, {name: folder / name for name in files}, threshold, notes)
+
+
+def _is_of(result: Result, found: ProjectionResult, folder: Path) -> bool:
+    if not isclose(found.threshold, result.portable.for_projection().model.threshold):
+        return False
+    if found.present is None or result.portable.placeless:
+        return True
+    # Any two runs can share a fixed threshold, but not a map.
+    folders = {"run": result.folder, "projection": folder / found.present.folder}
+    layers = [
+        replace(read_layers(own / SUITABILITY.name)[0], name=name) for name, own in folders.items()
+    ]
+    cells = sample_cells(Stack(layers, layers[0].grid), 300)
+    alike = np.isclose(cells.columns["run"], cells.columns["projection"], atol=1e-3)
+    return bool(len(cells) and alike.mean() >= 0.95)
 
 
 def _held_back(one: ScenarioResult) -> bool:

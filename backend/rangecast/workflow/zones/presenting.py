@@ -7,7 +7,7 @@ import pandas as pd
 from rangecast.errors import counted, listing
 from rangecast.sdm.listing import Listing
 from rangecast.workflow.summary import Summary
-from rangecast.workflow.wording import km2, skill_warnings
+from rangecast.workflow.wording import km2, percent, skill_warnings
 from rangecast.workflow.zones.counting import GRADES, Census
 from rangecast.workflow.zones.figures import PARTLY_OFF, WHOLLY_OFF, Figures
 from rangecast.workflow.zones.settings import KIND, ZoneSettings
@@ -24,12 +24,6 @@ _MAIN = {
 }
 
 
-def _percent(share: float) -> str:
-    if 0 < share < 0.01 or 0.99 < share < 1 - 1e-6:
-        return "under 1%" if share < 0.5 else "over 99%"
-    return f"{share:.0%}"
-
-
 def headline(census: Census, figures: Figures, summary: Summary) -> str:
     assert summary.map is not None
     inside, _, whole = figures.totals.to_dict("records")
@@ -44,9 +38,9 @@ def headline(census: Census, figures: Figures, summary: Summary) -> str:
         spread = f" (95% interval {low:.0%} to {high:.0%})"
     said = (
         f"Of the {km2(whole['suitable_km2'])} that is suitable in {summary.map.area}, "
-        f"{km2(inside['suitable_km2'])} lies in {zones}: {_percent(inside['share_of_range'])}"
+        f"{km2(inside['suitable_km2'])} lies in {zones}: {percent(inside['share_of_range'])}"
         f"{spread}. For protected areas, that is the share of the range that is protected. Of "
-        f"the range, {_percent(whole['extrapolated_share'])} is extrapolated."
+        f"the range, {percent(whole['extrapolated_share'])} is extrapolated."
     )
     if "refugia_km2" not in whole:
         return said
@@ -55,14 +49,21 @@ def headline(census: Census, figures: Figures, summary: Summary) -> str:
         return f"{said} There are no climate refugia: nothing stays suitable under {scenarios}."
     return (
         f"{said} Climate refugia, suitable now and under every scenario, cover {km2(kept)} "
-        f"({_percent(whole['refugia_extrapolated_share'])} extrapolated), of which "
-        f"{_percent(inside['refugia_km2'] / kept)} lies in the zones."
+        f"({percent(whole['refugia_extrapolated_share'])} extrapolated), of which "
+        f"{percent(inside['refugia_km2'] / kept)} lies in the zones."
     )
 
 
 def notes_on(census: Census, figures: Figures, summary: Summary, asked: ZoneSettings) -> list[str]:
     zones, (inside, _, whole) = figures.zones, figures.totals.to_dict("records")
     notes = skill_warnings(summary.performance)
+    # The km² estimate a range, the patches are sites, and the refugia are a forecast.
+    made = {"range", "sites", *["forecast"] * bool(census.futures.scenarios)}
+    notes += [
+        f"This model is not suitable for {one.label.lower()} ({one.because})."
+        for one in (summary.fitness.uses if summary.fitness else [])
+        if one.use in made and one.verdict == "unsuitable"
+    ]
     for remark, meaning in (
         (WHOLLY_OFF, "nothing is known of them, which is not the same as unsuitable"),
         (PARTLY_OFF, "their figures are for the part that has predictions"),
@@ -80,8 +81,9 @@ def notes_on(census: Census, figures: Figures, summary: Summary, asked: ZoneSett
         notes.append(f"“Suitable” and the range are about {event}.")
     if unknown := whole.get("fate_unknown_km2"):
         notes.append(
-            f"Some scenario says nothing of {km2(unknown)} of the range, which is therefore not "
-            "counted among the refugia."
+            f"The fate of {km2(unknown)} of the range is unknown, so it is not counted among the "
+            "refugia. Some scenario has no data there, or the projection's own present range "
+            "leaves it out."
         )
     if asked.refits:
         cut = "its own threshold" if asked.threshold is None else "your threshold"

@@ -12,6 +12,7 @@ from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.intake.zones import Zones
 from rangecast.progress import SILENT, Progress
+from rangecast.sdm.refits import thresholded
 from rangecast.workflow.analyses.uncertainty import refit
 from rangecast.workflow.comparison import read_result
 from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY
@@ -25,7 +26,7 @@ from rangecast.workflow.zones.counting import Census
 from rangecast.workflow.zones.figures import figures_of
 from rangecast.workflow.zones.files import OUTLINES, write_files
 from rangecast.workflow.zones.futures import futures_of
-from rangecast.workflow.zones.intervals import refitted_km2, thresholded
+from rangecast.workflow.zones.intervals import refitted_km2
 from rangecast.workflow.zones.maps import write_maps
 from rangecast.workflow.zones.settings import KIND, ZoneSettings, require_placed
 
