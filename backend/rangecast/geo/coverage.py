@@ -163,5 +163,5 @@ def _central_longitude(crs: CRS) -> float:
     operation = (crs.source_crs or crs if crs.is_bound else crs).coordinate_operation
     for one in operation.params if operation else ():
         if one.name.lower().startswith("longitude of"):
-            return float(np.degrees(one.value * one.unit_conversion_factor))
+            return float(np.degrees(float(one.value) * one.unit_conversion_factor))
     return 0.0

@@ -52,7 +52,7 @@ class Patches:
         self._pieces += [
             (window, *one) for one in zip(kept.tolist(), deepest.tolist(), strict=True)
         ]
-        self._amounts.append(sums[kept])
+        self._amounts.append(np.asarray(sums[kept], np.float64))
 
         self._top[columns], self._bottom[columns] = number[labels[0]], number[labels[-1]]
         if window.col_off:

@@ -56,7 +56,7 @@ class Access:
         if self.routes:
             allowed |= self.routes.km_from(earth_centred(longitude, latitude)) <= self.km
         if self.rule:
-            values = {}
+            values: dict[str, Floats] = {}
             for layer in self.rule.layers:
                 cells = locating.cells_of(longitude, latitude, WGS84, layer.grid)
                 values |= Stack([layer], layer.grid).values_at(cells)
@@ -125,7 +125,11 @@ def _along(lines: NDArray[np.object_], crs: CRS, km: float, label: str) -> Float
         # As for polygons: a short step across 180° is no journey round the world.
         jump = np.abs(ahead[:, 0])
         ahead[:, 0] -= 360 * np.sign(ahead[:, 0]) * ((jump > 300) & (jump < 359.999))
-    quarters = [in_space(*(xy + share * ahead).T, crs) for share in np.linspace(0, 1, 5)]
+
+    def placed(points: Floats) -> Floats:
+        return in_space(points[:, 0], points[:, 1], crs)
+
+    quarters = [placed(xy + share * ahead) for share in np.linspace(0, 1, 5)]
     lengths = np.linalg.norm(np.diff(quarters, axis=0), axis=-1).sum(axis=0)
     steps = np.ceil(np.nan_to_num(lengths) / km * _STEPS_PER_DISTANCE).clip(1, _MOST_POINTS + 1)
     if steps.sum() > _MOST_POINTS:
@@ -135,5 +139,5 @@ def _along(lines: NDArray[np.object_], crs: CRS, km: float, label: str) -> Float
         )
     start = np.repeat(np.arange(len(xy)), steps.astype(int))
     share = (np.arange(len(start)) - (np.cumsum(steps) - steps)[start]) / steps[start]
-    points = in_space(*(xy[start] + share[:, None] * ahead[start]).T, crs)
+    points = placed(xy[start] + share[:, None] * ahead[start])
     return np.asarray(points[np.isfinite(points).all(axis=1)])

@@ -98,7 +98,7 @@ def _scored(survey: Survey, old: Result, new: Result | None, folder: Path) -> Pr
     places = [(name, v.longitude, v.latitude) for name, v in zip(survey.names, visits, strict=True)]
     sheet = pd.DataFrame(places, columns=["site", "longitude", "latitude"])
     more = {name.lower(): values for name, values in columns.items() if name != "Site"}
-    write_table(sheet.assign(**more), folder / TABLE)
+    write_table(sheet.join(pd.DataFrame(more)), folder / TABLE)
     caption = f"The old map's {old.summary.output} at each site."
     caption += " The new model has seen these results, so its values test nothing." * bool(new)
     tables = [Listing(id="visits", title="Visits", caption=caption, rows=rows)]

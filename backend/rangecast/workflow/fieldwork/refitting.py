@@ -37,7 +37,8 @@ def finds_among(visits: list[Visit], result: Result) -> Bools:
     amounts = amounts_of(visits, quantity.classes)
     if quantity.classes:
         return np.asarray(amounts == quantity.rarest)
-    return amounts / np.array([one.effort or 1 for one in visits]) > (quantity.above or 0)
+    efforts = np.array([one.effort or 1 for one in visits])
+    return np.asarray(amounts / efforts > (quantity.above or 0))
 
 
 def refit_spec(result: Result, survey: Survey, options: SheetOptions) -> Spec | None:

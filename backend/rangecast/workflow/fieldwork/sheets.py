@@ -98,7 +98,8 @@ def _found_column(table: Table, options: SheetOptions, result: Result) -> str:
     if options.response:
         return table.find(options.response, remedy)
     quantity = result.portable.quantity
-    for name in filter(None, (FOUND, quantity and quantity.column, result.spec.records.response)):
+    own = quantity.column if quantity else None
+    for name in filter(None, (FOUND, own, result.spec.records.response)):
         if named := matches(name, table.columns):
             return named[0]
     if column := roles.column_named(table, *roles.RESPONSE, roles.COUNT):
