@@ -20,7 +20,7 @@ from devtools.deployment import RANGECAST
 ATLAS = DATA / "uk_birds/atlas_2008.csv"
 OPTIONS = ("--layers", ATLAS.with_name("bioclim_current.tif"), "--crs", "EPSG:27700")
 # One worker is compared with two on so many species, as the whole file would take twice as long.
-COMPARED = 40
+COMPARED = 20
 
 
 def _memory(pid: int) -> int:

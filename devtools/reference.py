@@ -158,6 +158,10 @@ def reference() -> str:
         _table("Collection,Content,Resolutions,Futures,Licence", collections),
         "## A result's files",
         _table("File,Content,To a sensitive project's viewers", files),
+        "`rangecast run` also writes [`report.html` and `odmap.csv`](reports.md), a "
+        "[QGIS style](exports.md) for each map and, with `--zones`, [`zones.csv`](zones.md). A "
+        "server makes these on request. A new run in the same folder removes the earlier one's "
+        "analyses, but keeps `survey_sites` and those in folders that you named, marked `outdated`.",
         "## Settings\n\n`fetch` reads those of the data folder and the services; the rest are the "
         "server's.",
         _table("Variable,Default,Meaning", variables),

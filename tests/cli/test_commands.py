@@ -233,3 +233,17 @@ def test_from_a_name_to_a_dry_run(services, shared, tmp_path, monkeypatch):
     used, excluded = pd.read_csv(out / "sample.csv").dropna(), pd.read_csv(out / "excluded.csv")
     assert sorted([*used.row, *excluded.row]) == list(range(2, len(services.encelia) + 2))
     assert used.latitude.min() >= 33 > excluded.decimalLatitude.min()
+
+
+def test_a_new_run_keeps_survey_sites_out_of_its_report(example, quick, tmp_path):
+    run = ("run", example[0], "--layers", example[1][0], "--spec", quick, "--out", tmp_path)
+    rangecast(*run)
+    rangecast("survey-sites", tmp_path)
+    rangecast("polygons", tmp_path)
+    rangecast("report", tmp_path)
+    headline = json.loads((tmp_path / "survey_sites/analysis.json").read_bytes())["headline"]
+    assert headline[:30] in (tmp_path / "report.html").read_text("utf-8")
+    rangecast(*run, "--seed", 2)
+    assert headline[:30] not in (tmp_path / "report.html").read_text("utf-8")
+    assert (tmp_path / "survey_sites/survey_sites.csv").exists()
+    assert not (tmp_path / "polygons").exists()
