@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _MARGIN, _RIGHT, _UNDER_MAP, _HATCH_MM = 2.0, 3.5, 6.0, 1.2
 # About what a panel's title, labels and legend take, and the footer.
 _AROUND_PANEL, _FOOTER = 21.0, 22.0
+# A legend beside a map: its width, the gap before it, and what titles and labels then take.
+_SIDE, _SIDE_GAP, _AROUND_TALL = 48.0, 6.0, 15.0
 _ZONES: dict[str, Any] = {"fill": False, "edgecolor": "#e7298a", "linewidth": 0.7}
 _HATCHED = Key(
     "Extrapolated: outside the area of applicability",
@@ -49,6 +51,9 @@ class Drawing:
         options = [sheet.columns] if sheet.columns else range(len(panels), 0, -1)
         self.columns = min(len(panels), max(options, key=self._map_width))
         self.width = self._map_width(self.columns)
+        self.legend_beside = len(panels) == 1 and self._width_beside_legend() > self.width
+        if self.legend_beside:
+            self.width = self._width_beside_legend()
         self.height = self.width * self.view.size[1] / self.view.size[0]
         across, down = (side / MM_PER_INCH * sheet.dpi for side in (self.width, self.height))
         self.pixels = self.view.pixels(max(1, round(across)), max(1, round(down)))
@@ -61,7 +66,32 @@ class Drawing:
         widest = max(10, (self.sheet.width_mm - _RIGHT) / columns - self.gutter)
         return min(widest, tallest * self.view.size[0] / self.view.size[1])
 
+    def _width_beside_legend(self) -> float:
+        sheet = self.sheet
+        tallest = sheet.most_height_mm - _AROUND_TALL - 10 * bool(sheet.title)
+        widest = sheet.width_mm - _RIGHT - self.gutter - _SIDE_GAP - _SIDE
+        return min(widest, tallest * self.view.size[0] / self.view.size[1])
+
     def figure(self) -> Figure:
+        return self._with_legend_beside() if self.legend_beside else self._with_legends_below()
+
+    def _with_legend_beside(self) -> Figure:
+        """For one tall map, which can then take the page's whole height."""
+        page, sheet, span = self.page, self.sheet, self.width + _SIDE_GAP + _SIDE
+        left = (sheet.width_mm - _RIGHT - span + self.gutter) / 2
+        top = page.write(left, _MARGIN, span, sheet.title, 10, weight="bold") + bool(sheet.title)
+        top = page.write(left, top, span, self._title(0), BODY + 0.5) + 1
+        self._draw_map(page.axes(left, top, self.width, self.height), 0)
+        x, bottom = left + span - _SIDE, top + self.height + _UNDER_MAP - 1
+        top = keys.draw_legend(page, self.panels[0].map, x, top + 1, _SIDE) + 2
+        top = keys.draw_keys(page, self._overlay_keys(), x, top, _SIDE) + 2
+        if self.view.crs:
+            top = keys.draw_scale_bar(page, self.view, x + _SIDE, top, self.width) + 1
+        top = page.write(x, top, _SIDE, sheet.caption, SMALL, 24)
+        top = page.write(x, top + 0.5, _SIDE, keys.projection_note(self.view), 5.5, 6, color=GREY)
+        return page.finish(max(top, bottom) + _MARGIN)
+
+    def _with_legends_below(self) -> Figure:
         page, sheet = self.page, self.sheet
         pitch = self.width + self.gutter
         # Narrow maps keep to the middle, but their text needs room.

@@ -14,7 +14,7 @@ from rangecast.workflow.map_colours import is_open_ended, painted
 from rangecast.workflow.printing.page import GREY, INK, SMALL, Page, width_of, wrapped
 from rangecast.workflow.products import MapFile
 
-_ROW, _SWATCH, _LONGEST_RAMP = 4.0, 4.0, 70.0
+_ROW, _LINE, _SWATCH, _LONGEST_RAMP = 4.0, 3.0, 4.0, 70.0
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Key:
 def draw_keys(page: Page, keys: Sequence[Key], left: float, top: float, width: float) -> float:
     x = left
     for key in keys:
-        label = "".join(wrapped(key.label, width - _SWATCH - 1.5, SMALL, most=1))
-        needed = _SWATCH + 1.5 + width_of(label, SMALL)
+        lines = wrapped(key.label, width - _SWATCH - 1.5, SMALL, most=2) or [""]
+        needed = _SWATCH + 1.5 + width_of(lines[0], SMALL) if len(lines) == 1 else width
         if x > left and x + needed > left + width:
             x, top = left, top + _ROW
         if "marker" in key.style:
@@ -36,8 +36,9 @@ def draw_keys(page: Page, keys: Sequence[Key], left: float, top: float, width: f
         else:
             edged: dict[str, Any] = {"edgecolor": GREY, "linewidth": 0.3, **key.style}
             page.add(Rectangle((x, top), _SWATCH, 2.8, **edged))
-        page.label(x + _SWATCH + 1.5, top + 1.5, label)
-        x += needed + 4
+        for number, line in enumerate(lines):
+            page.label(x + _SWATCH + 1.5, top + 1.5 + _LINE * number, line)
+        x, top = x + needed + 4, top + _LINE * (len(lines) - 1)
     return top + _ROW * bool(keys)
 
 
