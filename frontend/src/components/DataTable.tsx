@@ -119,7 +119,7 @@ export function DataTable({ name, rows, link }: { name: string; rows: Row[]; lin
         tabIndex={0}
         className="data-table"
       >
-        <Table fz="xs" stickyHeader horizontalSpacing={6} verticalSpacing={4} tabularNums>
+        <Table fz="xs" stickyHeader horizontalSpacing={4} verticalSpacing={4} tabularNums>
           <Table.Thead>
             <Table.Tr>
               {columns.map(({ heading, numeric, style }) => (

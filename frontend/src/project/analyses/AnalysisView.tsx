@@ -26,7 +26,7 @@ function Findings({ result }: { result: Schemas["Findings"] }) {
   const tabular = files.map(({ name }) => name).filter((name) => FOR_PEOPLE.test(name));
   return (
     <>
-      <Text>{headline}</Text>
+      <Text size="sm">{headline}</Text>
       {scenario && <ScenarioFigures scenario={scenario} present={result.present} />}
       {charts.slice(0, MANY_CHARTS).map((chart) => (
         <ChartView key={chart.id} chart={chart} />

@@ -25,11 +25,16 @@ const USES = {
   surveys: "For surveys",
   forecast: "For forecasts",
 };
+const BRIEFLY = {
+  suitable: VERDICTS.suitable.label,
+  caution: "Caution",
+  unsuitable: VERDICTS.unsuitable.label,
+};
 
 function rowOf({ species, status, figures }: Species) {
   const verdicts = Object.entries(USES).map(([use, heading]) => {
     const verdict = figures?.verdicts[use];
-    return [heading, verdict ? VERDICTS[verdict].label : null] as const;
+    return [heading, verdict ? BRIEFLY[verdict] : null] as const;
   });
   const { range_km2: km2, extrapolated_share: beyond } = figures ?? {};
   return {

@@ -26,7 +26,7 @@ export function GisFiles({ study, run }: { study: Study; run: Schemas["RunRead"]
         <Group grow gap="xs" align="end">
           <NumberInput
             label="Threshold of the range"
-            placeholder={`The run's, ${run.summary?.threshold.toPrecision(2)}`}
+            placeholder={`The run's, ${run.summary?.threshold.toFixed(3)}`}
             min={0}
             max={1}
             step={0.05}

@@ -40,6 +40,7 @@ export function Reports({ study, runId }: { study: Study; runId: string }) {
   );
   const ready = reports.chosen?.status === "succeeded" && reports.chosen;
 
+  const written = <AnalysisView analyses={reports} editable={can_edit} nameOf={() => "Report"} />;
   const contents = (
     <Stack gap="xs">
       <Checkbox
@@ -89,10 +90,15 @@ export function Reports({ study, runId }: { study: Study; runId: string }) {
           </Button>
         )}
       </Group>
-      {can_edit && <Folds sections={{ "What it includes": contents }} />}
+      <Folds
+        sections={{
+          "Download it, or an earlier one": ready && written,
+          "What it includes": can_edit && contents,
+        }}
+      />
       {!can_edit && reports.loaded && !reports.chosen && "No editor has written one yet."}
       <Trouble error={start.error} />
-      <AnalysisView analyses={reports} editable={can_edit} nameOf={() => "Report"} />
+      {!ready && written}
     </Section>
   );
 }

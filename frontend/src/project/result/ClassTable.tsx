@@ -1,7 +1,6 @@
 import { ColorSwatch, Group, Table, Text } from "@mantine/core";
 import type { Schemas } from "../../api/client";
 import { amount, percent } from "../../lib/format";
-import { roundedDown } from "./ThresholdSlider";
 
 const share = (value: number | null) => (value === null ? "–" : percent(value));
 
@@ -12,7 +11,7 @@ export function ClassTable({ view }: { view: Schemas["ViewRead"] }) {
       <ColorSwatch color={one.colour} size={12} radius={2} style={{ flex: "none" }} />
       {one.label}
     </Group>,
-    one.value ? roundedDown(one.start).toFixed(3) : "0",
+    one.value ? one.start.toFixed(3) : "0",
     amount(one.km2),
     share(one.extrapolated_share),
     percent(one.presences),

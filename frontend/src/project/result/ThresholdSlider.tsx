@@ -10,16 +10,16 @@ import { useAssessment, useCut } from "./useCut";
 
 const LEVELS = 1000;
 // Rounded down, so that a rule's cut still finds the presences that it was chosen for.
-export const roundedDown = (cut: number) => Math.floor(cut * LEVELS + 1e-4) / LEVELS;
+const roundedDown = (cut: number) => Math.floor(cut * LEVELS + 1e-4) / LEVELS;
+
+interface Props {
+  run: Schemas["RunRead"];
+  /** Without a table of classes, which has its own figures and download. */
+  alone: boolean;
+}
 
 /** The scores, the km² and the map at any threshold. Nothing is refitted. */
-export function ThresholdSlider({
-  run,
-  offersMap,
-}: {
-  run: Schemas["RunRead"];
-  offersMap: boolean;
-}) {
+export function ThresholdSlider({ run, alone }: Props) {
   const assessment = useAssessment(run).data;
   const rules = useSpecSchema()?.properties?.threshold?.properties?.rule?.["x-options"] ?? [];
   const [shown, show] = useCut(run);
@@ -61,7 +61,7 @@ export function ThresholdSlider({
       />
       <Group justify="space-between" wrap="nowrap">
         <Text fw={600} role="status" aria-label="At this threshold">
-          {km2 == null ? "From" : `${rounded(km2)} km² from`} {cut.toFixed(3)}
+          {km2 == null ? "From" : `${rounded(km2)} km² from`} {(tried ?? chosen).toFixed(3)}
           <Text span display="block" size="xs" c="dimmed">
             {extrapolated(outside)}
           </Text>
@@ -76,23 +76,25 @@ export function ThresholdSlider({
           onChange={(rule) => move(cuts.find(({ value }) => value === rule)?.cut)}
         />
       </Group>
-      <SimpleGrid cols={4} spacing={6}>
-        {assessment.scores
-          .filter(({ metric }) => metric in scores)
-          .map(({ metric, label, help, test }) => (
-            <div key={metric} title={help}>
-              <Text size="xs" c="dimmed">
-                {label}
-              </Text>
-              <Text size="sm" fw={600}>
-                {score(tried === undefined ? test : scores[metric]?.[level])}
-              </Text>
-            </div>
-          ))}
-      </SimpleGrid>
+      {alone && (
+        <SimpleGrid cols={4} spacing={6}>
+          {assessment.scores
+            .filter(({ metric }) => metric in scores)
+            .map(({ metric, label, help, test }) => (
+              <div key={metric} title={help}>
+                <Text size="xs" c="dimmed">
+                  {label}
+                </Text>
+                <Text size="sm" fw={600}>
+                  {score(tried === undefined ? test : scores[metric]?.[level])}
+                </Text>
+              </div>
+            ))}
+        </SimpleGrid>
+      )}
       {tried !== undefined && (
         <Group gap="xs" grow>
-          {offersMap && run.maps.length > 0 && (
+          {alone && run.maps.length > 0 && (
             <Button
               size="xs"
               variant="light"

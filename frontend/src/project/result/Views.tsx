@@ -5,7 +5,7 @@ import type { Schemas } from "../../api/client";
 import { Waiting } from "../../components/blocks";
 import { useView } from "../../lib/useSearchParam";
 import { ClassTable } from "./ClassTable";
-import { roundedDown, ThresholdSlider } from "./ThresholdSlider";
+import { ThresholdSlider } from "./ThresholdSlider";
 import { kindOf, useClasses, useGradeCuts, type Kind } from "./useClasses";
 import { useCut } from "./useCut";
 
@@ -32,11 +32,16 @@ export function ViewChoice(props: { kind?: Kind; onChange: (kind?: Kind) => void
   );
 }
 
+/** Rounded as the table shows them, but at least a step apart. */
+function inSteps([medium = 0, high = 1]: number[]) {
+  return [Math.min(medium, high - STEP), high].map((cut) => Number(cut.toFixed(3)));
+}
+
 function CutOffs({ run, view }: { run: Run; view: Schemas["ViewRead"] }) {
   const [stored, store] = useGradeCuts(run);
   const [typed, setTyped] = useState<(number | string)[]>();
   const storeSoon = useDebouncedCallback(store, 250);
-  const [medium = 0, high = 1] = typed ?? stored ?? view.cuts.map(roundedDown);
+  const [medium = 0, high = 1] = typed ?? stored ?? inSteps(view.cuts);
   const rising = (a: number | string, b: number | string) =>
     a !== "" && Number(a) < Number(b) && Number(b) <= 1;
   function move(...to: [number | string, number | string]) {
@@ -99,7 +104,7 @@ export function Views({ run, detailed }: { run: Run; detailed: boolean }) {
       />
       {kind && (classes ? <ClassTable view={classes} /> : <Waiting error={error} />)}
       {kind === "grades" && classes && <CutOffs run={run} view={classes} />}
-      {slider && <ThresholdSlider run={run} offersMap={!kind} />}
+      {slider && <ThresholdSlider run={run} alone={!kind} />}
       {classes && run.files.some(({ name }) => name.endsWith("suitability.tif")) && (
         <Button size="xs" variant="light" component="a" download href={file}>
           Download these classes as GeoTIFF
