@@ -19,6 +19,10 @@ def test_from_the_form_to_a_printed_report_whose_summary_is_one_page(owner, exam
     app.choose_quick_model()
     app.press("Run")
     app.sees("km² is suitable")
+    app.press("Expert reviews")
+    page.get_by_role("combobox", name="Choosing sites").select_option("unsuitable")
+    app.press("Record my review")
+    app.sees("Expert review: not suitable")
 
     app.go("Report")
     app.press("Fill in the protocol")
@@ -35,7 +39,10 @@ def test_from_the_form_to_a_printed_report_whose_summary_is_one_page(owner, exam
     with page.context.expect_page() as opened:
         app.go("Open the report")
     app.shoot("report-step")
+    app.press("Download it, or an earlier one")
+    assert app.download("report.html").read_text().lstrip().startswith("<!doctype html>")
     report = opened.value
+    expect(report.locator(".use", has_text="Choosing sites")).to_contain_text("review: not suit")
     expect(report.get_by_role("heading", level=1)).to_contain_text("<b>x</b>")
     report.emulate_media(media="print")
     report.set_viewport_size({"width": 680, "height": 900})

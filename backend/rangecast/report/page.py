@@ -67,6 +67,8 @@ class Front:
     zones: Table | None = None
     findings: dict[str, str] = field(default_factory=dict)
     """The analyses' headlines, by their titles."""
+    reviewed: dict[str, str] = field(default_factory=dict)
+    """What experts say, by use."""
 
 
 def cell(value: str | float | None, heading: str = "") -> str:

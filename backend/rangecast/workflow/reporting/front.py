@@ -4,6 +4,7 @@ from rangecast.report.charts import charts_of
 from rangecast.report.page import Front, KeyFigure, Picture, Table, table_of
 from rangecast.workflow import outputs
 from rangecast.workflow.figures import Panel, Sheet
+from rangecast.workflow.fitness.verdicts import VERDICTS
 from rangecast.workflow.products import MapFile
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.phrasing import joined, percent
@@ -25,7 +26,17 @@ def front_of(run: Dossier, artist: Artist) -> Front:
     zones = _top_zones(run)
     height = 150 - 30 * bool(zones) - 12 * len(findings)
     picture = _map(run, artist, height) if run.summary.map else _importance(run.summary, artist)
-    return Front(run.summary.headline, _figures(run.summary), picture, zones, findings)
+    figures = _figures(run.summary)
+    return Front(run.summary.headline, figures, picture, zones, findings, _reviewed(run))
+
+
+def _reviewed(run: Dossier) -> dict[str, str]:
+    """Each reviewer's last word on a use."""
+    latest: dict[str, dict[str, str]] = {}
+    for review in sorted(run.reviews, key=lambda one: one.reviewed_at):
+        for use, verdict in review.verdicts.items():
+            latest.setdefault(use, {})[review.reviewer] = VERDICTS[verdict].lower()
+    return {use: "; ".join(dict.fromkeys(said.values())) for use, said in latest.items()}
 
 
 def maps_of(run: Dossier) -> dict[str, MapFile]:
@@ -83,7 +94,7 @@ def _top_zones(run: Dossier) -> Table | None:
         return None
     # They come sorted by suitable area, and their first columns matter most.
     top = rows[:_TOP_ZONES]
-    title = f"The {len(top)} of {len(rows):,} zones with the most suitable area"
-    return table_of(
-        title if len(top) < len(rows) else "Zones", "", top, list(rows[0])[:_ZONE_COLUMNS]
-    )
+    title = "Suitable area in each zone"
+    if len(top) < len(rows):
+        title = f"The {len(top)} of {len(rows):,} zones with the most suitable area"
+    return table_of(title, "", top, list(rows[0])[:_ZONE_COLUMNS])

@@ -229,7 +229,10 @@ def _background(run: Dossier) -> str:
         return (
             f"The background was all {drawn:,} {cells.rstrip(',')}, weighted by true area{times}."
         )
-    return f"The background was {drawn:,} {cells} drawn in proportion to their true area{times}."
+    return (
+        f"The background was {drawn:,} {cells.rstrip(',')}, drawn in proportion to their true "
+        f"area{times}."
+    )
 
 
 def _naturally(name: str) -> str:

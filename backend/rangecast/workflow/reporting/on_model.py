@@ -24,7 +24,7 @@ _DESCRIBED = {
     "extra_trees": "extremely randomised trees (Geurts et al. 2006)",
     "curves": "an additive logistic model of ridge-penalised splines",
     "small_models": "a sum of one-predictor quadratic logistic models",
-    "nearby": "a kernel estimate of the ratio of presences to zeros nearby",
+    "nearby": "a kernel estimate, from coordinates alone, of the ratio of presences to zeros",
     "brt": "boosted regression trees in XGBoost (Chen & Guestrin 2016)",
     "bart": "Bayesian additive regression trees (Chipman et al. 2010)",
     "gam": "a generalised additive model, smoothed by REML (Wood & Fasiolo 2017)",

@@ -38,9 +38,12 @@ def on_assessment(run: Dossier) -> Sentences:
         + " and the background" * bool(summary.records.background_drawn)
         + ".",
         "d_part_2": joined(folds.description, _blocked(run) and _SCHEMES.get(folds.scheme)),
-        "d_part_3": "A later field survey tested the model as it was without those visits."
+        "d_part_3": "The visits of a later field survey tested a model that had not seen them."
         * bool(surveys),
-        "m_estim_3": joined(*(f"{one.method}." for one in explanation.importance[:1])),
+        "m_estim_3": joined(
+            # The rest of it describes a chart's whiskers.
+            *(f"{one.method.partition(', from ')[0]}." for one in explanation.importance[:1])
+        ),
         "m_depend_1": _autocorrelation(run),
         "m_depend_2": "Folds were stretches of time." * (folds.scheme in ("time", "forward")),
         "m_depend_3": f"Rows with the same “{run.spec.validation.group_column}” stayed in one fold."

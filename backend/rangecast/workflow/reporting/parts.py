@@ -47,7 +47,7 @@ def maps_part(run: Dossier, artist: Artist, *, show_records: bool) -> Part | Non
         f"{1 - summary.certainty.level:.0%} of the presences, or of the rest.",
         summary.map.extrapolated_share and HATCHING,
     )
-    sheet = Sheet(width_mm=WIDTH_MM, most_height_mm=115 if len(rest) < 2 else 155)
+    sheet = Sheet(width_mm=WIDTH_MM, most_height_mm=155)
     return Part("Maps", maps=[artist.map([first, *rest], sheet, caption)], tables=_areas(run))
 
 
@@ -129,6 +129,10 @@ def evidence_parts(run: Dossier, artist: Artist) -> list[Part]:
         one.model_copy(update={"rows": one.rows[:8]}) if one.id == "equally_good" else one
         for one in model_tables(summary)
     ]
+    importance = [importance_chart(one) for one in explanation["importance"][:2]]
+    importance[1:] = [
+        one.model_copy(update={"title": "By another measure"}) for one in importance[1:]
+    ]
     return [
         Part(
             "How well it predicts",
@@ -139,7 +143,7 @@ def evidence_parts(run: Dossier, artist: Artist) -> list[Part]:
         Part(
             "What it has learned",
             tables=tables_of(details[:_MOST_DETAILS]),
-            charts=[artist.chart(importance_chart(one)) for one in explanation["importance"][:2]],
+            charts=[artist.chart(one) for one in importance],
         ),
         Part(
             "How it responds",

@@ -78,5 +78,6 @@ def with_features(sheet: Sheet, folder: Path, product: Product) -> Sheet:
         sheet,
         points=[Points(product.features.title, *places.T)] if len(places) and not zones else [],
         zones=zones,
-        zones_label=product.features.title,
+        # Beside outlines, the points are left out, so the key must not name them.
+        zones_label="Zones" if len(places) else product.features.title,
     )
