@@ -161,7 +161,8 @@ def reference() -> str:
         "`rangecast run` also writes [`report.html` and `odmap.csv`](reports.md), a "
         "[QGIS style](exports.md) for each map and, with `--zones`, [`zones.csv`](zones.md). A "
         "server makes these on request. A new run in the same folder removes the earlier one's "
-        "analyses, but keeps `survey_sites` and those in folders that you named, marked `outdated`.",
+        "analyses, but keeps `survey_sites` and those in folders that you named, marked "
+        "`outdated`.",
         "## Settings\n\n`fetch` reads those of the data folder and the services; the rest are the "
         "server's.",
         _table("Variable,Default,Meaning", variables),
