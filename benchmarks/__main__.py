@@ -8,6 +8,7 @@ NAMES = (
     "accuracy",
     "trees",
     "shapley",
+    "clicks",
     "maxent",
     "bart",
     "integrated",

@@ -103,7 +103,7 @@ def explain_run(
         id="permutation",
         label=f"Fall in held-out {skill_name(portable)} when shuffled",
         method="Permutation importance on held-out records"
-        + ", from the lowest to the highest part" * (len(found.tests) > 1),
+        + ". Lines span the held-out folds" * (len(found.tests) > 1),
         values=_labelled(falls),
         lowest=_labelled({name: min(own) for name, own in by_part.items()}),
         highest=_labelled({name: max(own) for name, own in by_part.items()}),

@@ -150,6 +150,7 @@ def write_field_files(sites: Sequence[Site], result: Result, folder: Path) -> Pr
             "Prediction": round(one.prediction, 2),
             "Extrapolation": "Yes" if one.extrapolated else "No",
             "Why": one.why,
+            "Latitude, longitude": f"{one.latitude:.4f}, {one.longitude:.4f}",
         }
         for one in sites
     ]

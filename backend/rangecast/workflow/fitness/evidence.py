@@ -35,6 +35,8 @@ def _number(
     """Rounded as it is shown, so that the words and the verdict cannot seem to differ."""
     if value is None or not np.isfinite(value):
         return Evidence(rule, None, missing or "The run could not measure this.", remedy)
+    if 0 < value < 0.005:
+        says = says.replace("{:.0%}", "Under 1%" if says.startswith("{") else "under 1%")
     value = round(value, 2) + 0.0
     return Evidence(rule, value, says.format(value))
 

@@ -15,10 +15,9 @@ from rangecast.workflow.reporting.phrasing import (
     Sentences,
     in_sentence,
     joined,
-    percent,
     series,
 )
-from rangecast.workflow.wording import km2
+from rangecast.workflow.wording import km2, percent
 
 _REPORTED = ("auc", "tss", "boyce", "sensitivity", "specificity")
 _SCHEMES = {
@@ -42,7 +41,7 @@ def on_assessment(run: Dossier) -> Sentences:
         * bool(surveys),
         "m_estim_3": joined(
             # The rest of it describes a chart's whiskers.
-            *(f"{one.method.partition(', from ')[0]}." for one in explanation.importance[:1])
+            *(f"{one.method.partition('. ')[0]}." for one in explanation.importance[:1])
         ),
         "m_depend_1": _autocorrelation(run),
         "m_depend_2": "Folds were stretches of time." * (folds.scheme in ("time", "forward")),

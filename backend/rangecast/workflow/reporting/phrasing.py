@@ -28,11 +28,6 @@ def without_flags(message: str) -> str:
     return re.sub(r" \(--[^)]*\)", "", message)
 
 
-def percent(share: float) -> str:
-    """A share that is neither none nor all is never rounded to either."""
-    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
 def setting(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
