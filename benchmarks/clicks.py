@@ -15,7 +15,7 @@ from devtools.deployment import Deployment
 MODELS: dict[str, dict[str, Any]] = {
     "Default": {},
     "Boosted trees": {"preset": "brt", "validation": {"holdout": "random"}},
-    "Radial SVM (sampled)": {"learner": "svm_radial", "validation": {"holdout": "random"}},
+    "Radial SVM (sampled)": {"learner": "svm", "validation": {"holdout": "random"}},
 }
 
 
