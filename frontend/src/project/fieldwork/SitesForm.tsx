@@ -1,4 +1,13 @@
-import { Button, Checkbox, Group, NumberInput, Radio, Select, Stack, TextInput } from "@mantine/core";
+import {
+  Button,
+  Checkbox,
+  Group,
+  NumberInput,
+  Radio,
+  Select,
+  Stack,
+  TextInput,
+} from "@mantine/core";
 import { useState } from "react";
 import { fileBody, http, unwrap, type Schemas } from "../../api/client";
 import { Trouble } from "../../components/blocks";

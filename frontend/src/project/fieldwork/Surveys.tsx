@@ -73,7 +73,10 @@ export function Surveys({ study }: { study: Study }) {
   return (
     <Stack gap="sm">
       {editable && loaded && (
-        <Folds key={chosen?.id} sections={{ "Propose other sites": propose, "Add what the crew found": upload }} />
+        <Folds
+          key={chosen?.id}
+          sections={{ "Propose other sites": propose, "Add what the crew found": upload }}
+        />
       )}
       {result && chosen?.kind === "survey_sites" && <CrewFiles files={result.files} />}
       {study.runs.some(({ id }) => id === refitId) && (

@@ -34,7 +34,11 @@ export function ZonesForm({ study, before, busy, start }: Props) {
   );
   const file = files.find(({ id }) => id === chosenId) ?? files[0];
   const own = threshold === "" ? null : Number(threshold);
-  const settings = { threshold: own, cuts: grades && ([...grades] as [number, number]), refits: intervals ? REFITS : 0 };
+  const settings = {
+    threshold: own,
+    cuts: grades && ([...grades] as [number, number]),
+    refits: intervals ? REFITS : 0,
+  };
 
   async function add(zones: File) {
     const request = { params: { path: { project_id: project.id } }, ...fileBody(zones) };
