@@ -289,5 +289,10 @@ def test_an_invited_viewer_of_a_sensitive_project(visit, site, example):
 
 def test_the_api_documentation_needs_no_other_host(visit, site):
     app = visit(f"{site.url}/docs")
-    app.sees("Administration")
+    app.sees("List Projects")
     app.shoot("api")
+    # So long a list is drawn only as it comes into view.
+    for _ in range(40):
+        app.page.mouse.wheel(0, 600)
+        app.page.wait_for_timeout(50)
+    app.sees("Get Status")

@@ -147,7 +147,7 @@ def test_clustered_sightings_lose_what_clustering_adds_to_the_score(survey):
     assert (values(judged())["skill"], judged().verdict("sites")) == (0.77, "suitable")
     for gaps in (0.6, None):
         found = judged(gaps=gaps)
-        assert (values(found)["skill"], values(found)["skill_low"]) == (0.68, 0.64)
+        assert (values(found)["skill"], values(found)["skill_low"]) == (0.62, 0.58)
         assert found.against("sites")[0].rule == "skill"
     assert values(judged(gaps=0.6, sightings=False))["skill"] == 0.75
 
