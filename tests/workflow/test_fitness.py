@@ -117,7 +117,7 @@ def test_an_integrated_model_of_a_field_alone_is_judged_by_what_it_can_show(run,
     fitness = run(data / "ebird.csv", records={"also": [str(data / "parks.csv")]})[0].fitness
     found = values(fitness)
     assert (found["sources"], found["extrapolated"], found["methods"]) == (0, None, None)
-    reasons = {one.rule: one.verdicts["forecast"] for one in fitness.against("forecast")}
+    reasons = {one.rule: one.allows["forecast"] for one in fitness.against("forecast")}
     assert reasons["placeless"] == "unsuitable"
     assert fitness.verdict("forecast") == "unsuitable"
 
