@@ -139,7 +139,7 @@ def test_deleting_takes_finished_and_waiting_analyses_along(
         assert not db.scalars(
             sa.select(Job).filter_by(user_id=UUID(user.id), kind="analysis")
         ).all()
-    site.engine.dispose()
+    site.close()
     wait_until(
         lambda: not any(map(Path.exists, [*folders, *site.storage.scratch_root.glob("job-*")])),
         "the folders to go",

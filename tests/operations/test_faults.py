@@ -253,7 +253,7 @@ def test_reports_bundles_survey_sites_zones_and_batches_survive_a_killed_worker(
         site.kill(worker)
     paths = queue()
     # No job can store its folder while this table is locked, so each is struck in the middle.
-    with sa.create_engine(site.settings["database_url"]).begin() as db:
+    with sa.create_engine(site.settings["database_url"], poolclass=sa.NullPool).begin() as db:
         db.exec_driver_sql("LOCK TABLE trash IN EXCLUSIVE MODE")
         doomed = site.start_worker(worker_slots=len(paths) + 2)
         for path in paths:

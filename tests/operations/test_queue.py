@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 from multiprocessing import get_context
 
@@ -29,9 +30,8 @@ def settings(request, tmp_path):
 
 @pytest.fixture
 def site(settings):
-    opened = Site.open(settings)
-    yield opened
-    opened.engine.dispose()
+    with closing(Site.open(settings)) as opened:
+        yield opened
 
 
 def enqueue(site, name, count, long=False):
@@ -56,7 +56,7 @@ def test_migrations_started_at_once_build_the_declared_schema(settings, tmp_path
     apart = [{"data_dir": tmp_path / str(n)} if settings.database_url else {} for n in range(3)]
     with ProcessPoolExecutor(3, mp_context=get_context("spawn")) as pool:
         list(pool.map(_migrate, [settings.model_copy(update=change) for change in apart]))
-    with Site(settings).engine.connect() as connection:
+    with closing(Site(settings)) as site, site.engine.connect() as connection:
         ours = {"include_name": lambda name, kind, _: name != "spatial_ref_sys"}
         assert (
             compare_metadata(MigrationContext.configure(connection, opts=ours), Base.metadata) == []
@@ -67,7 +67,7 @@ def test_migrations_started_at_once_build_the_declared_schema(settings, tmp_path
 
 
 def _migrate(settings):
-    Site.open(settings)
+    Site.open(settings).close()
 
 
 def test_one_users_200_jobs_do_not_starve_anothers(site):

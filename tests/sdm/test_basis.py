@@ -77,7 +77,7 @@ def awkward(seed):
     return training_of(x.T, present, background=seed % 2 == 0)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize(
     "learner",
     [

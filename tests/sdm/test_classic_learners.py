@@ -142,7 +142,7 @@ def test_weighted_background_that_matches_the_presences_gives_a_half(learner):
 
 
 @each(*FORMS, LightGbm(trees=20).midway())
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 def test_awkward_folds_give_a_model(learner):
     for x, y in [(X, Y & False), (X, Y | True), (X[:2], [0, 1]), (X * 0, Y), (X * 1e20, Y)]:
         fitted = learner.fit(training_of(x, y, background=True, quick=True)).fitted

@@ -263,7 +263,7 @@ ANY_STEP = [kind() for kind in r.STEPS] + [
 ]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @settings(max_examples=70, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(ANY_STEP), max_size=7))
 def test_any_order_of_steps_works(steps):

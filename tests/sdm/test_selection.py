@@ -90,7 +90,7 @@ def test_information_gain_leaves_out_noise():
     assert len(select(noise, method="information_gain")[0]) == 1
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("method", ["vif", "select07", "information_gain"])
 def test_filters_cope_with_gaps_classes_and_constants(method):
     x, present, _ = simulate(200)

@@ -33,6 +33,9 @@ class Site:
         migrate(site.engine, settings.data_dir)
         return site
 
+    def close(self) -> None:
+        self.engine.dispose()
+
     def transaction(self) -> AbstractContextManager[Session]:
         """Keep it short, and within one thread: SQLite has one writer, and the pool is finite."""
         return self._sessions.begin()
