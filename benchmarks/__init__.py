@@ -1,1 +1,1 @@
-"""Speed, memory and accuracy, measured beside the peers. Each module prints Markdown tables."""
+"""Speed, memory and accuracy, measured beside the peers. Each module's `main` prints Markdown."""

@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, heading, row
+from benchmarks.targets import Gap, compare
 from rangecast.arrays import Columns, Floats, Ints, take
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
@@ -46,11 +47,11 @@ def beside_scikit_learn(land: Columns, sources: Mapping[str, Ints]) -> None:
         for label, order in {"map order": first, "shuffled": random.permutation(first)}.items():
             cells = take(eight, order)
             found, expected = our_index(training, cells), their_index(training, cells)
-            np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
+            gap = Gap("largest difference", np.abs(found - expected).max(), 1e-5)
             theirs = seconds(partial(their_index, training, cells), 2)
             ours = seconds(partial(our_index, training, cells))
-            times = f"{theirs:.2f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}×"
-            row(source, label, *times, f"{np.abs(found - expected).max():.0e}")
+            ratio = compare("applicability", f"{source}, {label}", theirs, ours, gap)
+            row(source, label, f"{theirs:.2f} s", f"{ours:.3f} s", ratio, f"{gap.size:.0e}")
 
 
 def over_the_map(land: Columns, sources: Mapping[str, Ints]) -> None:

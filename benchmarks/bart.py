@@ -14,6 +14,7 @@ import pandas as pd
 import rasterio
 
 from benchmarks.common import DATA, heading, measure, row
+from benchmarks.targets import Gap, compare
 from rangecast.arrays import Floats
 from rangecast.sdm.features import Feature
 from rangecast.sdm.learners.bart import BayesianTrees
@@ -93,16 +94,22 @@ def main() -> None:
             their_seconds, theirs = _theirs(new, draws)
             our_seconds, ours = _ours(train, new, draws)
             pearson, gap = np.corrcoef(ours[0], theirs[0])[0, 1], np.abs(ours - theirs)[0].mean()
+            widths = [(upper - lower).mean() for _, lower, upper in (theirs, ours)]
+            gaps = [
+                Gap("1 − Pearson", 1 - pearson, 0.01),
+                Gap("interval width", np.ptp(widths), 0.04),
+            ]
+            # On the map, two chains of either program come close to this gap by chance alone.
+            if label == "test rows":
+                gaps.append(Gap("mean difference on test rows", gap, 0.02))
+            case = f"{len(new):,} {label}, {draws:,} draws"
             row(
                 f"{len(new):,} {label}",
                 f"{draws:,}",
                 f"{their_seconds:.2f} s",
                 f"{our_seconds:.2f} s",
-                f"{their_seconds / our_seconds:.1f}×",
+                compare("bart", case, their_seconds, our_seconds, *gaps),
                 f"{pearson:.4f}",
                 f"{gap:.3f}",
-                ", ".join(f"{(upper - lower).mean():.3f}" for _, lower, upper in (theirs, ours)),
+                ", ".join(f"{width:.3f}" for width in widths),
             )
-            # On the map, two chains of either program come close to this gap by chance alone.
-            if pearson < 0.99 or (label == "test rows" and gap > 0.02):
-                raise SystemExit("The two posteriors disagree.")

@@ -64,3 +64,8 @@ def heading(*columns: str) -> None:
 
 def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def part(name: str) -> None:
+    """Send what follows to another pair of markers in the docs: see `benchmarks.pages`."""
+    print(f"\n<!-- part {name} -->", flush=True)

@@ -8,6 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from benchmarks.common import heading, row
+from benchmarks.targets import compare
 from rangecast.geo.crs import WGS84
 from rangecast.sdm.folds.blocks import Plane
 from rangecast.sdm.folds.layout import Layout
@@ -33,7 +34,7 @@ def _clustered(count: int) -> tuple[Layout, Plane]:
     return layout, Plane.of(lon, lat, WGS84)
 
 
-def _report(name: str, count: int, work: Callable[[], object]) -> None:
+def _report(name: str, count: int, work: Callable[[], object]) -> float:
     started = perf_counter()
     work()
     seconds = perf_counter() - started
@@ -42,6 +43,7 @@ def _report(name: str, count: int, work: Callable[[], object]) -> None:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     row(name, f"{count:,}", f"{seconds:.2f} s", f"{peak / 1e6:.0f} MB")
+    return seconds
 
 
 def main() -> None:
@@ -49,6 +51,9 @@ def main() -> None:
     lon, lat = np.random.default_rng(0).uniform(*_CORNERS, (1_000, 2)).T
     targets = Space.of(lon, lat, WGS84)
     for count in (5_000, 50_000):
-        _report("kNNDM", count, partial(knndm_folds, _clustered(count)[0].located, targets, 10))
+        work = partial(knndm_folds, _clustered(count)[0].located, targets, 10)
+        seconds = _report("kNNDM", count, work)
+        if count == 5_000:
+            compare("knndm", "5,000 points", 2, seconds)
     for count in (50_000, 500_000):
         _report("Default", count, partial(plan_validation, *_clustered(count), Validation(), 1))

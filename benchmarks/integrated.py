@@ -1,4 +1,4 @@
-"""The integrated model on simulated records, and beside mgcv, in CPU seconds on one thread."""
+"""The integrated model beside mgcv, and as records grow, in CPU seconds on one thread."""
 
 import subprocess
 import tempfile
@@ -14,17 +14,17 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, heading, row
-from devtools.integrated_world import EFFECTS, RANGE_KM, SD, SURVEY_INTERCEPT, simulate
+from devtools.integrated_world import simulate
 from rangecast.geo.crs import local_equal_area, parse_crs, transform
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
 from rangecast.sdm.features import Feature
 from rangecast.sdm.integrated.fitting import JointFit, fit_integrated
 from rangecast.sdm.integrated.settings import Integration
-from rangecast.sdm.integrated.sources import Kind, Source, Study, pooled
+from rangecast.sdm.integrated.sources import Kind, Source, Study
 
 Result = TypeVar("Result")
-SEEDS, DEFAULT = 100, Integration()
+DEFAULT = Integration()
 PEER = """
 suppressMessages(library(mgcv))
 setwd(commandArgs(TRUE)[1])
@@ -43,50 +43,8 @@ def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
     return work(), time.process_time() - started
 
 
-def _table(fit: JointFit) -> pd.DataFrame:
+def terms(fit: JointFit) -> pd.DataFrame:
     return pd.DataFrame([line for one in fit.listings for line in one.rows]).set_index("Term")
-
-
-def recovery(seeds: int = SEEDS) -> None:
-    truths = EFFECTS | {"Intercept of survey": SURVEY_INTERCEPT}
-    truths |= {"Field range (km)": RANGE_KM, "Field SD": SD}
-    tables, errors, covered = [], [], []
-    for seed in range(seeds):
-        world = simulate(seed)
-        sources = [world.sightings, world.survey]
-        rivals = {
-            "Integrated": sources,
-            "Pooled": [pooled(sources)],
-            "Survey alone": [world.survey],
-            "Sightings alone": [replace(world.sightings, bias=())],
-            "Sightings alone, with the bias covariate": [world.sightings],
-            "Integrated, with a bias field for the covariate": [
-                replace(world.sightings, bias=(), bias_field=True),
-                world.survey,
-            ],
-        }
-        fits = {name: fit_integrated(own, world.study, DEFAULT) for name, own in rivals.items()}
-        gaps = {name: fit.fitted.linear(world.cells) - world.truth for name, fit in fits.items()}
-        errors.append({name: gap.std() for name, gap in gaps.items()})
-        tables.append(_table(fits["Integrated"]))
-        sd = fits["Integrated"].fitted.sd(world.cells)
-        covered.append(np.mean(np.abs(gaps["Integrated"] - SURVEY_INTERCEPT) < 1.96 * sd))
-
-    heading(
-        f"Over {seeds} seeds", "Truth", "Mean estimate", "SD of estimates", "95% intervals cover"
-    )
-    for term, truth in truths.items():
-        found = pd.concat(tables).loc[[term]]
-        inside, middle = (found["2.5%"] < truth) & (truth < found["97.5%"]), found["50%"]
-        row(term, truth, f"{middle.mean():.3f}", f"{middle.std():.3f}", f"{inside.mean():.0%}")
-    row("The map's cells", "", "", "", f"{np.mean(covered):.0%}")
-    print()
-    heading("Model", "RMSE of centred log intensity", "Seeds where Integrated is closer")
-    error = pd.DataFrame(errors)
-    for name in error:
-        row(name, f"{error[name].mean():.3f}", (error["Integrated"] < error[name]).sum())
-    if error.mean().idxmin() != "Integrated":
-        raise SystemExit("The integrated map is not the closest to the truth.")
 
 
 def _setophaga() -> list[Source]:
@@ -125,7 +83,7 @@ def _beside_mgcv(sources: list[Source], study: Study) -> None:
     heading("setophaga", "mgcv", "Rangecast")
     row(f"Fit {len(sites):,} sites", f"{theirs[0]:.1f} s", f"{seconds:.2f} s")
     for name, peer in zip(names, theirs[1:5].reshape(2, 2), strict=True):
-        own = _table(fit).loc[name]
+        own = terms(fit).loc[name]
         row(name, f"{peer[0]:.5f} ± {peer[1]:.5f}", f"{own['Mean']:.5f} ± {own['SD']:.5f}")
     ours = np.concatenate([fit.fitted.linear(one.matrix, at) for at, one in enumerate(sources)])
     print(f"\nThe linear predictors correlate at {np.corrcoef(ours, theirs[5:])[0, 1]:.3f}.\n")
@@ -156,10 +114,8 @@ def speed() -> None:
     heading("Work", "CPU time")
     for label, work in works.items():
         row(label, f"{_timed(work)[1]:.2f} s")
-    print()
 
 
 def main() -> None:
     with threadpool_limits(1):
         speed()
-        recovery()

@@ -12,6 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, heading, row
+from benchmarks.targets import Gap, compare
 from rangecast.arrays import take
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
@@ -28,10 +29,10 @@ train$biome <- factor(train$biome); cells$biome <- factor(cells$biome, levels(tr
 invisible(loadNamespace("glmnet"))
 cpu <- function(work) sum(system.time(work)[1:2])
 fit <- cpu(model <- maxnet(train$present, train[-1]))
-map <- cpu(usual <- predict(model, cells, type = "cloglog"))
+map <- cpu(predict(model, cells, type = "cloglog"))
 model <- suppressWarnings(maxnet(train$present, train[-1], thresh = 1e-11, maxit = 1e7))
 tight <- predict(model, cells, type = "cloglog")
-write.csv(data.frame(usual, tight), "predictions.csv", row.names = FALSE)
+write.csv(data.frame(tight), "predictions.csv", row.names = FALSE)
 cat(fit, map)
 """
 
@@ -77,14 +78,17 @@ def main() -> None:
             timed(lambda: member.predict(new, {})),
         )
 
+    gap, pearson = np.abs(ours - theirs["tight"]), np.corrcoef(ours, theirs["tight"])[0, 1]
+    gaps = (
+        Gap("1 − Pearson", 1 - pearson, 0.005),
+        Gap("mean difference", gap.mean(), 0.01),
+        Gap("largest", gap.max(), 0.06),
+    )
     heading("Work", "maxnet", "Rangecast", "Ratio")
-    works = f"Fit {present.sum()} presences, {BACKGROUND:,} background", f"Predict {CELLS:,} rows"
-    for work, peer, own in zip(works, peer_seconds, map(min, seconds), strict=True):
-        row(work, f"{peer:.2f} s", f"{own:.3f} s", f"{peer / own:.0f}×")
-    print()
-    heading("Against maxnet", "Pearson", "Mean difference", "Largest difference")
-    for label, column in (("by default", "usual"), ("converged to 1e-11", "tight")):
-        gap, pearson = np.abs(ours - theirs[column]), np.corrcoef(ours, theirs[column])[0, 1]
-        row(label, f"{pearson:.6f}", f"{gap.mean():.5f}", f"{gap.max():.4f}")
-    if pearson < 0.995 or gap.mean() > 0.01 or gap.max() > 0.06:
-        raise SystemExit("The predictions disagree with maxnet's.")
+    cases = {
+        "fit": f"{present.sum()} presences, {BACKGROUND:,} background",
+        "prediction": f"{CELLS:,} rows",
+    }
+    for (work, case), peer, own in zip(cases.items(), peer_seconds, map(min, seconds), strict=True):
+        ratio = compare(f"maxent {work}", case, peer, own, *gaps)
+        row(f"{work.capitalize()}: {case}", f"{peer:.2f} s", f"{own:.3f} s", ratio)

@@ -10,6 +10,7 @@ import xgboost
 from scipy.special import expit
 
 from benchmarks.common import DATA, heading, row
+from benchmarks.targets import Gap, compare
 from rangecast.arrays import Columns, Floats, take
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
@@ -53,4 +54,6 @@ def main() -> None:
         ours = partial(_explained, model, columns)
         difference = np.abs(ours()[:THEIR_CELLS] - theirs()[:, :-1]).max()
         slow, quick = THEIR_CELLS / _seconds(theirs), CELLS / _seconds(ours)
-        row(depth, f"{slow:,.0f}", f"{quick:,.0f}", f"{quick / slow:.0f}×", f"{difference:.0e}")
+        gap = Gap("largest difference", difference, 1e-4)
+        ratio = compare("shapley", f"depth {depth}, per 1,000 rows", 1000 / slow, 1000 / quick, gap)
+        row(depth, f"{slow:,.0f}", f"{quick:,.0f}", ratio, f"{difference:.0e}")
