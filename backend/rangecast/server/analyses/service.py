@@ -26,6 +26,7 @@ from rangecast.server.storage import discard
 from rangecast.server.tiles.legends import maps_of
 from rangecast.workflow import outputs
 from rangecast.workflow.model_file import PortableModel, load_model
+from rangecast.workflow.outputs import SUMMARY
 from rangecast.workflow.prediction import spellings, stack_for
 from rangecast.workflow.products import MANIFEST, Product
 from rangecast.workflow.projection.results import ProjectionResult
@@ -37,6 +38,11 @@ from rangecast.workflow.results import Result
 def opened(folder: Path) -> Result:
     """Stored folders never change, and a click on the map should not wait for the model to load."""
     return Result(folder)
+
+
+def result_of(site: Site, run: Run) -> Result:
+    """For jobs, and for routes that have checked access to all that they show of it."""
+    return opened(site.storage.path(run, SUMMARY.name).parent)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rangecast.server.accounts.quotas import require_disk
 from rangecast.server.analyses import service
 from rangecast.server.analyses.schemas import AnalysisCreate, ProjectionRequest
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
-from rangecast.server.jobs.attempt import Attempt, patiently
+from rangecast.server.jobs.attempt import Attempt, Handler, patiently
 from rangecast.server.runs.tables import Run
 from rangecast.server.runs.tasks import study_of
 from rangecast.workflow.analyses.running import analyse
@@ -36,8 +36,12 @@ def carry_out(
     return lambda db: staged.give_to(db, db.get_one(StoredAnalysis, row.id))
 
 
-def execute(attempt: Attempt) -> Callable[[Session], None]:
-    return carry_out(attempt, partial(_write, attempt))
+def analysis_job(write: Callable[[Attempt, StoredAnalysis, Path], object]) -> Handler:
+    return lambda attempt: carry_out(attempt, partial(write, attempt))
+
+
+def run_of(attempt: Attempt, row: StoredAnalysis) -> Run:
+    return patiently(attempt.site, lambda db: db.get_one(Run, row.run_id))
 
 
 def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
@@ -74,3 +78,6 @@ def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
             threads=threads,
             progress=attempt.progress,
         )
+
+
+execute = analysis_job(_write)

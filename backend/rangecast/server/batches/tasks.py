@@ -1,16 +1,13 @@
 """The jobs that combine a batch's maps. The routes load the same inputs first, to refuse early."""
 
-from collections.abc import Callable
 from pathlib import Path
 from uuid import UUID
-
-from sqlalchemy.orm import Session
 
 from rangecast.errors import InputError
 from rangecast.geo.reading import Layer
 from rangecast.intake.zones import Zones, zones_of
 from rangecast.server.analyses.tables import StoredAnalysis
-from rangecast.server.analyses.tasks import carry_out
+from rangecast.server.analyses.tasks import analysis_job
 from rangecast.server.batches.schemas import PrioritiesCreate, RichnessCreate
 from rangecast.server.batches.service import results_of
 from rangecast.server.batches.tables import Batch
@@ -60,30 +57,26 @@ def for_priorities(
     return community, cost, locked
 
 
-def _richness(attempt: Attempt, batch: Batch, folder: Path) -> None:
+def _batch_of(site: Site, row: StoredAnalysis) -> Batch:
+    return patiently(site, lambda db: db.get_one(Batch, row.batch_id))
+
+
+def _richness(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
     site, asked = attempt.site, RichnessCreate.model_validate(attempt.job.payload)
-    community, zones = for_richness(site, batch, asked)
+    community, zones = for_richness(site, _batch_of(site, row), asked)
     map_richness(community, zones, folder, threads=site.settings.threads, progress=attempt.progress)
 
 
-def _priorities(attempt: Attempt, batch: Batch, folder: Path) -> None:
+def _priorities(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
     site, asked = attempt.site, PrioritiesCreate.model_validate(attempt.job.payload)
-    community, cost, locked = for_priorities(site, batch, asked)
+    community, cost, locked = for_priorities(site, _batch_of(site, row), asked)
     threads = site.settings.threads
     map_priorities(
         community, asked, cost, locked, folder, threads=threads, progress=attempt.progress
     )
 
 
-def _handler(work: Callable[[Attempt, Batch, Path], None]) -> Handler:
-    def execute(attempt: Attempt) -> Callable[[Session], None]:
-        def write(row: StoredAnalysis, folder: Path) -> None:
-            batch = patiently(attempt.site, lambda db: db.get_one(Batch, row.batch_id))
-            work(attempt, batch, folder)
-
-        return carry_out(attempt, write)
-
-    return execute
-
-
-HANDLERS: dict[str, Handler] = {RICHNESS: _handler(_richness), PRIORITIES: _handler(_priorities)}
+HANDLERS: dict[str, Handler] = {
+    RICHNESS: analysis_job(_richness),
+    PRIORITIES: analysis_job(_priorities),
+}

@@ -10,10 +10,10 @@ from pydantic import Field, StringConstraints
 
 from rangecast.server.access import Access, Action
 from rangecast.server.analyses import service as analyses
+from rangecast.server.analyses.service import result_of
 from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.audit import service as audit
 from rangecast.server.datasets.service import finder
-from rangecast.server.exports.service import result_of
 from rangecast.server.http.dependencies import SeenAnalysis, ThisSite, ViewedRun
 from rangecast.server.http.files import attachment
 from rangecast.server.problems import not_found

@@ -8,19 +8,24 @@ from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
 
-from rangecast.server.access import Access, Action
+from rangecast.server.access import Access
 from rangecast.server.accounts.quotas import require_disk
 from rangecast.server.analyses import service as analyses
 from rangecast.server.analyses.schemas import AnalysisRead
+from rangecast.server.analyses.service import result_of
 from rangecast.server.analyses.submission import Order, queue_analysis
 from rangecast.server.exports import figure_routes, tasks
-from rangecast.server.exports.service import BundleCreate, materials_of, result_of
-from rangecast.server.http.dependencies import Held, SeenAnalysis, ThisSite, ViewedRun, on_run
+from rangecast.server.exports.service import BundleCreate, materials_of
+from rangecast.server.http.dependencies import (
+    EditedRun,
+    SeenAnalysis,
+    ThisSite,
+    ViewedRun,
+)
 from rangecast.server.http.files import DOWNLOAD, attachment, download_made
 from rangecast.server.http.schemas import ACCEPTED
 from rangecast.server.problems import not_found
 from rangecast.server.runs.service import summary_of, visible_files
-from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.workflow import gis_styles
 from rangecast.workflow.bundles.packing import bundle_bytes
@@ -30,7 +35,6 @@ from rangecast.workflow.result_maps import result_maps
 
 router = APIRouter(tags=["Exports"])
 router.include_router(figure_routes.router)
-EditedRun = Annotated[Held[Run], on_run(Action.EDIT)]
 StyledFile = Annotated[
     str | None,
     Query(max_length=400, description="Only the style of this GeoTIFF, as `files` lists it."),

@@ -17,10 +17,8 @@ from rangecast.server.runs.service import layers_of_run
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.workflow.bundles.packing import Materials, TableFile
-from rangecast.workflow.outputs import SUMMARY
 from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.results import Result
 
 
 class BundleCreate(Settings):
@@ -30,17 +28,13 @@ class BundleCreate(Settings):
     scenarios: bool = Field(True, description="With those of its latest projection, if any.")
 
 
-def result_of(site: Site, run: Run) -> Result:
-    return analyses.opened(site.storage.path(run, SUMMARY.name).parent)
-
-
 def materials_of(site: Site, db: Session, run: Run, asked: BundleCreate) -> Materials:
     def uploaded(dataset: Dataset) -> TableFile:
         return TableFile(
             site.storage.path(dataset, ORIGINAL), dataset.name, dataset.options["sheet"]
         )
 
-    sources = result_of(site, run).spec.sources
+    sources = analyses.result_of(site, run).spec.sources
     materials = Materials(
         uploaded(db.get_one(Dataset, run.dataset_id)),
         {one: uploaded(named_dataset(db, run.project_id, one)) for one in sources},

@@ -6,13 +6,13 @@ from uuid import uuid4
 from fastapi import APIRouter, Depends, Query, Response
 
 from rangecast.intake.formats.table_files import read_table
-from rangecast.server.access import Access, Action
+from rangecast.server.access import Access
 from rangecast.server.accounts import quotas
 from rangecast.server.analyses.schemas import AnalysisRead
 from rangecast.server.analyses.service import opened
 from rangecast.server.analyses.submission import Order, queue_analysis
 from rangecast.server.fieldwork import service
-from rangecast.server.http.dependencies import Held, ThisSite, on_run
+from rangecast.server.http.dependencies import EditedRun, Held, ThisSite
 from rangecast.server.http.files import UPLOAD_BODY, Upload, upload_by
 from rangecast.server.http.schemas import ACCEPTED
 from rangecast.server.runs.service import output_path
@@ -31,7 +31,6 @@ from rangecast.workflow.preparation import screened_study
 from rangecast.workflow.results import Result
 
 router = APIRouter(tags=["Fieldwork"])
-EditedRun = Annotated[Held[Run], on_run(Action.EDIT)]
 MAX_SHEET_BYTES = 20_000_000
 _QUICK_CELLS, _OTHER_FILES_BYTES = 20_000_000, 2_000_000
 

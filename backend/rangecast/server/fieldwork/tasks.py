@@ -8,9 +8,9 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from rangecast.server.accounts.quotas import require_disk
-from rangecast.server.analyses.service import opened, subject_of
+from rangecast.server.analyses.service import result_of, subject_of
 from rangecast.server.analyses.tables import StoredAnalysis
-from rangecast.server.analyses.tasks import carry_out
+from rangecast.server.analyses.tasks import analysis_job, carry_out, run_of
 from rangecast.server.database import now
 from rangecast.server.fieldwork import service
 from rangecast.server.jobs.attempt import Attempt, Handler, patiently
@@ -33,29 +33,20 @@ from rangecast.workflow.results import Result
 Publish = Callable[[Session], None]
 
 
-def _run_of(attempt: Attempt, row: StoredAnalysis) -> tuple[Run, Result]:
-    run = patiently(attempt.site, lambda db: db.get_one(Run, row.run_id))
-    return run, opened(attempt.site.storage.path(run, outputs.MODEL.name).parent)
-
-
-def propose_sites(attempt: Attempt) -> Publish:
+def _propose_sites(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
     site, asked = attempt.site, SurveySites.model_validate(attempt.job.payload)
-
-    def write(row: StoredAnalysis, folder: Path) -> None:
-        run, result = _run_of(attempt, row)
-        shapes, layers = patiently(site, lambda db: service.access_inputs(site, db, run, asked))
-        grid = map_stack(result.folder).grid
-        propose(
-            asked,
-            result,
-            access_of(shapes, asked.access_km, asked.access_rule, layers, grid),
-            lambda: patiently(site, lambda db: subject_of(site, db, run).present),
-            folder,
-            threads=site.settings.threads,
-            progress=attempt.progress,
-        )
-
-    return carry_out(attempt, write)
+    result = result_of(site, run := run_of(attempt, row))
+    shapes, layers = patiently(site, lambda db: service.access_inputs(site, db, run, asked))
+    grid = map_stack(result.folder).grid
+    propose(
+        asked,
+        result,
+        access_of(shapes, asked.access_km, asked.access_rule, layers, grid),
+        lambda: patiently(site, lambda db: subject_of(site, db, run).present),
+        folder,
+        threads=site.settings.threads,
+        progress=attempt.progress,
+    )
 
 
 def learn_from_survey(attempt: Attempt) -> Publish:
@@ -64,7 +55,7 @@ def learn_from_survey(attempt: Attempt) -> Publish:
     asked, steps = service.SurveyResults.model_validate(attempt.job.payload), list[Publish]()
 
     def write(row: StoredAnalysis, folder: Path) -> None:
-        run, old = _run_of(attempt, row)
+        old = result_of(site, run := run_of(attempt, row))
         report = partial(report_survey, asked.survey, asked.options, old, threads=threads)
         if (spec := refit_spec(old, asked.survey, asked.options)) is None:
             report(None, folder)
@@ -116,4 +107,4 @@ def _run_like(db: Session, run: Run, job: Job, fields: dict[str, object]) -> Run
     )
 
 
-HANDLERS: dict[str, Handler] = {SITES: propose_sites, RESULTS: learn_from_survey}
+HANDLERS: dict[str, Handler] = {SITES: analysis_job(_propose_sites), RESULTS: learn_from_survey}

@@ -11,7 +11,7 @@ from rangecast.server.analyses.service import path_of
 from rangecast.server.analyses.submission import Order, queue_analysis
 from rangecast.server.audit import service as audit
 from rangecast.server.database import take_turn
-from rangecast.server.http.dependencies import Held, SeenAnalysis, ThisSite, on_run
+from rangecast.server.http.dependencies import EditedRun, Held, SeenAnalysis, ThisSite, on_run
 from rangecast.server.http.files import DOWNLOAD
 from rangecast.server.http.schemas import ACCEPTED
 from rangecast.server.problems import not_found
@@ -24,7 +24,6 @@ from rangecast.workflow.reporting.protocol import Answers, Protocol
 from rangecast.workflow.reporting.writing import ODMAP, REPORT, protocol_for
 
 router = APIRouter(tags=["Reports"])
-EditedRun = Annotated[Held[Run], on_run(Action.EDIT)]
 SeenRun = Annotated[Held[Run], on_run(Action.SEE_LOCATIONS)]
 _BYTES_PER_PART = 3_000_000
 # No script and no origin, although the page comes from the app's own address.

@@ -11,7 +11,7 @@ from rangecast.errors import InputError
 from rangecast.intake.periods import variable_of
 from rangecast.intake.services.catalogue import COLLECTIONS
 from rangecast.sdm.options import Settings
-from rangecast.server.analyses.service import opened, path_of, product_of
+from rangecast.server.analyses.service import path_of, product_of, result_of
 from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.jobs.tables import Job
 from rangecast.server.layers.tables import StoredLayer
@@ -19,7 +19,6 @@ from rangecast.server.reports.tables import StoredAnswers
 from rangecast.server.reviews.service import reviews_of
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
-from rangecast.workflow import outputs
 from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.reporting.dossier import MOST_ANALYSES, TITLES, Analysis, Dossier
 
@@ -62,7 +61,7 @@ def dossier_of(site: Site, db: Session, run: Run, asked: Sequence[UUID] | None =
         for row in analyses_for(db, run, asked)
     ]
     saved = db.get(StoredAnswers, run.id)
-    result = opened(site.storage.path(run, outputs.SUMMARY.name).parent)
+    result = result_of(site, run)
     answers = saved.answers if saved else {}
     return Dossier(result, analyses, reviews_of(db, run.id), answers, _credits(db, run))
 

@@ -1,23 +1,17 @@
 """The job that writes a report."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy.orm import Session
 
 from rangecast.server.analyses.tables import StoredAnalysis
-from rangecast.server.analyses.tasks import carry_out
+from rangecast.server.analyses.tasks import analysis_job
 from rangecast.server.jobs.attempt import Attempt, Handler, patiently
 from rangecast.server.projects.tables import Project
 from rangecast.server.reports.service import KIND, ReportRequest, dossier_of
 from rangecast.server.runs.tables import Run
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.writing import make_report
-
-
-def execute(attempt: Attempt) -> Callable[[Session], None]:
-    return carry_out(attempt, partial(_write, attempt))
 
 
 def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
@@ -33,4 +27,4 @@ def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
     report.write_product(folder)
 
 
-HANDLERS: dict[str, Handler] = {KIND: execute}
+HANDLERS: dict[str, Handler] = {KIND: analysis_job(_write)}

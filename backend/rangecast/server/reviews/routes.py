@@ -1,4 +1,3 @@
-from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter
@@ -6,7 +5,7 @@ from fastapi import APIRouter
 from rangecast.server.access import Access, Action
 from rangecast.server.audit import service as audit
 from rangecast.server.database import count
-from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun, on_run
+from rangecast.server.http.dependencies import EditedRun, ThisSite, ViewedRun
 from rangecast.server.http.schemas import Page, Paging, example
 from rangecast.server.problems import Refusal, not_found
 from rangecast.server.reviews.service import as_review, of_run
@@ -17,7 +16,6 @@ from rangecast.workflow.fitness.reviews import Opinion, Review
 
 MOST_REVIEWS = 100
 router = APIRouter(tags=["Reviews"])
-EditedRun = Annotated[Held[Run], on_run(Action.EDIT)]
 
 
 class ReviewCreate(Opinion):
