@@ -22,16 +22,16 @@ if TYPE_CHECKING:
 
 def _maps_in(folder: Path) -> tuple[list["MapFile"], "Product | None"]:
     """Of an analysis, with its product, or else of a result."""
-    from rangecast.workflow.comparison import read_result
     from rangecast.workflow.outputs import OUTPUTS, SUMMARY
     from rangecast.workflow.publishing import product_in
+    from rangecast.workflow.result_files import read_summary
     from rangecast.workflow.result_maps import result_maps
 
     # An analysis may have been written into the result's own folder.
     if not (folder / SUMMARY.name).is_file() and (product := product_in(folder)):
         return product.maps, product
     files = [file for name, file in OUTPUTS.items() if (folder / name).is_file()]
-    return result_maps(read_result(folder)[0], files), None
+    return result_maps(read_summary(folder), files), None
 
 
 def after_run(result: Path) -> None:
@@ -63,9 +63,9 @@ def figure(
     from rangecast.intake.formats.table_files import read_table
     from rangecast.sdm.options import validated
     from rangecast.workflow import figure_settings as settings
-    from rangecast.workflow.comparison import read_result
     from rangecast.workflow.figures import MEDIA_TYPES, Panel, draw_figure
     from rangecast.workflow.outputs import SITES, SUMMARY
+    from rangecast.workflow.result_files import read_summary
 
     if out is None:
         _list_maps(result)
@@ -80,7 +80,7 @@ def figure(
         listed, products[folder] = _maps_in(folder)
         panels.append(Panel(folder, settings.map_named(listed, Path(name).name or None)))
     run = result if (result / SUMMARY.name).exists() else result.resolve().parent
-    summary = read_result(run)[0] if records or (run / SUMMARY.name).exists() else None
+    summary = read_summary(run) if records or (run / SUMMARY.name).exists() else None
     if zones:
         sheet = settings.with_zones(sheet, read_table(zones), summary)
     if records and summary:
@@ -118,12 +118,12 @@ def polygons(
     out: Annotated[Path | None, flag("DIR", "By default RESULT/polygons.")] = None,
 ) -> None:
     """Write the range as polygons with their km², as a GeoPackage and GeoJSON."""
-    from rangecast.workflow.comparison import read_result
     from rangecast.workflow.publishing import replacing
     from rangecast.workflow.range_polygons import PolygonSettings, write_polygons
     from rangecast.workflow.recutting import at_threshold
+    from rangecast.workflow.result_files import read_assessment, read_summary
 
-    summary, assessment = read_result(result)
+    summary, assessment = read_summary(result), read_assessment(result)
     cut = at_threshold(assessment.thresholds, threshold).threshold if threshold else None
     with replacing(target := out or result / "polygons") as draft, progress_bar() as progress:
         product = write_polygons(result, summary, PolygonSettings(threshold=cut), draft, progress)

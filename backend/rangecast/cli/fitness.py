@@ -43,11 +43,11 @@ def fitness(result: Folder, as_json: AsJson = False) -> None:
     """Print what a result is fit for, with every reason and what would improve it."""
     from pydantic_core import to_json
 
-    from rangecast.workflow.comparison import read_result
     from rangecast.workflow.fitness.reviews import read_reviews
     from rangecast.workflow.fitness.verdicts import USES, VERDICTS
+    from rangecast.workflow.result_files import read_summary
 
-    summary = read_result(result)[0]
+    summary = read_summary(result)
     if (found := summary.fitness) is None:
         raise InputError(verdict_lines(summary)[0])
     if as_json:
@@ -101,14 +101,14 @@ def view(
     as_json: AsJson = False,
 ) -> None:
     """Print the km² to protect, or of high, medium and low suitability. Nothing is refitted."""
-    from rangecast.workflow.comparison import read_result
     from rangecast.workflow.fitness.reviews import REVIEWS
     from rangecast.workflow.outputs import OUTPUTS, SUITABILITY
     from rangecast.workflow.recutting import write_classes
+    from rangecast.workflow.result_files import read_assessment, read_summary
     from rangecast.workflow.views import view_of
 
-    summary, assessment = read_result(result)
-    found = view_of(summary, assessment.thresholds, kind, cuts)
+    summary = read_summary(result)
+    found = view_of(summary, read_assessment(result).thresholds, kind, cuts)
     if masked and not out:
         raise InputError("--masked applies to the map that is written. Name its file (--out).")
     if out:

@@ -83,12 +83,9 @@ def learners() -> None:
 def show(result: Annotated[Path, Argument(help="A result folder.")]) -> None:
     """Print what a run is fit for, and its leaderboard, tuning, coefficients and selection path."""
     from rangecast.report.model_tables import model_tables
-    from rangecast.workflow.comparison import read_result
-    from rangecast.workflow.model_summary import Details
-    from rangecast.workflow.outputs import DETAILS
+    from rangecast.workflow.result_files import read_details, read_summary
 
-    summary = read_result(result)[0]
-    details = Details.model_validate_json((result / DETAILS.name).read_bytes())
+    summary, details = read_summary(result), read_details(result)
     print(*verdict_lines(summary), *review_lines(result), *summary.model.reasons, sep="\n")
     for table in (*model_tables(summary.model_dump()), *details.tables):
         show_table(table.title, table.caption, table.rows)

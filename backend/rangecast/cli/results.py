@@ -114,7 +114,8 @@ def materials_of(
     others: Sequence[Path],
 ) -> "Materials":
     """All of a run's files. Those that are given stand for those that have moved."""
-    from rangecast.workflow.bundles.packing import Materials, TableFile, checksum
+    from rangecast.intake.checksums import checksum
+    from rangecast.workflow.bundles.packing import Materials, TableFile
     from rangecast.workflow.outputs import SCENARIOS
     from rangecast.workflow.projection.settings import Projection
 

@@ -1,15 +1,17 @@
-"""Writing tables for people to open in a spreadsheet."""
+"""Writing tables for people to open in a spreadsheet, and shapes for a GIS."""
 
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import shapely
 
 from rangecast.intake.numbers import is_number
 
-CSV = "text/csv"
+CSV, GEOJSON = "text/csv", "application/geo+json"
 EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -57,3 +59,15 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> Non
     # XlsxWriter takes text between these tags for its own markup, and would not escape it.
     marked = text.startswith("<r>") and text.endswith("</r>")
     sheet.write_string(row, column, f"{text} " if marked else text, style)
+
+
+def write_named_shapes(
+    names: Iterable[str], shapes: Iterable[shapely.Geometry], path: Path
+) -> None:
+    """Write GeoJSON in which each feature has a `name`. The shapes are in degrees."""
+    features = [
+        {"type": "Feature", "properties": {"name": name}, "geometry": shape.__geo_interface__}
+        for name, shape in zip(names, shapes, strict=True)
+    ]
+    collection = {"type": "FeatureCollection", "features": features}
+    path.write_text(json.dumps(collection, separators=(",", ":")), "utf-8")

@@ -1,5 +1,6 @@
 """Polygons and lines from a file, or drawn in the app."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 import numpy as np
@@ -49,26 +50,36 @@ def crs_of_shapes(table: Table, shapes: NDArray[np.object_], fallback: CRS | Non
     return fallback
 
 
-def area_of(table: Table, feature: str | None, fallback: CRS | None) -> shapely.Geometry:
-    """All of a file's polygons as one, or those with `feature` in any column."""
+def require_shapes(table: Table) -> None:
     if not table.about.has_shapes:
         raise InputError(
             f"“{table.label}” holds no polygons. Give a GeoPackage, GeoJSON or shapefile."
         )
+
+
+def polygons_in_degrees(
+    table: Table, shapes: Iterable[shapely.Geometry], crs: CRS
+) -> list[shapely.Geometry]:
+    """One for each of the table's `shapes`. Those that enclose nothing are empty."""
+    try:
+        polygons = [in_degrees(shape, crs) for shape in shapes]
+    except ValueError:
+        raise InputError(
+            f"The coordinates of “{table.label}” are impossible in its CRS. Export it again."
+        ) from None
+    if shapely.is_empty(polygons).all():
+        raise InputError(f"“{table.label}” holds no polygons, only lines or points.")
+    return polygons
+
+
+def area_of(table: Table, feature: str | None, fallback: CRS | None) -> shapely.Geometry:
+    """All of a file's polygons as one, or those with `feature` in any column."""
+    require_shapes(table)
     if feature:
         named = [table.where(column, feature.casefold().__eq__) for column in table.columns]
         if not np.any(named):
             raise InputError(f"No shape of “{table.label}” is called “{feature}”.")
         table = table.take(np.any(named, axis=0))
     shapes = geometries(table)
-    try:
-        area = in_degrees(
-            shapely.geometrycollections(shapes), crs_of_shapes(table, shapes, fallback)
-        )
-    except ValueError:
-        raise InputError(
-            f"The coordinates of “{table.label}” are impossible in its CRS. Export it again."
-        ) from None
-    if area.is_empty:
-        raise InputError(f"“{table.label}” holds no polygons, only lines or points.")
-    return area
+    crs = crs_of_shapes(table, shapes, fallback)
+    return polygons_in_degrees(table, [shapely.geometrycollections(shapes)], crs)[0]

@@ -9,9 +9,8 @@ import shapely
 from pyproj import CRS
 
 from rangecast.errors import InputError, listing
-from rangecast.geo.regions import in_degrees
 from rangecast.intake.numbers import is_number
-from rangecast.intake.shapes import crs_of_shapes, geometries
+from rangecast.intake.shapes import crs_of_shapes, geometries, polygons_in_degrees, require_shapes
 from rangecast.intake.tables import Table
 from rangecast.spelling import tidy
 
@@ -53,10 +52,7 @@ class Zones:
 
 def name_column(table: Table, column: str | None) -> str | None:
     """Checks what can be checked without reading shapes. None stands for row numbers."""
-    if not table.about.has_shapes:
-        raise InputError(
-            f"“{table.label}” holds no polygons. Give a GeoPackage, GeoJSON or shapefile."
-        )
+    require_shapes(table)
     if len(table) > 5 * MOST_ZONES:
         raise InputError(
             f"“{table.label}” has {len(table):,} shapes, and the limit is {5 * MOST_ZONES:,}. "
@@ -95,15 +91,8 @@ def zones_of(table: Table, column: str | None = None, fallback: CRS | None = Non
             "Simplify it in a GIS."
         )
     crs = crs_of_shapes(table, found, fallback)
-    try:
-        shapes = [in_degrees(shape, crs) for shape in found]
-    except ValueError:
-        raise InputError(
-            f"The coordinates of “{table.label}” are impossible in its CRS. Export it again."
-        ) from None
+    shapes = polygons_in_degrees(table, found, crs)
     empty = shapely.is_empty(shapes)
-    if empty.all():
-        raise InputError(f"“{table.label}” holds no polygons, only lines or points.")
     kept = np.flatnonzero(~empty)
     zones = Zones.of(table.label, [names[at] for at in kept], [shapes[at] for at in kept])
     if chosen and not column and len(table.columns) > 1:

@@ -4,7 +4,6 @@ It holds `manifest.json`, `tables/NAME.jsonl` and `store/FOLDER/FILE`. The manif
 schema's revision and each column's kind, so a later release restores into that schema and migrates.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -23,6 +22,7 @@ from alembic.runtime.migration import MigrationContext
 from pydantic import BaseModel
 
 from rangecast.errors import InputError
+from rangecast.intake.checksums import checksum
 from rangecast.server.accounts.tables import User
 from rangecast.server.database import Base, Instant, count, now
 from rangecast.server.geometry import Footprint
@@ -60,11 +60,6 @@ def _kind(column: sa.Column[Any]) -> str:
     return next(name for name, (known, _) in _KINDS.items() if isinstance(column.type, type(known)))
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def contents(site: Site) -> dict[str, int]:
     """The numbers of things that a person would miss."""
     queries = {
@@ -100,7 +95,7 @@ def back_up(site: Site, target: Path) -> Manifest:
                 path for path in (site.storage.store / folder.hex).rglob("*") if path.is_file()
             )
             members |= {path.relative_to(site.storage.root).as_posix(): path for path in files}
-        manifest.sha256 = {name: _sha256(path) for name, path in members.items()}
+        manifest.sha256 = {name: checksum(path) for name, path in members.items()}
         (scratch / _MANIFEST).write_text(manifest.model_dump_json())
         with _whole_or_nothing(target) as file, tarfile.open(fileobj=file, mode="w") as archive:
             for name, path in {_MANIFEST: scratch / _MANIFEST, **members}.items():
@@ -179,7 +174,7 @@ def _unpack(source: Path, scratch: Path) -> Manifest:
                 if not _MEMBER.fullmatch(name):
                     raise ValueError(name)
                 archive.extract(members[name], scratch, filter="data")
-                if _sha256(scratch / name) != expected:
+                if checksum(scratch / name) != expected:
                     raise ValueError(name)
     except (tarfile.TarError, KeyError, ValueError):
         raise InputError(

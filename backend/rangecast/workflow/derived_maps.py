@@ -1,34 +1,27 @@
 """Writing several maps that are worked out from the same cells' predictors."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil, sqrt
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rangecast.arrays import Columns, Floats
 from rangecast.geo.areas import cell_areas
-from rangecast.geo.cog import BYTE_NO_DATA, CellType, cog_writer
+from rangecast.geo.cog import BYTE_NO_DATA
 from rangecast.geo.formulas import Formula
+from rangecast.geo.map_sets import Band as Band
+from rangecast.geo.map_sets import Values as Values
+from rangecast.geo.map_sets import write_set
 from rangecast.geo.reading import Layer
 from rangecast.geo.stack import Patch, Rule, Stack
 from rangecast.progress import Progress
 from rangecast.workflow.mapping import inputs_in
 from rangecast.workflow.model_file import PortableModel
 
-Values = Mapping[str, NDArray[Any]]
 # Given some cells' inputs and their km², each map's values there, and amounts to add up.
 Compute = Callable[[Columns, Floats], tuple[Values, Floats | None]]
-
-
-@dataclass(frozen=True)
-class Band:
-    description: str
-    dtype: CellType = "float32"
 
 
 def factor_for(cells: int, affordable: float) -> int:
@@ -71,17 +64,5 @@ def write_derived(
             filled[name][complete] = values.get(name, 0)
         return filled, amounts
 
-    total: Any = 0.0
-    with ExitStack() as files:
-        writers = {
-            name: files.enter_context(
-                cog_writer(folder / name, stack, band.description, dtype=band.dtype)
-            )
-            for name, band in bands.items()
-        }
-        found = files.enter_context(closing(stack.scan(work, threads=threads, progress=progress)))
-        for window, (filled, amounts) in zip(stack.windows(), found, strict=True):
-            total = total if amounts is None else total + amounts
-            for name, write in writers.items():
-                write(window, filled[name])
-    return np.asarray(total)
+    found = write_set(folder, stack, bands, work, threads, progress)
+    return np.asarray(sum((amounts for amounts in found if amounts is not None), 0.0))

@@ -1,10 +1,9 @@
 """What a user can ask of a print map, and the records and shapes that go over it."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,9 @@ import shapely
 from pydantic import Field
 
 from rangecast.errors import InputError, listing
-from rangecast.geo.regions import in_degrees
-from rangecast.intake.shapes import crs_of_shapes, geometries
+from rangecast.intake.shapes import crs_of_shapes, geometries, polygons_in_degrees
 from rangecast.intake.tables import Table
+from rangecast.intake.zones import MOST_ZONES
 from rangecast.sdm.options import Settings
 from rangecast.workflow.figures import FigureFormat, Points, Sheet
 from rangecast.workflow.model_file import RELATIVE
@@ -22,7 +21,6 @@ from rangecast.workflow.products import MapFile, Product
 from rangecast.workflow.summary import Summary
 
 MOST_PIXELS = 12_000_000
-MOST_ZONES = 20_000
 
 
 class FigureSettings(Settings):
@@ -80,21 +78,15 @@ def with_zones(sheet: Sheet, table: Table, summary: Summary | None = None) -> Sh
         raise InputError(
             f"“{table.label}” holds {len(shapes):,} polygons. Give a file of 1 to {MOST_ZONES:,}."
         )
-    crs = crs_of_shapes(table, shapes, None)
-    try:
-        return replace(sheet, zones=[in_degrees(one, crs) for one in shapes], zones_label="Zones")
-    except ValueError:
-        raise InputError(
-            f"The coordinates of “{table.label}” are impossible in its CRS. Export it again."
-        ) from None
+    zones = polygons_in_degrees(table, shapes, crs_of_shapes(table, shapes, None))
+    return replace(sheet, zones=zones, zones_label="Zones")
 
 
 def with_features(sheet: Sheet, folder: Path, product: Product) -> Sheet:
     """An analysis's own zones or sites, which the app draws over its maps too."""
     if product.features is None:
         return sheet
-    found: list[Any] = json.loads((folder / product.features.file).read_bytes())["features"]
-    shapes = [shapely.geometry.shape(one["geometry"]) for one in found if one["geometry"]]
+    shapes = product.features.shapes(folder)
     title = product.features.title
     if polygons := [one for one in shapes if shapely.get_dimensions(one) == 2]:
         sheet = sheet if sheet.zones else replace(sheet, zones=polygons, zones_label=title)

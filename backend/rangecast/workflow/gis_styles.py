@@ -10,7 +10,7 @@ import numpy as np
 
 from rangecast.workflow import outputs
 from rangecast.workflow.map_colours import ramp_stops
-from rangecast.workflow.products import MapClass, MapFile
+from rangecast.workflow.products import APPLICABILITY_CLASSES, MapClass, MapFile
 
 MEDIA_TYPE = "application/x-qgis-layer-settings"
 # QGIS drops the comment when a user saves a style of their own, which is then left alone.
@@ -18,13 +18,9 @@ _HEAD = (
     "<!DOCTYPE qgis PUBLIC 'http://mrcc.com/qgis.dtd' 'SYSTEM'>\n<!-- Written by Rangecast -->\n"
 )
 _NOT_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-_APPLICABILITY_CLASSES = [
-    MapClass(value=0, label="Extrapolated", colour="#aa4499"),
-    MapClass(value=1, label="Like the training data", colour="#d9d4c7"),
-]
 # For the files that the app shows only as part of another map.
 _UNLISTED: dict[str, dict[str, object]] = {
-    outputs.APPLICABILITY.name: {"classes": _APPLICABILITY_CLASSES},
+    outputs.APPLICABILITY.name: {"classes": APPLICABILITY_CLASSES},
     outputs.SPREAD.name: {"palette": "magma_r", "high": 0.1},
     outputs.COARSE_SUITABILITY.name: {},
     outputs.COARSE_RANGE.name: {"palette": "ylgn"},

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+import shapely
 from pydantic import BaseModel, Field, ValidationError
 
 from rangecast.geo.crs import Bounds
@@ -28,6 +29,10 @@ class MapClass(BaseModel):
 RANGE_CLASSES = [
     MapClass(value=0, label="Not suitable", colour="#d9d4c7"),
     MapClass(value=1, label="Suitable", colour="#0b6e4f"),
+]
+APPLICABILITY_CLASSES = [
+    MapClass(value=0, label="Extrapolated", colour="#aa4499"),
+    MapClass(value=1, label="Like the training data", colour=RANGE_CLASSES[0].colour),
 ]
 
 
@@ -84,6 +89,10 @@ class Features(BaseModel):
     file: str = Field(description="GeoJSON among the attachments. Each feature has a `name`.")
     title: str
     table: str = Field(description="The id of the table whose first column holds those names.")
+
+    def shapes(self, folder: Path) -> list[shapely.Geometry]:
+        found = json.loads((folder / self.file).read_bytes())["features"]
+        return [shapely.geometry.shape(one["geometry"]) for one in found if one["geometry"]]
 
 
 class Product(BaseModel):

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
+from rangecast.geo.map_sets import Band, Values
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
 from rangecast.sdm.quantities import EXPECTED, INTERVAL_LEVEL, LOWER, UPPER, Quantity
-from rangecast.workflow.derived_maps import Band, Values, write_derived
+from rangecast.workflow.derived_maps import write_derived
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.products import CLASS_COLOURS, MapClass
 

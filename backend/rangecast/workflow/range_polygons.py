@@ -16,6 +16,7 @@ from rangecast.geo.cog import cog_writer
 from rangecast.geo.crs import WGS84
 from rangecast.geo.patches import Patches, Shapes, patches_of
 from rangecast.geo.stack import Patch, Stack
+from rangecast.intake.export import GEOJSON
 from rangecast.intake.layers import read_layers
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.listing import Listing
@@ -36,7 +37,7 @@ _GEOPACKAGE = Attachment(
 )
 _GEOJSON = Attachment(
     file="range.geojson",
-    media_type="application/geo+json",
+    media_type=GEOJSON,
     description="The polygons, in longitude and latitude",
 )
 

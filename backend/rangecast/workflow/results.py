@@ -14,12 +14,12 @@ from rangecast.intake.layers import read_layers
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.model import Model
 from rangecast.workflow import outputs
-from rangecast.workflow.comparison import read_result
 from rangecast.workflow.derived_maps import where_mapped
 from rangecast.workflow.explanation import Explanation, explainer_of
 from rangecast.workflow.landscape import sample_cells
 from rangecast.workflow.model_file import PortableModel, load_model
 from rangecast.workflow.on_layers import environment
+from rangecast.workflow.result_files import read_summary
 from rangecast.workflow.spec import Spec, read_spec
 from rangecast.workflow.stored_models import load_models
 from rangecast.workflow.summary import Summary
@@ -33,7 +33,7 @@ class Result:
 
     @cached_property
     def summary(self) -> Summary:
-        return read_result(self.folder)[0]
+        return read_summary(self.folder)
 
     @cached_property
     def spec(self) -> Spec:

@@ -1,6 +1,5 @@
 """Turning a finished run into its summary."""
 
-import hashlib
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import rasterio
 
 from rangecast import __version__
 from rangecast.geo.crs import crs_text
+from rangecast.intake.checksums import checksum
 from rangecast.sdm.evaluation import Evaluation
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.model import Model, dropped_by_all
@@ -200,12 +200,11 @@ def _predictors(outcome: Outcome) -> list[summary.PredictorSummary]:
 @lru_cache(maxsize=1024)
 def _digest(path: Path, _state: tuple[int, ...]) -> str:
     """A batch's species share their layers, which are read once unless they change."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return checksum(path)
 
 
 def _provenance(study: Study, seconds: float) -> summary.Provenance:
-    def checksum(path: Path) -> str:
+    def remembered(path: Path) -> str:
         stat = path.stat()
         return _digest(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 
@@ -217,7 +216,7 @@ def _provenance(study: Study, seconds: float) -> summary.Provenance:
     return summary.Provenance(
         sha256={"records": study.inputs.records.about.sha256}
         | {
-            f"layer {one.name}": checksum(one.path)
+            f"layer {one.name}": remembered(one.path)
             for one in study.inputs.layers
             if one.path in used
         }

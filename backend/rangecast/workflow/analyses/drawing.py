@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rangecast.arrays import Floats
+from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError
+from rangecast.geo.map_sets import Band, Values
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
 from rangecast.workflow import outputs
 from rangecast.workflow.derived_maps import (
-    Band,
     Compute,
     coarsened,
     factor_for,
@@ -61,7 +61,7 @@ class Drawing:
         portable, applicable = self.result.portable, outputs.APPLICABILITY.name
         bands = {m.file: Band(m.title, "uint8" if m.classes else "float32") for m in self.maps}
 
-        def by_file(columns: Any, km2: Floats) -> Any:
+        def by_file(columns: Columns, km2: Floats) -> tuple[Values, Floats | None]:
             values, amounts = compute(columns, km2)
             inside = {applicable: portable.experience.applicability.inside(columns)}
             return inside | {f"{name}.tif": own for name, own in values.items()}, amounts

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rangecast.arrays import Columns, Floats, take
+from rangecast.geo.map_sets import Values
 from rangecast.geo.stack import Patch
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.novelty.clamping import Clamp
@@ -13,7 +14,6 @@ from rangecast.sdm.novelty.similarity import Similarity
 from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.settings import NoveltyMaps
 from rangecast.workflow.certainty import share_of
-from rangecast.workflow.derived_maps import Values
 from rangecast.workflow.model_file import RELATIVE
 from rangecast.workflow.products import Product, classes_named
 

@@ -4,12 +4,12 @@ import numpy as np
 from slugify import slugify
 
 from rangecast.arrays import Columns, Floats
+from rangecast.geo.map_sets import Values
 from rangecast.sdm.explain.curves import some_rows
 from rangecast.sdm.listing import Listing
 from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.settings import ShapleyMaps
 from rangecast.workflow.certainty import share_of
-from rangecast.workflow.derived_maps import Values
 from rangecast.workflow.explanation import player_label
 from rangecast.workflow.products import Product, classes_named
 

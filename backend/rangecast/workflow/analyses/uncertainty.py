@@ -9,6 +9,7 @@ import pandas as pd
 
 from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError
+from rangecast.geo.map_sets import Values
 from rangecast.parallel import ordered_map
 from rangecast.progress import Progress
 from rangecast.report.charts import Chart
@@ -32,7 +33,6 @@ from rangecast.workflow import outputs, wording
 from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.settings import Uncertainty
 from rangecast.workflow.certainty import Certainty, certainty_of, share_of
-from rangecast.workflow.derived_maps import Values
 from rangecast.workflow.explanation import (
     Measure,
     curves_of,

@@ -25,7 +25,8 @@ from rangecast.workflow.batches.settings import Inclusion
 from rangecast.workflow.batches.species import MOST_SPECIES
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS, Use, Verdict
 from rangecast.workflow.model_file import PROBABILITY
-from rangecast.workflow.summary import MapSummary, Summary
+from rangecast.workflow.result_files import read_summary
+from rangecast.workflow.summary import MapSummary
 from rangecast.workflow.wording import km2, percent
 
 Found = TypeVar("Found")
@@ -159,17 +160,8 @@ class Community:
         return values
 
 
-def _summary(folder: Path) -> Summary:
-    try:
-        return Summary.model_validate_json((folder / outputs.SUMMARY.name).read_bytes())
-    except (OSError, ValueError):
-        raise InputError(
-            f"“{folder}” is no result. Give a folder that `rangecast run` wrote."
-        ) from None
-
-
 def _member(folder: Path, use: Use) -> Member:
-    summary = _summary(folder)
+    summary = read_summary(folder)
     name, quantity = summary.species or folder.name, summary.quantity
     if summary.map is None:
         raise InputError(f"“{name}” has no map. Run the species with layers (--layers).")

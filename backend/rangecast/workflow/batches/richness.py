@@ -1,7 +1,5 @@
 """How many species each cell suits, and how rare they are."""
 
-from collections import defaultdict
-from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +8,8 @@ import pandas as pd
 from rasterio.windows import Window
 
 from rangecast.arrays import Floats
-from rangecast.geo.cog import cog_writer
+from rangecast.geo.map_sets import Band, Values, write_set
+from rangecast.geo.stack import Patch
 from rangecast.intake.zones import Zones
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.batches.community import Community, per_cent
@@ -64,8 +63,8 @@ def _write_maps(
     names = [name for name in _MAPS if wanted.get(name, True)]
     rarity = _PER_KM2 / np.where(ranges > 0, ranges, np.inf)
 
-    def add_up(window: Window) -> tuple[dict[str, Floats], float]:
-        areas = community.areas(window)
+    def add_up(patch: Patch) -> tuple[Values, tuple[list[float], float]]:
+        areas = community.areas(window := patch.window)
         sums = {name: np.zeros(areas.shape) for name in _MAPS}
         for one in community.ranges(window, probabilities=summed):
             sums["richness"] += one.suitable
@@ -78,26 +77,21 @@ def _write_maps(
                 sums["expected_richness"] += one.probability
         mapped = sums["species_mapped"] > 0
         maps = {name: np.where(mapped, sums[name], np.nan).astype(np.float32) for name in names}
-        return maps, float(areas[mapped].sum())
+        tops = [_top(name, values) for name, values in maps.items()]
+        files = {f"{name}.tif": values for name, values in maps.items()}
+        return files, (tops, float(areas[mapped].sum()))
 
-    highest, total = defaultdict[str, float](float), 0.0
-    with ExitStack() as files:
-        writers = {
-            name: files.enter_context(
-                cog_writer(folder / f"{name}.tif", community.stack, _MAPS[name].title)
-            )
-            for name in names
-        }
-        found = files.enter_context(closing(community.scan(add_up, threads, progress)))
-        for window, (maps, area) in zip(community.stack.windows(), found, strict=True):
-            total += area
-            for name, values in maps.items():
-                writers[name](window, values)
-                known = values[values > 0]
-                # One species with a tiny range would leave the rest of the map in one colour.
-                top = np.quantile(known, 0.98 if name == "rarity" else 1) if known.size else 0
-                highest[name] = max(highest[name], float(top))
-    return highest, total
+    bands = {f"{name}.tif": Band(_MAPS[name].title) for name in names}
+    progress(0)
+    found = write_set(folder, community.stack, bands, add_up, threads, progress)
+    highest = np.max([tops for tops, _ in found], axis=0).tolist()
+    return dict(zip(names, highest, strict=True)), sum(area for _, area in found)
+
+
+def _top(name: str, values: Floats) -> float:
+    known = values[values > 0]
+    # One species with a tiny range would leave the rest of the map in one colour.
+    return float(np.quantile(known, 0.98 if name == "rarity" else 1)) if known.size else 0.0
 
 
 def _notes(community: Community) -> list[str]:

@@ -1,6 +1,5 @@
 """For each zone, the species that have suitable ground in it."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +8,13 @@ import pandas as pd
 import shapely
 from rasterio.windows import Window
 from scipy.sparse import csr_array
-from shapely.geometry import mapping
 
 from rangecast.arrays import Floats, Ints
 from rangecast.errors import InputError, counted
 from rangecast.geo.coverage import Coverage
 from rangecast.geo.crs import wrap_longitude
 from rangecast.geo.regions import enclosing
+from rangecast.intake.export import GEOJSON, write_named_shapes
 from rangecast.intake.zones import Zones
 from rangecast.progress import Progress
 from rangecast.sdm.listing import Listing
@@ -109,11 +108,7 @@ def _write_outlines(zones: Zones, on_map: Ints, path: Path) -> None:
     shapes = [zones.shapes[at] for at in on_map]
     west, south, east, north = enclosing(shapely.bounds(shapely.get_parts(shapes)))
     simple = shapely.simplify(shapes, max(east - west, north - south) / 5000)
-    features = [
-        {"type": "Feature", "properties": {"name": zones.names[at]}, "geometry": mapping(shape)}
-        for at, shape in zip(on_map, simple, strict=True)
-    ]
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}), "utf-8")
+    write_named_shapes([zones.names[at] for at in on_map], simple, path)
 
 
 def watch_list(
@@ -189,9 +184,7 @@ def watch_list(
     return WatchList(
         {"Zones": by_zone, "Watch list": listed},
         tables,
-        Attachment(
-            file=_OUTLINES, media_type="application/geo+json", description="The zones, simplified"
-        ),
+        Attachment(file=_OUTLINES, media_type=GEOJSON, description="The zones, simplified"),
         Features(file=_OUTLINES, title="Zones", table=_TABLE),
         zones.notes + [f"No species is mapped in {counted(off, 'zone')}."] * bool(off),
     )

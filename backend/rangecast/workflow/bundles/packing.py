@@ -1,6 +1,5 @@
 """Writing a bundle, once its inputs are known to be those that the run read."""
 
-import hashlib
 import json
 import re
 import zipfile
@@ -17,6 +16,7 @@ import shapely
 from rangecast.errors import InputError, counted
 from rangecast.geo.files import open_raster
 from rangecast.geo.reading import Layer
+from rangecast.intake.checksums import checksum
 from rangecast.intake.formats.vectors import SHAPEFILE_COMPANIONS
 from rangecast.intake.periods import variable_of
 from rangecast.intake.places import NOWHERE, countries, find_place
@@ -72,11 +72,6 @@ class Materials:
     projection: Projection = field(default_factory=Projection)
     projected: Path | None = None
     """The folder of the scenarios' maps."""
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _used_layers(result: Result, layers: Sequence[Layer]) -> list[Layer]:

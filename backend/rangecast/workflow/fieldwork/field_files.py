@@ -1,7 +1,6 @@
 """Proposed sites as a crew takes them: a sheet to fill in, GPX and KML."""
 
 import html
-import json
 import re
 import shutil
 from collections.abc import Sequence
@@ -10,10 +9,11 @@ from pathlib import Path
 from xml.etree import ElementTree as xml
 
 import pandas as pd
+import shapely
 
 from rangecast import __version__
 from rangecast.errors import listing
-from rangecast.intake.export import CSV, write_table
+from rangecast.intake.export import CSV, GEOJSON, write_named_shapes, write_table
 from rangecast.sdm.listing import Listing, Row
 from rangecast.workflow import outputs
 from rangecast.workflow.products import Attachment, Features, MapFile, Product
@@ -93,16 +93,9 @@ def write_kml(sites: Sequence[Site], title: str, output: str, path: Path) -> Non
 
 
 def write_points(points: Sequence[tuple[str, float, float]], path: Path) -> Attachment:
-    features = [
-        {
-            "type": "Feature",
-            "geometry": {"type": "Point", "coordinates": place},
-            "properties": {"name": name},
-        }
-        for name, *place in points
-    ]
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}), "utf-8")
-    return Attachment(file=path.name, media_type="application/geo+json", description="For a GIS")
+    places = [shapely.Point(x, y) for _, x, y in points]
+    write_named_shapes([name for name, _, _ in points], places, path)
+    return Attachment(file=path.name, media_type=GEOJSON, description="For a GIS")
 
 
 def copied_map(result: Result, folder: Path, prefix: str, title: str) -> MapFile:

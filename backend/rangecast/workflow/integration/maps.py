@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
+from rangecast.geo.map_sets import Band, Values
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
 from rangecast.sdm.features import EAST, NORTH
 from rangecast.sdm.integrated import form
 from rangecast.workflow import outputs
-from rangecast.workflow.derived_maps import Band, Values, write_derived
+from rangecast.workflow.derived_maps import write_derived
 from rangecast.workflow.integration.building import Integrated
 from rangecast.workflow.integration.sources import Sources
 from rangecast.workflow.model_file import PortableModel

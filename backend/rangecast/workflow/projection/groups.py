@@ -1,12 +1,13 @@
 """What the climate models of one pathway and period say together."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
-from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
+from rangecast.geo.cog import BYTE_NO_DATA
+from rangecast.geo.map_sets import Band, set_writer
 from rangecast.geo.reading import Reader
 from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
@@ -52,14 +53,9 @@ def write_group(
     read = SUITABILITY, RANGE, APPLICABILITY
     layers = [[read_layers(member / file.name)[0] for file in read] for member in members]
     windows, count, largest = like.windows(), len(members), 0.0
-    with ExitStack() as files:
-        writers = [
-            files.enter_context(cog_writer(folder / f"{name}.tif", like, name, threads=threads))
-            for name in GROUP_MAPS
-        ]
-        write_inside = files.enter_context(
-            cog_writer(folder / APPLICABILITY.name, like, "applicability", dtype="uint8")
-        )
+    bands = {f"{name}.tif": Band(name) for name in GROUP_MAPS}
+    bands[APPLICABILITY.name] = Band("applicability", "uint8")
+    with set_writer(folder, like, bands, threads) as write:
         for done, window in enumerate(windows, 1):
             votes, inside, mean, squares = np.zeros((4, window.height, window.width))
             # One member at a time (Welford's method), so that their number costs no memory.
@@ -73,9 +69,8 @@ def write_group(
                 squares += step * (value - mean)
             spread = np.sqrt(squares / (count - 1))
             largest = max(largest, float(np.nan_to_num(spread).max()))
-            for write, values in zip(writers, (votes / count, mean, spread), strict=True):
-                write(window, values.astype(np.float32))
             in_all = np.where(np.isnan(mean), BYTE_NO_DATA, inside == count)
-            write_inside(window, in_all.astype(np.uint8))
+            maps = zip(bands.items(), (votes / count, mean, spread, in_all), strict=True)
+            write(window, {name: values.astype(band.dtype) for (name, band), values in maps})
             progress(done / len(windows))
     return largest

@@ -3,16 +3,12 @@
 from rangecast.geo.crs import Bounds
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.outputs import APPLICABILITY, RANGE, SUITABILITY
-from rangecast.workflow.products import RANGE_CLASSES, MapClass, MapFile
+from rangecast.workflow.products import APPLICABILITY_CLASSES, RANGE_CLASSES, MapClass, MapFile
 from rangecast.workflow.projection.results import GroupResult
 from rangecast.workflow.projection.scenario_maps import CHANGE, GAINED, LOST, NEVER, STABLE
 from rangecast.workflow.quantity_maps import styles_of
 
 _NEUTRAL = RANGE_CLASSES[0].colour
-_APPLICABILITY_CLASSES = [
-    MapClass(value=0, label="Extrapolated", colour="#aa4499"),
-    MapClass(value=1, label="Like the training data", colour=_NEUTRAL),
-]
 
 
 def _change_classes(dispersal: str) -> list[MapClass]:
@@ -58,7 +54,7 @@ def scenario_maps(
         *([drawn(CHANGE, "Change in range", _change_classes(dispersal))] if dispersal else []),
         drawn(SUITABILITY.name, portable.output.capitalize(), []),
         drawn(RANGE.name, "Range", RANGE_CLASSES),
-        drawn(APPLICABILITY.name, "Area of applicability", _APPLICABILITY_CLASSES),
+        drawn(APPLICABILITY.name, "Area of applicability", APPLICABILITY_CLASSES),
     ]
 
 

@@ -12,11 +12,11 @@ from rangecast.geo.grid import Grid
 from rangecast.intake.layers import read_layers
 from rangecast.workflow import outputs
 from rangecast.workflow.assessment import Assessment
-from rangecast.workflow.comparison import read_result
 from rangecast.workflow.fitness.reviews import Review
 from rangecast.workflow.model_summary import Details
 from rangecast.workflow.products import MANIFEST, Product
 from rangecast.workflow.projection.results import ProjectionResult
+from rangecast.workflow.result_files import read_assessment, read_details
 from rangecast.workflow.results import Result
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.summary import Summary
@@ -81,11 +81,11 @@ class Dossier:
 
     @cached_property
     def assessment(self) -> Assessment:
-        return read_result(self.result.folder)[1]
+        return read_assessment(self.result.folder)
 
     @cached_property
     def details(self) -> Details:
-        return Details.model_validate_json((self.result.folder / outputs.DETAILS.name).read_bytes())
+        return read_details(self.result.folder)
 
     @cached_property
     def grid(self) -> Grid | None:

@@ -1,7 +1,6 @@
 """The tables as CSV, Excel and GeoPackage, and the outlines for a map."""
 
 import filecmp
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,14 @@ import pandas as pd
 import shapely
 
 from rangecast.errors import InputError
-from rangecast.intake.export import CSV, EXCEL, write_table, write_workbook
+from rangecast.intake.export import (
+    CSV,
+    EXCEL,
+    GEOJSON,
+    write_named_shapes,
+    write_table,
+    write_workbook,
+)
 from rangecast.intake.zones import Zones
 from rangecast.workflow.products import Attachment
 from rangecast.workflow.publishing import remove_product
@@ -25,7 +31,7 @@ PACKAGE = Attachment(
     description="The zones and patches with their figures, for a GIS",
 )
 OUTLINES = Attachment(
-    file="outlines.geojson", media_type="application/geo+json", description="Outlines, for drawing"
+    file="outlines.geojson", media_type=GEOJSON, description="Outlines, for drawing"
 )
 _DRAWN_CORNERS = 300_000
 
@@ -44,14 +50,8 @@ def write_files(
     _write_layer(folder / PACKAGE.file, "zones", each, zones.shapes, "MultiPolygon")
     if len(patches):
         _write_layer(folder / PACKAGE.file, "patches", patches, points, "Point")
-    named = zip([*zones.names, *patches["patch"]], [*_light(zones.shapes), *points], strict=True)
-    features = ",".join(
-        f'{{"type":"Feature","properties":{json.dumps({"name": name})},'
-        f'"geometry":{shapely.to_geojson(shape)}}}'
-        for name, shape in named
-    )
-    collection = f'{{"type":"FeatureCollection","features":[{features}]}}'
-    (folder / OUTLINES.file).write_text(collection, "utf-8")
+    names, shapes = [*zones.names, *patches["patch"]], [*_light(zones.shapes), *points]
+    write_named_shapes(names, shapes, folder / OUTLINES.file)
     return [TABLE, WORKBOOK, PACKAGE, OUTLINES]
 
 

@@ -2,14 +2,14 @@
 
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
+from rangecast.geo.cog import BYTE_NO_DATA
 from rangecast.geo.largest_patches import Found, labelled
+from rangecast.geo.map_sets import Band, write_set
 from rangecast.geo.stack import Patch
 from rangecast.progress import Progress
 from rangecast.workflow.outputs import APPLICABILITY
@@ -62,19 +62,8 @@ def write_maps(
         (folder / REFUGIA).parent.mkdir()
         drawn.append((REFUGIA, "Climate refugia", _REFUGIA_CLASSES, _REFUGIA_APPLICABILITY))
         names += [REFUGIA, _REFUGIA_APPLICABILITY]
-    with ExitStack() as files:
-        writers = {
-            name: files.enter_context(
-                cog_writer(folder / name, stack, Path(name).stem, dtype="uint8")
-            )
-            for name in names
-        }
-        found = files.enter_context(
-            closing(stack.scan(classes, threads=threads, progress=progress))
-        )
-        for window, by_name in zip(stack.windows(), found, strict=True):
-            for name, write in writers.items():
-                write(window, by_name[name])
+    bands = {name: Band(Path(name).stem, "uint8") for name in names}
+    write_set(folder, stack, bands, lambda patch: (classes(patch), None), threads, progress)
     return [
         MapFile(
             name=Path(file).stem,

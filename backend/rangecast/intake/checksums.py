@@ -1,0 +1,9 @@
+"""The checksum by which a result, a bundle or a backup knows a file."""
+
+import hashlib
+from pathlib import Path
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
