@@ -173,7 +173,7 @@ class Records:
                 return fuller[0]
             return bind([wanted], named, "species", "Choose one of them (--species).")[wanted]
         if len(named) > 1:
-            pooled = ", or set the species column to `none` if they are all the same"
+            pooled = ", or say that they are all one species (--species-column none)"
             raise InputError(
                 f"“{self.table.label}” holds {len(named)} species: {listing(named)}. Choose one "
                 f"(--species){pooled * bool(self.species_column)}."

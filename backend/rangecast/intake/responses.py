@@ -47,7 +47,9 @@ _NO = re.compile(
     f"(not|non|no|un)({_SEEN})|absent|absence|a|no|n|false|f|negative|neg|non|nein|ausente|ausencia"
     "|background|pseudoabs(ence)?"
 )
-_REMEDY = "Name the response column (--response), or use `none` if every row is a presence."
+_REMEDY = (
+    "Name the response column (--response), or say that every row is a presence (--response none)."
+)
 
 
 class UnclearResponse(InputError):

@@ -48,8 +48,8 @@ def unlabelled_column(table: Table, others: list[str], wanted: str | None) -> st
         if names and (_OF_SPECIES.search(name_key(column)) or _mostly_latin(names)):
             raise InputError(
                 f"No row of “{table.label}” names “{wanted}”. Column “{column}” has "
-                f"{listing(names)}. Choose one of them (--species), or set the species column to "
-                "`none` if every row is of that species (--species-column)."
+                f"{listing(names)}. Choose one of them (--species), or say that every row is of "
+                "that species (--species-column none)."
             )
     return None
 

@@ -22,7 +22,7 @@ from rangecast.intake.numbers import is_number
 from rangecast.intake.tables import About
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _BLOCK = 2**24
 _PROBE = 2**20
 # Ends each block. If it comes back inside a cell, the block was cut within quotation marks.
@@ -85,7 +85,7 @@ def _encoding(opener: Opener) -> str:
     whole = (
         telling if len(telling) < _PROBE or b"\0" in telling else telling[: telling.rfind(b"\n")]
     )
-    found = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1).best()
+    found = charset_normalizer.from_bytes(whole, cp_isolation=ENCODINGS, threshold=1).best()
     return found.encoding if found else "utf_8"
 
 

@@ -27,6 +27,19 @@ Batch = tuple[Ints, Sequence[pa.Array]]
 
 
 @dataclass(frozen=True)
+class TableSource:
+    """A file to read a table from."""
+
+    path: Path
+    label: str
+    """What messages call it."""
+    sheet: str | None
+    """The one that the user chose, where a file holds several."""
+    scratch: Path
+    """A folder that lasts until the table has been stored."""
+
+
+@dataclass(frozen=True)
 class Sheet:
     """A table on its way in."""
 

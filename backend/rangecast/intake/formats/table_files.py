@@ -1,8 +1,6 @@
 """Reading a table from any kind of file. The kind is told from its content, not from its name."""
 
-import hashlib
 import re
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,15 +13,18 @@ from uuid import uuid4
 import pyarrow as pa
 
 from rangecast.errors import InputError
-from rangecast.intake.formats import archives, darwin_core, shapefiles, vectors, workbooks
+from rangecast.intake.checksums import checksum
+from rangecast.intake.formats import archives, darwin_core, vectors, workbooks
 from rangecast.intake.formats.choosing import choose_table
 from rangecast.intake.formats.delimited import Opener, QuotesMatter, read_delimited
-from rangecast.intake.formats.store import Sheet, open_table, sheet_of, store
+from rangecast.intake.formats.store import Sheet, TableSource, open_table, sheet_of, store
+from rangecast.intake.formats.table_formats import TABLE_FORMATS
 from rangecast.intake.tables import Table, stacked
 
 MAX_BYTES = 20 * 10**9
 _TEXT = (".csv", ".tsv", ".txt", ".tab")
-_OTHER = (".shp", ".gpkg", ".geojson", ".xlsx", ".xls", ".ods", ".parquet")
+_ZIPPED_WORKBOOKS = (".xlsx", ".ods")
+_OTHER = (*_ZIPPED_WORKBOOKS, *(known.suffix for known in TABLE_FORMATS))
 _ABOUT_THE_DATA = re.compile("readme|citation|rights|terms|licen[cs]e|codes|metadata", re.I)
 _MOST_TABLES = 200
 
@@ -43,8 +44,7 @@ def import_table(path: Path, label: str, sheet: str | None, target: Path) -> Non
         raise InputError(
             f"“{label}” is over {MAX_BYTES // 10**9} GB. Remove unused columns or rows."
         )
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = checksum(path)
     with TemporaryDirectory(dir=target.parent) as scratch, refusing_damage(label):
         for quoted in (False, True):
             try:
@@ -82,30 +82,23 @@ class _Import:
             if any(n.startswith("xl/workbook.") or n == "mimetype" for n in archive.namelist()):
                 workbooks.refuse_huge_sheets(archive, self.label)
                 workbooks.refuse_unknown_merges(archive, self.label)
-                yield workbooks.read_workbook(path, self.label, self.wanted)
+                yield workbooks.read_workbook(self._source(path))
                 return
             with self._in_zip(archive) as sheet:
                 cited = sheet.about.model_copy(update={"citations": _citations(archive)})
                 yield replace(sheet, about=cited)
 
     def _single(self, path: Path) -> Sheet:
-        start, label = _start(path), self.label
+        start = _start(path)
         if start.startswith(b"\x1f\x8b"):
-            return self._text(partial(archives.open_gzip, path, label))
-        if start.startswith(b"\xd0\xcf\x11\xe0"):
-            return workbooks.read_workbook(path, label, self.wanted)
-        if start.startswith(b"PAR1"):
-            return vectors.read_parquet(path, label)
-        if start.startswith(b"SQLite format 3\0"):
-            # GDAL goes by the name too, and reads some names as instructions.
-            copy = shutil.copyfile(path, self._new_path(".gpkg"))
-            return vectors.read_gis_file(copy, label, self.wanted, "GeoPackage")
-        if start.startswith(vectors.SHAPEFILE_SIGNATURE):
-            shapefiles.require_whole(path.resolve(), label)
-            return vectors.read_gis_file(path.resolve(), label, None, "shapefile")
-        if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
-            return vectors.read_geojson(path, label)
+            return self._text(partial(archives.open_gzip, path, self.label))
+        for known in TABLE_FORMATS:
+            if re.match(known.start, start):
+                return known.read(self._source(path))
         return self._text(lambda: path.open("rb"))
+
+    def _source(self, path: Path) -> TableSource:
+        return TableSource(path, self.label, self.wanted, self.scratch)
 
     def _text(self, opener: Opener) -> Sheet:
         return read_delimited(opener, self.label, quoted=self.quoted)
@@ -134,7 +127,7 @@ class _Import:
         copy = archives.extract(
             archive, name, self._new_path(suffix), *vectors.SHAPEFILE_COMPANIONS
         )
-        if _start(copy).startswith(b"PK") and suffix not in (".xlsx", ".ods"):
+        if _start(copy).startswith(b"PK") and suffix not in _ZIPPED_WORKBOOKS:
             raise zipfile.BadZipFile
         with replace(self, wanted=None).opened(copy) as sheet:
             yield sheet

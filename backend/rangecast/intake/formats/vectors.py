@@ -18,7 +18,14 @@ from rangecast.errors import InputError
 from rangecast.geo.crs import crs_text, parse_crs
 from rangecast.intake.formats.archives import refuse_expansion
 from rangecast.intake.formats.choosing import choose_table
-from rangecast.intake.formats.store import BATCH_CELLS, Batch, Sheet, refuse_length, refuse_width
+from rangecast.intake.formats.store import (
+    BATCH_CELLS,
+    Batch,
+    Sheet,
+    TableSource,
+    refuse_length,
+    refuse_width,
+)
 from rangecast.intake.tables import GEOMETRY, POINT_COLUMNS, About
 
 MAX_GEOJSON_BYTES = 500 * 10**6
@@ -30,8 +37,9 @@ _NONE, _POINT, _MULTIPOINT = -1, 0, 4
 Part = tuple[list[pa.Array], NDArray[np.object_] | None]
 
 
-def read_geojson(path: Path, label: str) -> Sheet:
+def read_geojson(source: TableSource) -> Sheet:
     """Not through GDAL, which would fetch a CRS that the file links to."""
+    path, label = source.path, source.label
     if path.stat().st_size > MAX_GEOJSON_BYTES:
         raise InputError(f"“{label}” is over 500 MB of GeoJSON. Save it as a GeoPackage.")
     try:
@@ -75,7 +83,8 @@ def read_gis_file(path: Path, label: str, wanted: str | None, form: str) -> Shee
     return _sheet(fields, _parts(table.to_batches(), fields, geometry), form, meta["crs"], label)
 
 
-def read_parquet(path: Path, label: str) -> Sheet:
+def read_parquet(source: TableSource) -> Sheet:
+    path, label = source.path, source.label
     file = pq.ParquetFile(path)
     refuse_length(file.metadata.num_rows, label)
     refuse_width(file.metadata.num_columns, label)
@@ -97,10 +106,10 @@ def _parts(batches: Iterable[Any], names: list[str], geometry: str | None) -> It
         shapes = None
         if geometry:
             shapes = shapely.from_wkb(np.asarray(batch.column(geometry)), on_invalid="ignore")
-        yield [_as_text(batch.column(name)) for name in names], shapes
+        yield [as_strings(batch.column(name)) for name in names], shapes
 
 
-def _as_text(values: pa.Array) -> pa.Array:
+def as_strings(values: pa.Array) -> pa.Array:
     if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
         return pa.array(
             ["" if one is None else str(one) for one in values.to_pylist()], pa.string()
@@ -126,7 +135,7 @@ def _sheet(
                 yield rows, columns
             elif not points:
                 outlines = shapely.to_wkb(shapely.force_2d(shapes), hex=True)
-                yield rows, [*columns, _as_text(pa.array(outlines, pa.string()))]
+                yield rows, [*columns, as_strings(pa.array(outlines, pa.string()))]
             elif _are_points(shapes):
                 owner, axes = _points(shapes)
                 yield rows[owner], [*(column.take(owner) for column in columns), *axes]
@@ -154,4 +163,4 @@ def _points(shapes: NDArray[np.object_]) -> tuple[NDArray[np.intp], list[pa.Arra
     empty = np.setdiff1d(np.arange(len(shapes)), owner)
     owner, xy = np.append(owner, empty), np.vstack([xy, np.full((len(empty), 2), np.nan)])
     order = np.argsort(owner, kind="stable")
-    return owner[order], [_as_text(pa.array(axis, from_pandas=True)) for axis in xy[order].T]
+    return owner[order], [as_strings(pa.array(axis, from_pandas=True)) for axis in xy[order].T]

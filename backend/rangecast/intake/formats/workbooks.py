@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from rangecast.errors import InputError
 from rangecast.intake.formats.archives import members
 from rangecast.intake.formats.choosing import choose_table
 from rangecast.intake.formats.headers import PROBED_ROWS, find_header
-from rangecast.intake.formats.store import BATCH_CELLS, Batch, Sheet, refuse_width
+from rangecast.intake.formats.store import BATCH_CELLS, Batch, Sheet, TableSource, refuse_width
 from rangecast.intake.tables import About
 
 # A sheet is held whole, as the rectangle up to its last cell.
@@ -59,7 +58,8 @@ def _text(cell: Any) -> str:
     return cell.isoformat() if isinstance(cell, date | datetime) else str(cell)
 
 
-def read_workbook(path: Path, label: str, wanted: str | None) -> Sheet:
+def read_workbook(source: TableSource) -> Sheet:
+    path, label, wanted = source.path, source.label, source.sheet
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
