@@ -3,56 +3,60 @@ import "@mantine/dropzone/styles.css";
 import "@mantine/notifications/styles.css";
 import "./styles.css";
 
-import { createTheme, MantineProvider } from "@mantine/core";
+import { MantineProvider } from "@mantine/core";
 import { ModalsProvider } from "@mantine/modals";
 import { Notifications } from "@mantine/notifications";
 import { QueryClientProvider } from "@tanstack/react-query";
-import { StrictMode } from "react";
+import { lazy, StrictMode, Suspense, type ComponentType } from "react";
 import { createRoot } from "react-dom/client";
-import { BrowserRouter, Navigate, Route, Routes } from "react-router";
-import { AdminPage } from "./admin/AdminPage";
+import { BrowserRouter, Route, Routes } from "react-router";
 import { queries } from "./api/client";
+import { Waiting } from "./components/blocks";
+import { Fallback } from "./components/Fallback";
+import { NotFound } from "./components/NotFound";
 import { HomePage } from "./home/HomePage";
-import { LibraryPage } from "./home/LibraryPage";
-import { SharedPage } from "./home/SharedPage";
-import { Workspace } from "./project/Workspace";
-import { AccountPage } from "./session/AccountPage";
 import { JoinPage, ResetPage, SignInLinkPage } from "./session/entrances";
 import { SignedIn } from "./session/SignedIn";
+import { theme, themeColours } from "./theme";
 
-const theme = createTheme({
-  primaryColor: "forest",
-  primaryShade: 7,
-  defaultRadius: "md",
-  respectReducedMotion: true,
-  // prettier-ignore
-  colors: {
-    forest: ["#effaf7", "#d5f2ea", "#a9e3d5", "#79d0bd", "#4db8a4", "#2a9d8a", "#15877a", "#0f766e", "#115e59", "#134e4a"],
-  },
-  headings: { fontWeight: "650" },
-});
+/** A page whose code is fetched when it is first opened. */
+function later<Name extends string>(name: Name, load: () => Promise<Record<Name, ComponentType>>) {
+  return lazy<ComponentType>(async () => ({ default: (await load())[name] }));
+}
+
+const Workspace = later("Workspace", () => import("./project/Workspace"));
+const SharedPage = later("SharedPage", () => import("./home/SharedPage"));
+const LibraryPage = later("LibraryPage", () => import("./home/LibraryPage"));
+const AccountPage = later("AccountPage", () => import("./session/AccountPage"));
+const AdminPage = later("AdminPage", () => import("./admin/AdminPage"));
+
+const NO_PAGE = "This page could not be shown. The server may be out of reach, or newly updated.";
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
-    <MantineProvider theme={theme}>
+    <MantineProvider theme={theme} cssVariablesResolver={themeColours} defaultColorScheme="auto">
       <QueryClientProvider client={queries}>
         <BrowserRouter>
           <ModalsProvider>
             <Notifications position="top-right" />
-            <Routes>
-              <Route path="/sign-in" element={<SignInLinkPage />} />
-              <Route path="/join" element={<JoinPage />} />
-              <Route path="/reset" element={<ResetPage />} />
-              <Route path="/shared/:secret" element={<SharedPage />} />
-              <Route element={<SignedIn />}>
-                <Route index element={<HomePage />} />
-                <Route path="/projects/:projectId/:step?" element={<Workspace />} />
-                <Route path="/library" element={<LibraryPage />} />
-                <Route path="/account" element={<AccountPage />} />
-                <Route path="/admin/:tab?" element={<AdminPage />} />
-              </Route>
-              <Route path="*" element={<Navigate to="/" replace />} />
-            </Routes>
+            <Fallback message={NO_PAGE}>
+              <Suspense fallback={<Waiting error={null} />}>
+                <Routes>
+                  <Route path="/sign-in" element={<SignInLinkPage />} />
+                  <Route path="/join" element={<JoinPage />} />
+                  <Route path="/reset" element={<ResetPage />} />
+                  <Route path="/shared/:secret" element={<SharedPage />} />
+                  <Route element={<SignedIn />}>
+                    <Route index element={<HomePage />} />
+                    <Route path="/projects/:projectId/:step?" element={<Workspace />} />
+                    <Route path="/library" element={<LibraryPage />} />
+                    <Route path="/account" element={<AccountPage />} />
+                    <Route path="/admin/:tab?" element={<AdminPage />} />
+                  </Route>
+                  <Route path="*" element={<NotFound />} />
+                </Routes>
+              </Suspense>
+            </Fallback>
           </ModalsProvider>
         </BrowserRouter>
       </QueryClientProvider>

@@ -1,4 +1,6 @@
-import { Button } from "@mantine/core";
+import "./charts.css";
+
+import { Button, Text } from "@mantine/core";
 import { useIntersection } from "@mantine/hooks";
 import { useEffect, useRef, useState } from "react";
 import type { VisualizationSpec } from "vega-embed";
@@ -9,40 +11,57 @@ import { DataTable } from "./DataTable";
 
 type Chart = Schemas["Chart"];
 
+// The style sheet colours it, so that a change of theme needs no new drawing.
 const CONFIG = {
+  aria: false,
+  background: "transparent",
+  text: { color: "currentColor" },
   font: "system-ui, sans-serif",
   view: { stroke: null },
   axis: {
     labelFontSize: 12,
     titleFontSize: 12,
     titleFontWeight: 400,
-    gridColor: "#eceff1",
     labelLimit: 130,
   },
   legend: { labelFontSize: 12 },
 } as const;
 
-async function draw(element: HTMLElement, { vega_lite, rows }: Chart) {
+async function draw(element: HTMLElement, { vega_lite, rows, title }: Chart) {
   const { default: embed } = await import("vega-embed");
   const spec = { ...vega_lite, width: "container", data: { values: structuredClone(rows) } };
   // The interpreter, since the page's security policy forbids generated code.
-  return embed(element, spec as VisualizationSpec, {
+  const drawn = await embed(element, spec as VisualizationSpec, {
     actions: false,
     renderer: "svg",
     ast: true,
     config: CONFIG,
   });
+  // One picture to a screen reader, which gets the numbers as a table instead.
+  for (const name of ["role", "aria-roledescription", "aria-label"]) element.removeAttribute(name);
+  element.querySelector("svg")?.setAttribute("role", "img");
+  element.querySelector("svg")?.setAttribute("aria-label", `Chart: ${title}`);
+  element.querySelector("svg > g")?.setAttribute("aria-hidden", "true");
+  return drawn;
 }
 
 function Drawing({ chart }: { chart: Chart }) {
   const element = useRef<HTMLDivElement>(null);
+  const [failed, setFailed] = useState(false);
   useEffect(() => {
     // Each drawing has its own element, so that a slow one cannot overwrite the next.
     const own = Object.assign(document.createElement("div"), { style: "width: 100%" });
     element.current?.replaceChildren(own);
-    const drawn = draw(own, chart);
-    return () => void drawn.then((result) => result.finalize());
+    const drawn = draw(own, chart).catch((error: unknown) => {
+      console.error(error);
+      setFailed(true);
+    });
+    return () => void drawn.then((result) => result?.finalize());
   }, [chart]);
+  if (failed)
+    return (
+      <Text size="sm">This chart could not be drawn. Reload the page, or show its numbers.</Text>
+    );
   return <div ref={element} style={{ width: "100%" }} />;
 }
 

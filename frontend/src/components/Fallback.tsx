@@ -1,4 +1,4 @@
-import { Alert } from "@mantine/core";
+import { Alert, Button } from "@mantine/core";
 import { Component, type ReactNode } from "react";
 
 /** Keeps one part's failure from blanking the whole page. */
@@ -14,6 +14,15 @@ export class Fallback extends Component<{ message: string; children: ReactNode }
     return (
       <Alert color="yellow" m="md" mt={70}>
         {this.props.message}
+        <Button
+          display="block"
+          mt="xs"
+          size="xs"
+          variant="default"
+          onClick={() => location.reload()}
+        >
+          Reload the page
+        </Button>
       </Alert>
     );
   }

@@ -1,4 +1,5 @@
 import { Accordion } from "@mantine/core";
+import { IconChevronRight } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 
 /** Details that open on demand, by their titles. Those without content are left out. */
@@ -7,7 +8,8 @@ export function Folds({ sections }: { sections: Record<string, ReactNode> }) {
     <Accordion
       variant="unstyled"
       chevronPosition="left"
-      styles={{ content: { padding: "0 0 8px" }, label: { padding: 4 } }}
+      className="folds"
+      chevron={<IconChevronRight size={16} />}
     >
       {Object.entries(sections).map(
         ([title, content]) =>

@@ -1,4 +1,4 @@
-import { Alert, List, Text } from "@mantine/core";
+import { Alert, List } from "@mantine/core";
 import { withoutFlags } from "../api/problems";
 
 export function Sentences({ items }: { items: string[] }) {
@@ -13,13 +13,8 @@ export function Sentences({ items }: { items: string[] }) {
 
 export function Notes({ notes }: { notes: string[] }) {
   if (!notes.length) return null;
-  const title = (
-    <Text span c="dark" fw={600} size="sm">
-      Keep in mind
-    </Text>
-  );
   return (
-    <Alert color="yellow" title={title} p="sm">
+    <Alert color="yellow" title="Keep in mind" p="sm">
       <Sentences items={notes} />
     </Alert>
   );

@@ -40,6 +40,7 @@ export function UploadZone({ label, hint, before, send }: Props) {
         // Or its loader would show through a dialog that asks about the files.
         style={{ isolation: "isolate" }}
         useFsAccessApi={false}
+        className="upload"
         inputProps={{ "aria-label": label }}
       >
         <Group wrap="nowrap">

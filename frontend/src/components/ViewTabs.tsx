@@ -18,7 +18,7 @@ export function ViewTabs({ views, chosen, onChange }: Props) {
     >
       <Tabs.List grow mb="md">
         {names.map((name) => (
-          <Tabs.Tab key={name} value={name} px={6}>
+          <Tabs.Tab key={name} value={name} px={4}>
             {name}
           </Tabs.Tab>
         ))}

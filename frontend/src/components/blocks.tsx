@@ -54,7 +54,7 @@ export function Panel({
   return (
     <main className="panel">
       <div className="scrolls" key={title}>
-        <Stack p="lg" gap="lg">
+        <Stack px="lg" py="md" gap="md">
           <Title order={2} size="h3">
             {title}
           </Title>
@@ -77,14 +77,12 @@ export function Trouble({ error }: { error: unknown }) {
 
 /** What to show in place of data that have not come. */
 export function Waiting({ error }: { error: unknown }) {
-  return (
-    <Center p="xl">{error ? <Trouble error={error} /> : <Loader aria-label="Loading" />}</Center>
-  );
+  return <Center p="xl">{error ? <Trouble error={error} /> : <Loader />}</Center>;
 }
 
 export function Rows({ head, body }: { head: string[]; body: ReactNode[][] }) {
   return (
-    <Table.ScrollContainer minWidth={0} type="native">
+    <Table.ScrollContainer minWidth={0} type="native" tabIndex={0}>
       <Table fz="sm" data={{ head, body }} />
     </Table.ScrollContainer>
   );
@@ -117,7 +115,7 @@ export function confirm(title: string, consequence: string, verb: string, onConf
     title,
     children: <Text size="sm">{consequence}</Text>,
     labels: { confirm: verb, cancel: "Keep" },
-    confirmProps: { color: "red.8" },
+    confirmProps: { color: "red" },
     onConfirm,
   });
 }

@@ -1,6 +1,7 @@
 import { Text } from "@mantine/core";
 import { ALL, api, fileBody, http, unwrap } from "../api/client";
 import { Panel, Trouble } from "../components/blocks";
+import { usePageTitle } from "../components/Page";
 import { UploadZone } from "../components/UploadZone";
 import { useSearchParam } from "../lib/useSearchParam";
 import { MapView } from "../map/MapView";
@@ -9,6 +10,7 @@ import { AppHeader } from "../session/AppHeader";
 import { useUser } from "../session/session";
 
 export function LibraryPage() {
+  usePageTitle("Library");
   const { is_admin } = useUser();
   const { data, error } = api.useQuery("get", "/api/v1/library/layers", { params: { query: ALL } });
   const [shownId, show] = useSearchParam("layer");

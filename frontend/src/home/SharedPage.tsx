@@ -4,6 +4,7 @@ import { useParams } from "react-router";
 import { api } from "../api/client";
 import { Copyable, Panel, Section, Waiting } from "../components/blocks";
 import { Header } from "../components/Header";
+import { usePageTitle } from "../components/Page";
 import { useSearchParam } from "../lib/useSearchParam";
 import { MapList } from "../map/MapChoice";
 import { MapView } from "../map/MapView";
@@ -22,6 +23,7 @@ export function SharedPage() {
     { params: { path: { secret } } },
     { staleTime: Infinity },
   );
+  usePageTitle(data?.name ?? "Shared result");
   const [chosen, choose] = useSearchParam("map");
   const view = data?.views.find(({ kind }) => kind === chosen);
   const raster = view?.map ?? data?.maps.find(({ name }) => name === chosen) ?? data?.maps[0];

@@ -108,7 +108,7 @@ function usePlace(map: Map | null, { marker, onClick }: Pick<Props, "marker" | "
   );
   useEffect(() => {
     if (!map || !marker) return;
-    const pin = new Marker({ color: "#1f2937", scale: 0.7 }).setLngLat(marker).addTo(map);
+    const pin = new Marker({ color: "#1f2937", scale: 0.8 }).setLngLat(marker).addTo(map);
     return () => void pin.remove();
   }, [map, marker]);
 }
@@ -148,7 +148,7 @@ export default function MapCanvas(props: Props) {
   useEffect(() => {
     const created = open(
       container.current as HTMLDivElement,
-      { center: [10, 20], zoom: 1, ...FLAT },
+      { center: [10, 20], zoom: 1, attributionControl: { compact: false }, ...FLAT },
       setMap,
     );
     keepNorthUp(created);
@@ -181,6 +181,7 @@ export default function MapCanvas(props: Props) {
   useEffect(() => {
     if (!map) return;
     const canvas = map.getCanvas();
+    canvas.setAttribute("aria-label", "Map view. Arrow keys move it, and Enter picks its centre.");
     const press = ({ key }: KeyboardEvent) => {
       const centre = map.project(map.getCenter());
       if (key === "Enter") onClick(map.getCenter(), recordAt(map, centre), featuresAt(map, centre));
@@ -198,7 +199,7 @@ export default function MapCanvas(props: Props) {
     if (!map || !marker || !covered) return;
     const free = map.getContainer().clientWidth - covered;
     const hidden = map.project(marker).x - free;
-    if (hidden > 0 && free > covered / 2) map.panBy([hidden, 0], { duration: 300 });
+    if (hidden > 0 && free > covered / 2) map.panBy([hidden + free / 4, 0], { duration: 300 });
   }, [map, marker, covered]);
 
   const linked = map && { leader: map, marker, onClick };

@@ -39,7 +39,8 @@ export function MapChoice(props: Props) {
         key={options.map((option) => option.value).join()}
         aria-label="What the map shows"
         color="forest"
-        bg="white"
+        bg="transparent"
+        withItemsBorders={false}
         data={options}
         value={value}
         onChange={onChange}

@@ -1,20 +1,16 @@
+import "./map.css";
+
 import type { Position } from "geojson";
-import { Button, Group, Checkbox, Paper, Slider, Stack, Text } from "@mantine/core";
+import { Button, Group, Paper, Stack, Text } from "@mantine/core";
 import type { LngLat } from "maplibre-gl";
 import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
 import { Fallback } from "../components/Fallback";
-import { count } from "../lib/format";
+import { useScheme } from "../components/ThemeSwitch";
 import { boundsOf } from "../lib/geography";
+import { useSmallScreen } from "../lib/useSmallScreen";
 import { useCountries } from "./basemap";
 import { paneLayout } from "./intervals";
-import {
-  FoldLegend,
-  HatchingLegend,
-  OutlineLegend,
-  PointLegend,
-  RasterLegend,
-  ResidualLegend,
-} from "./legends";
+import { Legend, USUAL_LOOK } from "./Legend";
 import { PlaceCard, PointValue } from "./PointValue";
 import { PANE_AREAS, type Picked, type Place, type Scene } from "./scene";
 import { styleOf } from "./style";
@@ -39,15 +35,15 @@ interface Props {
 /** The map with its legend. */
 export function MapView({ scene, children, onDrawn, describeRecord, describePlace }: Props) {
   const { raster, points, folds, residuals, presencesOnly, allPoints, statuses, outlines } = scene;
-  const [opacity, setOpacity] = useState(0.9);
-  const [hatched, setHatched] = useState(true);
+  const [look, setLook] = useState(USUAL_LOOK);
+  const scheme = useScheme();
   const [split, setSplit] = useState(50);
-  const [showPoints, setShowPoints] = useState(true);
   const [place, setPlace] = useState<LngLat | null>(null);
   const [record, setRecord] = useState<Picked | null>(null);
   const [clickedName, setClickedName] = useState("");
   const [sketch, setSketch] = useState<Position[]>([]);
   if (!onDrawn && sketch.length) setSketch([]);
+  const cardOverPanel = useSmallScreen();
   const countries = useCountries();
   const { swipe, panes, features } = scene;
   const named = features?.drawn;
@@ -56,10 +52,10 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     return found && boundsOf(found.geometry);
   }, [named]);
   const [style, ends] = useMemo(() => {
-    const records = showPoints ? { points, allPoints } : {};
+    const records = look.records ? { points, allPoints } : {};
     const shown = { folds, residuals, presencesOnly, statuses, outlines, ...records };
     const drawn = (raster: Scene["raster"]) =>
-      styleOf({ ...shown, raster }, countries, { opacity, hatched }, sketch, named);
+      styleOf({ ...shown, raster }, countries, { ...look, scheme }, sketch, named);
     return [
       drawn(raster),
       panes && { low: drawn(panes[0].raster), high: drawn(panes[2].raster) },
@@ -74,17 +70,16 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     allPoints,
     statuses,
     outlines,
-    showPoints,
     countries,
-    opacity,
-    hatched,
+    look,
+    scheme,
     sketch,
     named,
   ]);
   const other = swipe?.raster;
   const otherStyle = useMemo(
-    () => other && styleOf({ raster: other }, countries, { opacity, hatched }, []),
-    [other, countries, opacity, hatched],
+    () => other && styleOf({ raster: other }, countries, { ...look, scheme }, []),
+    [other, countries, look, scheme],
   );
   const clicked = place?.wrap();
 
@@ -103,6 +98,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     <section
       className="map"
       aria-label="Map"
+      onKeyDown={({ key }) => key === "Escape" && setPlace(null)}
       data-panes={panes && paneLayout(panes[1].raster.bounds)}
     >
       <Fallback message={NO_MAP}>
@@ -114,12 +110,17 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
             left={otherStyle && { style: otherStyle, percent: split }}
             ends={ends}
             focus={focus}
-            covered={describePlace ? CARD_PIXELS : 0}
+            covered={describePlace && !cardOverPanel ? CARD_PIXELS : 0}
             drawing={!!onDrawn}
             onClick={click}
           />
         </Suspense>
       </Fallback>
+      <div className="map-aim" aria-hidden>
+        <span>
+          Arrow keys move, + and − zoom, Enter {onDrawn ? "sets a corner" : "asks about this place"}
+        </span>
+      </div>
       {panes?.map(({ label }, at) => (
         <Paper key={label} className="pane-label" shadow="sm" style={{ gridArea: PANE_AREAS[at] }}>
           {label}
@@ -158,7 +159,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
         {record && describeRecord?.(record, () => setRecord(null))}
       </Stack>
       {raster && clicked && (
-        <PlaceCard place={clicked} onClose={() => setPlace(null)}>
+        <PlaceCard place={clicked} long={!!describePlace && !panes} onClose={() => setPlace(null)}>
           {focus && clickedName === named?.chosen && (
             <Text size="sm" fw={600}>
               {clickedName}
@@ -174,63 +175,12 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
         </PlaceCard>
       )}
       {(raster || points) && (
-        <Paper
-          className="over-map legend"
-          bottom={12}
-          p="sm"
-          shadow="sm"
-          aria-label="Legend"
-          role="group"
-        >
-          <Stack gap={8}>
-            {raster && (
-              <>
-                <RasterLegend map={raster} title={panes && raster.interval?.of} />
-                {raster.hatching_url && <HatchingLegend shown={hatched} onChange={setHatched} />}
-                <div>
-                  <Text size="xs" c="dimmed">
-                    Opacity. Click the map for {describePlace ? "reasons" : "a value"}.
-                  </Text>
-                  <Slider
-                    size="sm"
-                    min={0}
-                    max={1}
-                    step={0.05}
-                    label={null}
-                    thumbLabel="Opacity"
-                    value={opacity}
-                    onChange={setOpacity}
-                  />
-                </div>
-              </>
-            )}
-            {folds && <FoldLegend folds={folds} />}
-            {residuals && <ResidualLegend />}
-            {points && (
-              <Checkbox
-                size="xs"
-                label="Show records"
-                checked={showPoints}
-                onChange={(event) => setShowPoints(event.target.checked)}
-              />
-            )}
-            {points && showPoints && !residuals && (!folds || folds.blocks) && (
-              <PointLegend scene={scene} />
-            )}
-            {features && (
-              <Text size="xs" c="dimmed">
-                {features.title}: click one to find its row.
-              </Text>
-            )}
-            {outlines && <OutlineLegend outlines={outlines} />}
-            {points && !allPoints && points.total > points.features.length && (
-              <Text size="xs" c="dimmed">
-                A sample of {count(points.features.length)} of {count(points.total)} points is
-                drawn.
-              </Text>
-            )}
-          </Stack>
-        </Paper>
+        <Legend
+          scene={scene}
+          look={look}
+          onChange={setLook}
+          answer={describePlace ? "reasons" : "a value"}
+        />
       )}
     </section>
   );

@@ -37,14 +37,17 @@ export function PointValue({ map, place, label }: { map: MapRead; place: Place; 
 
 interface Props {
   place: Place;
+  /** Whether it holds more than a few lines. */
+  long: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
-export function PlaceCard({ place: { lng, lat }, onClose, children }: Props) {
+export function PlaceCard({ place: { lng, lat }, long, onClose, children }: Props) {
   return (
     <Paper
       className="place-card"
+      data-long={long || undefined}
       p="sm"
       pt={8}
       shadow="md"

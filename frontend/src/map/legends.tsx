@@ -1,4 +1,4 @@
-import { Box, Checkbox, ColorSwatch, Group, Text } from "@mantine/core";
+import { Box, Group, Text } from "@mantine/core";
 import { upperFirst } from "@mantine/hooks";
 import type { Schemas } from "../api/client";
 import { rounded } from "../lib/format";
@@ -11,47 +11,31 @@ import {
   UNSAMPLED_COLOUR,
   PRESENCE_COLOUR,
   ZERO_COLOUR,
-  type Outline,
   type Scene,
 } from "./scene";
 
-function Swatches({
-  items,
-  round,
-}: {
-  items: { colour: string; label: string }[];
-  round?: boolean;
-}) {
+interface Item {
+  label: string;
+  colour?: string;
+  shape?: "dot" | "line" | "hatching";
+}
+
+function Swatches({ items }: { items: Item[] }) {
+  if (!items.length) return null;
   return (
-    <Group gap={10} style={{ rowGap: 2, overflowY: "auto" }} mah={130}>
-      {items.map(({ colour, label }) => (
-        <Group key={label} gap={4} wrap="nowrap">
-          <ColorSwatch color={colour} size={12} radius={round ? "xl" : 2} />
-          <Text size="xs">{label}</Text>
-        </Group>
+    <div className="swatches" tabIndex={items.length > 5 ? 0 : undefined}>
+      {items.map(({ colour, label, shape }) => (
+        <span key={label}>
+          <i data-shape={shape} style={{ color: colour }} />
+          {label}
+        </span>
       ))}
-    </Group>
+    </div>
   );
 }
 
 // The grey that tiles fade to.
 const FADED = "linear-gradient(to bottom, #e1e1e100 15%, #e1e1e1)";
-
-export function HatchingLegend(props: { shown: boolean; onChange: (shown: boolean) => void }) {
-  return (
-    <Group gap={6} wrap="nowrap" justify="space-between">
-      <Checkbox
-        size="xs"
-        label="Hatch extrapolation"
-        description="Outside the area of applicability"
-        styles={{ description: { marginTop: 0 } }}
-        checked={props.shown}
-        onChange={({ target }) => props.onChange(target.checked)}
-      />
-      <div className="hatching" />
-    </Group>
-  );
-}
 
 export function RasterLegend({ map, title }: { map: Schemas["MapRead"]; title?: string }) {
   const { kind, entries, threshold, fade } = map.legend;
@@ -59,9 +43,7 @@ export function RasterLegend({ map, title }: { map: Schemas["MapRead"]; title?: 
   const gradient = `linear-gradient(to right, ${entries.map(({ colour }) => colour).join()})`;
   return (
     <div>
-      <Text size="sm" fw={600} mb={4}>
-        {title ?? map.title}
-      </Text>
+      <Text className="legend-title">{title ?? map.title}</Text>
       {kind === "classes" ? (
         <Swatches items={entries} />
       ) : (
@@ -78,8 +60,8 @@ export function RasterLegend({ map, title }: { map: Schemas["MapRead"]; title?: 
                 left={`${(100 * (threshold - low)) / (high - low)}%`}
                 top={-3}
                 bottom={-3}
-                w={2}
-                bg="dark"
+                w={3}
+                className="cut"
               />
             )}
           </Box>
@@ -108,9 +90,7 @@ export function FoldLegend({ folds }: { folds: NonNullable<Scene["folds"]> }) {
   if (unnumbered) items.push({ colour: NO_FOLD_COLOUR, label: tuning ? "Held out" : "Training" });
   return (
     <div>
-      <Text size="sm" fw={600} mb={4}>
-        {tuning ? "Tuning folds" : "Held-out parts"}
-      </Text>
+      <Text className="legend-title">{tuning ? "Tuning folds" : "Held-out parts"}</Text>
       <Swatches items={items} />
     </div>
   );
@@ -119,9 +99,7 @@ export function FoldLegend({ folds }: { folds: NonNullable<Scene["folds"]> }) {
 export function ResidualLegend() {
   return (
     <div>
-      <Text size="sm" fw={600} mb={4}>
-        Observed minus predicted
-      </Text>
+      <Text className="legend-title">Observed minus predicted</Text>
       <Box h={12} bg={`linear-gradient(to right, ${RESIDUAL_COLOURS.join()})`} bdrs={2} />
       <Group justify="space-between" fz="xs" mt={2}>
         <span>−1, too high</span>
@@ -131,7 +109,7 @@ export function ResidualLegend() {
   );
 }
 
-export function PointLegend({ scene }: { scene: Scene }) {
+function recordItems(scene: Scene): Item[] {
   const all = scene.points?.features.map(({ properties }) => properties) ?? [];
   const facts = all.filter(({ presence }) => presence || !scene.presencesOnly);
   const items = [{ colour: PRESENCE_COLOUR, label: upperFirst(scene.found ?? "presence") }];
@@ -140,9 +118,16 @@ export function PointLegend({ scene }: { scene: Scene }) {
   }
   items.push(...STATUSES.filter((_, code) => code && facts.some(({ status }) => status === code)));
   if (scene.allPoints) items.push({ colour: UNSAMPLED_COLOUR, label: "All other records" });
-  return <Swatches items={items} round />;
+  return items.map((item) => ({ ...item, shape: "dot" }));
 }
 
-export function OutlineLegend({ outlines }: { outlines: Outline[] }) {
-  return <Swatches items={[...new Set(outlines.map(({ kind }) => OUTLINES[kind]))]} />;
+/** Whatever is drawn over the colours: records, outlines and hatching. */
+export function MarksLegend(props: { scene: Scene; records: boolean; hatched: boolean }) {
+  const { points, outlines = [], raster } = props.scene;
+  const items = points && props.records ? recordItems(props.scene) : [];
+  for (const kind of new Set(outlines.map(({ kind }) => kind)))
+    items.push({ ...OUTLINES[kind], shape: "line" });
+  if (props.hatched && raster?.hatching_url)
+    items.push({ label: "Outside the area of applicability", shape: "hatching" });
+  return <Swatches items={items} />;
 }

@@ -4,6 +4,7 @@ import {
   CHOSEN_COLOUR,
   FEATURE_COLOUR,
   foldColour,
+  GROUNDS,
   NO_FOLD_COLOUR,
   OUTLINES,
   recutQuery,
@@ -17,8 +18,11 @@ import {
   type Scene,
 } from "./scene";
 
+type Ground = (typeof GROUNDS)["light"];
+
 const NOTHING: FeatureCollection = { type: "FeatureCollection", features: [] };
 const IS_PRESENCE: ExpressionSpecification = ["==", ["get", "presence"], 1];
+const IS_BACKGROUND: ExpressionSpecification = ["==", ["get", "status"], 3];
 
 function byFold({ by, count }: NonNullable<Scene["folds"]>) {
   const cases = Array.from({ length: count }, (_, index) => [index + 1, foldColour(index + 1)]);
@@ -30,14 +34,14 @@ function byFold({ by, count }: NonNullable<Scene["folds"]>) {
   ] as unknown as ExpressionSpecification;
 }
 
-function blockLayers(folds: NonNullable<Scene["folds"]>): LayerSpecification[] {
+function blockLayers(folds: NonNullable<Scene["folds"]>, ground: Ground): LayerSpecification[] {
   const source = "blocks";
   return [
     {
       id: source,
       type: "fill",
       source,
-      paint: { "fill-color": byFold(folds), "fill-opacity": 0.3 },
+      paint: { "fill-color": byFold(folds), "fill-opacity": ground.blockOpacity },
     },
     { id: "block-edges", type: "line", source, paint: { "line-color": "#fff", "line-width": 1 } },
     {
@@ -49,13 +53,20 @@ function blockLayers(folds: NonNullable<Scene["folds"]>): LayerSpecification[] {
         "text-size": 11,
         "text-font": ["sans-serif"],
       },
-      paint: { "text-color": "#374151", "text-halo-color": "#ffffffaa", "text-halo-width": 1 },
+      paint: { "text-color": ground.ink, "text-halo-color": ground.land, "text-halo-width": 1 },
     },
   ];
 }
 
 export const POINT_LAYERS = ["points", "all presences", "all zeros"];
-const radius = (size: number): ExpressionSpecification => ["case", IS_PRESENCE, size, size * 0.6];
+const radius = (size: number): ExpressionSpecification => [
+  "case",
+  IS_PRESENCE,
+  size,
+  IS_BACKGROUND,
+  size * 0.35,
+  size * 0.6,
+];
 
 function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecification {
   const status: ExpressionSpecification = ["coalesce", ["get", "status"], 0];
@@ -87,7 +98,7 @@ function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecificati
       "circle-opacity": ["match", status, 3, 0.7, 1],
       "circle-stroke-color": [
         "case",
-        ["all", IS_PRESENCE, ["!=", status, 1]],
+        ["any", ["==", status, 2], ["all", IS_PRESENCE, ["!=", status, 1]]],
         "#ffffff",
         "#374151",
       ],
@@ -201,11 +212,12 @@ function featureLayers({ data, chosen }: DrawnFeatures): LayerSpecification[] {
 export function styleOf(
   scene: Scene,
   countries: FeatureCollection | undefined,
-  { opacity, hatched }: { opacity: number; hatched: boolean },
+  { opacity, hatched, scheme }: { opacity: number; hatched: boolean; scheme: "light" | "dark" },
   sketch: Position[],
   features?: DrawnFeatures,
 ): StyleSpecification {
   const { raster, points, folds, allPoints } = scene;
+  const ground = GROUNDS[scheme];
   const attribution = "Natural Earth";
   const sources: StyleSpecification["sources"] = {
     countries: { type: "geojson", data: countries ?? NOTHING, attribution },
@@ -214,8 +226,8 @@ export function styleOf(
     outlines: { type: "geojson", data: outlinesOf(scene, sketch) },
   };
   const layers: LayerSpecification[] = [
-    { id: "sea", type: "background", paint: { "background-color": "#d5e3ec" } },
-    { id: "land", type: "fill", source: "countries", paint: { "fill-color": "#f7f5f0" } },
+    { id: "sea", type: "background", paint: { "background-color": ground.sea } },
+    { id: "land", type: "fill", source: "countries", paint: { "fill-color": ground.land } },
   ];
   function addTiles(id: string, bounds: Bounds, resampling: "nearest" | "linear") {
     const [west = -180, south = -90, east = 180, north = 90] = bounds;
@@ -239,9 +251,9 @@ export function styleOf(
     if (hatched && raster.hatching_url)
       addTiles(raster.hatching_url + tiles, raster.bounds, "linear");
   }
-  const borders = { "line-color": "#8a949e", "line-width": 0.6 };
+  const borders = { "line-color": ground.border, "line-width": 0.6 };
   layers.push({ id: "borders", type: "line", source: "countries", paint: borders });
-  if (folds) layers.push(...blockLayers(folds));
+  if (folds) layers.push(...blockLayers(folds, ground));
   if (features) {
     sources.features = { type: "geojson", data: features.data };
     layers.push(...featureLayers(features));

@@ -1,19 +1,17 @@
 import {
   Button,
   Checkbox,
-  Container,
   Group,
   NumberInput,
   PasswordInput,
   Progress,
-  Stack,
   TextInput,
-  Title,
 } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 import { ALL, api, queries, SESSION_KEY } from "../api/client";
 import { Copyable, RowButton, Rows, Section } from "../components/blocks";
 import { Form } from "../components/Form";
+import { Page } from "../components/Page";
 import { bytes, day } from "../lib/format";
 import { AppHeader } from "./AppHeader";
 import { NewPassword } from "./entrances";
@@ -118,24 +116,16 @@ export function AccountPage() {
   return (
     <>
       <AppHeader />
-      <main className="scrolls">
-        <Container size="sm" py="xl">
-          <Stack gap="xl">
-            <Title order={2}>{user.username}</Title>
-            <Section
-              title="Storage"
-              hint={`${bytes(user.used_bytes)} of ${bytes(user.quota_bytes)}, counting deleted projects until they are erased.`}
-            >
-              <Progress
-                value={(100 * user.used_bytes) / user.quota_bytes}
-                aria-label="Storage used"
-              />
-            </Section>
-            <Tokens />
-            <Password />
-          </Stack>
-        </Container>
-      </main>
+      <Page title={`Account: ${user.username}`}>
+        <Section
+          title="Storage"
+          hint={`${bytes(user.used_bytes)} of ${bytes(user.quota_bytes)}, counting deleted projects until they are erased.`}
+        >
+          <Progress value={(100 * user.used_bytes) / user.quota_bytes} aria-label="Storage used" />
+        </Section>
+        <Tokens />
+        <Password />
+      </Page>
     </>
   );
 }

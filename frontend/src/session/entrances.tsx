@@ -15,6 +15,7 @@ import { useEffect, type ReactNode } from "react";
 import { api } from "../api/client";
 import { Trouble, Waiting } from "../components/blocks";
 import { Form } from "../components/Form";
+import { usePageTitle } from "../components/Page";
 import logo from "../logo.svg";
 import { restart } from "./session";
 
@@ -22,9 +23,10 @@ const entering = { meta: { entrance: true }, onSuccess: () => restart() };
 const linkSecret = () => location.hash.slice(1);
 
 function Entrance({ title, children }: { title: string; children: ReactNode }) {
+  usePageTitle(title.replace(" to Rangecast", ""));
   return (
     <Center component="main" flex={1} bg="forest.0">
-      <Paper w={400} p="xl" shadow="sm">
+      <Paper w={420} maw="100%" p="xl" shadow="sm" withBorder>
         <Stack>
           <Group gap="sm">
             <img src={logo} alt="" width={36} height={36} />

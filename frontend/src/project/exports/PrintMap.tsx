@@ -105,7 +105,7 @@ export function PrintMap({ study, run }: { study: Study; run: Schemas["RunRead"]
         <Image
           src={preview.data}
           alt="The print map"
-          bd="1px solid gray.3"
+          bd="var(--line)"
           opacity={preview.isFetching ? 0.5 : 1}
           aria-busy={preview.isFetching}
         />

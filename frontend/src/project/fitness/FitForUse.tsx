@@ -18,10 +18,15 @@ function Reasons({ fitness, use }: { fitness: Fitness; use: Use }) {
   return (
     <Stack gap="xs">
       {LIMITING.flatMap((verdict) => {
-        const { Icon, c, label } = VERDICTS[verdict];
+        const { Icon, color, label } = VERDICTS[verdict];
         return allowing(verdict).map(({ rule, title, says, remedy }) => (
           <Group key={rule} gap={8} wrap="nowrap" align="start">
-            <Icon size={15} color={c} aria-label={label} style={{ flex: "none", marginTop: 3 }} />
+            <Icon
+              size={15}
+              color={`var(--mantine-color-${color}-text)`}
+              aria-label={label}
+              style={{ flex: "none", marginTop: 3 }}
+            />
             <div>
               <Text size="sm">
                 <b>{title}.</b> {says}
@@ -82,7 +87,7 @@ export function FitForUse({ fitness, reviews, children }: Props) {
           variant="contained"
           mb={4}
           styles={{
-            item: { background: "white" },
+            item: { background: "none" },
             label: { padding: "5px 0" },
             content: { padding: "4px 10px" },
           }}

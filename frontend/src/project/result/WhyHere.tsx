@@ -8,7 +8,7 @@ import type { Place } from "../../map/scene";
 import { hasAmounts } from "./quantities";
 import { useCut } from "./useCut";
 
-const TAG = { variant: "light", tt: "none", px: 6, lts: 0, fw: 600 } as const;
+const TAG = { variant: "light", px: 6 } as const;
 
 interface Props {
   run: Schemas["RunRead"];
@@ -59,9 +59,9 @@ export function WhyHere({ run, place, editable }: Props) {
         {explain(error)}
       </Text>
     );
-  if (!why) return <Loader size="sm" type="dots" aria-label="Loading" />;
+  if (!why) return <Loader size="sm" type="dots" />;
   return (
-    <Stack gap={8} w={310} maw="100%">
+    <Stack gap={8} miw={310}>
       {why.likeliest_class && (
         <Text size="lg">
           Likeliest class: <b>{why.likeliest_class}</b>
@@ -101,7 +101,7 @@ export function WhyHere({ run, place, editable }: Props) {
         {why.sentence}
       </Text>
       {why.beyond_training && (
-        <Text size="xs" c="orange.9">
+        <Text size="xs" c="orange">
           Here {why.beyond_training} is beyond anything that the model was trained on.
         </Text>
       )}

@@ -93,7 +93,7 @@ export function PeopleStep({ study: { project } }: { study: Study }) {
             <AuditLog url={`/api/v1/projects/${project.id}/audit`} pageSize={6} />
           </Section>
           <Button
-            color="red.8"
+            color="red"
             variant="outline"
             onClick={() =>
               confirm(`Delete “${project.name}”?`, consequence, "Delete", () =>
