@@ -8,10 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
+from charset_normalizer import from_bytes
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from rangecast.errors import InputError, listing
 from rangecast.intake.export import as_text
+from rangecast.intake.formats.delimited import ENCODINGS
 from rangecast.report.odmap import ELEMENTS, EXTENTS, FIXED, OBJECTIVES, QUESTIONS, Element
 from rangecast.sdm.options import Settings, validated
 from rangecast.workflow.reporting.phrasing import Sentences, joined
@@ -125,11 +127,7 @@ def read_answers(path: Path, said: Sentences) -> tuple[Answers, list[str]]:
     remedy = "Give a filled-in odmap.csv, or JSON with an answer for each element's id (--answers)."
     if not path.is_file() or path.stat().st_size > _MOST_BYTES:
         raise InputError(f"“{path}” is no file of answers. {remedy}")
-    raw = path.read_bytes()
-    try:
-        text = raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
+    text = str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best())
     try:
         given, notes = (json.loads(text), []) if text.lstrip()[:1] == "{" else _of_csv(text, said)
     except (ValueError, csv.Error, RecursionError) as error:
