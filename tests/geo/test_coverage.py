@@ -77,3 +77,15 @@ def test_covered_area_is_the_geodesic_area(grid, shape):
         if cover.index == 1
     )
     assert found == pytest.approx(geodesic_km2(shape), rel=1e-3)
+
+
+@pytest.mark.parametrize(("most_cells", "parts"), [(100, 1), (3, 2)])
+def test_areas_in_overlapping_shapes_are_the_same_in_parts(monkeypatch, most_cells, parts):
+    monkeypatch.setattr("rangecast.geo.coverage._MOST_COVERED_CELLS", most_cells)
+    grid = Grid(WGS84, Affine(1, 0, 0, 0, -1, 2), 2, 2)
+    shapes = [shapely.box(0, 0, 2, 2), shapely.box(5, 5, 6, 6), shapely.box(0.5, 1, 2, 2)]
+    areas, cells = np.array([[1.0, 10], [100, 1000]]), np.array([[True, True], [False, True]])
+    found = list(Coverage(shapes, grid).areas(Window(0, 0, 2, 2), areas))
+    sums = {at: own for one in found for at, own in zip(one.shapes, one.of(cells), strict=True)}
+    assert len(found) == parts
+    assert sums == pytest.approx({0: 1011, 2: 10.5})

@@ -7,8 +7,9 @@ import numpy as np
 import shapely
 from pyproj import CRS
 from rasterio.windows import Window
+from scipy.sparse import csr_array
 
-from rangecast.arrays import Floats, Ints
+from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, transform, wrap_longitude
 from rangecast.geo.grid import Grid
@@ -17,6 +18,7 @@ from rangecast.geo.regions import KM_PER_DEGREE, Shapes, polygons_in, widened
 # Over this many degrees, an edge bends by about half a metre in a projection.
 _STEP = 0.05
 _ROUNDING = 1e-9
+_MOST_COVERED_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,18 @@ class Cover:
     index: int
     cells: tuple[slice, slice]
     share: Floats
+
+
+@dataclass(frozen=True)
+class CoveredAreas:
+    """For some shapes, the area that each covers of each of a window's cells."""
+
+    shapes: list[int]
+    areas: csr_array
+
+    def of(self, cells: Bools) -> Floats:
+        """The area of these cells in each shape."""
+        return np.asarray(self.areas @ cells.ravel())
 
 
 class Coverage:
@@ -62,6 +76,25 @@ class Coverage:
             share = _shares(xy[:-1][joined], xy[1:][joined], right - left, bottom - top)
             if share.any():
                 yield Cover(int(index), (slice(top, bottom), slice(left, right)), share)
+
+    def areas(self, window: Window, cell_areas: Floats) -> Iterator[CoveredAreas]:
+        """The shapes that reach the window: all at once, unless very many overlap."""
+        numbers = np.arange(cell_areas.size, dtype=np.int32).reshape(cell_areas.shape)
+        covers = self.within(window)
+        while True:
+            shapes, cells, areas, starts = [], [], [], [0]
+            for cover in covers:
+                inside = cover.share > 0
+                shapes.append(cover.index)
+                cells.append(numbers[cover.cells][inside])
+                areas.append((cell_areas[cover.cells] * cover.share)[inside])
+                starts.append(starts[-1] + len(cells[-1]))
+                if starts[-1] > _MOST_COVERED_CELLS:
+                    break
+            if not shapes:
+                return
+            parts = np.concatenate(areas), np.concatenate(cells), starts
+            yield CoveredAreas(shapes, csr_array(parts, shape=(len(shapes), cell_areas.size)))
 
     def total(self, window: Window) -> Floats:
         """The shares of all shapes added up. Merge shapes first to count overlaps once."""

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import shapely
 from rasterio.windows import Window
-from scipy.sparse import csr_array
 
 from rangecast.arrays import Floats, Ints
 from rangecast.errors import InputError, counted
@@ -25,7 +24,7 @@ from rangecast.workflow.products import Attachment, Features
 
 # A sheet of Excel holds little more.
 MOST_PAIRS = 1_000_000
-_MOST_SHOWN, _MOST_COVERED_CELLS = 5000, 20_000_000
+_MOST_SHOWN = 5000
 # Of a zone. Less is the rounding of a border that runs along a cell's edge.
 _SLIVER = 1e-6
 _OUTLINES, _TABLE = "zones.geojson", "zones"
@@ -67,26 +66,17 @@ def _km2_in_zones(
 
     def measure(window: Window) -> tuple[list[int], Floats, Floats]:
         areas = community.areas(window)
-        numbers = np.arange(areas.size, dtype=np.int32).reshape(areas.shape)
-        indices, cells, km2, starts = [], [], [], [0]
-        for cover in coverage.within(window):
-            inside = cover.share > 0
-            indices.append(cover.index)
-            cells.append(numbers[cover.cells][inside])
-            km2.append((areas[cover.cells] * cover.share)[inside])
-            starts.append(starts[-1] + len(cells[-1]))
-            if starts[-1] > _MOST_COVERED_CELLS:
-                raise InputError(f"Too many zones of “{zones.label}” overlap. Split the file.")
-        found, anywhere = np.zeros((len(indices), species, 3)), np.zeros(areas.size, dtype=bool)
-        if not indices:
-            return indices, np.zeros(0), found
-        parts = np.concatenate(km2), np.concatenate(cells), starts
-        weights = csr_array(parts, shape=(len(indices), areas.size))
+        if (covered := next(parts := coverage.areas(window, areas), None)) is None:
+            return [], np.zeros(0), np.zeros((0, species, 3))
+        # Each further part would have every species' maps read again.
+        if next(parts, None):
+            raise InputError(f"Too many zones of “{zones.label}” overlap. Split the file.")
+        found, anywhere = np.zeros((len(covered.shapes), species, 3)), np.zeros(areas.shape, bool)
         for one in community.ranges(window):
-            anywhere |= one.mapped.ravel()
-            for column, mask in enumerate((one.mapped, one.suitable, one.extrapolated)):
-                found[:, one.index, column] = weights @ mask.ravel()
-        return indices, weights @ anywhere, found
+            anywhere |= one.mapped
+            for column, cells in enumerate((one.mapped, one.suitable, one.extrapolated)):
+                found[:, one.index, column] = covered.of(cells)
+        return covered.shapes, covered.of(anywhere), found
 
     mapped, by_species = np.zeros(len(zones)), np.zeros((len(zones), species, 3))
     for indices, area, found in community.scan(measure, threads, progress):

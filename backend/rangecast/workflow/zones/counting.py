@@ -42,9 +42,8 @@ class Counter:
 
     def count(self, window: Window, sets: Bools, km2: Floats, inside: Floats) -> Floats:
         sums = np.zeros((self.rows, len(sets)))
-        for cover in self._each.within(window):
-            own = km2[cover.cells] * cover.share
-            sums[cover.index] = np.einsum("sij,ij->s", sets[:, *cover.cells], own)
+        for covered in self._each.areas(window, km2):
+            sums[covered.shapes] = np.transpose([covered.of(cells) for cells in sets])
         sums[ANY_ZONE] = np.einsum("sij,ij->s", sets, km2 * inside)
         sums[WHOLE_MAP] = np.einsum("sij,ij->s", sets, km2)
         return sums
