@@ -43,7 +43,7 @@ _LISTED = {
         get_dataset_tile list_values list_imports get_import download_cut get_explanation
         get_surface get_why get_overlap list_models list_analyses get_analysis download_analysis
         get_analysis_tile get_analysis_tilejson get_analysis_value view_report get_odmap
-        download_odmap draw_analysis_figure download_styled_analysis""",
+        download_odmap draw_analysis_figure download_styled_analysis get_api_calls""",
     "editor": """upload_dataset update_dataset delete_dataset upload_layers update_layer
         delete_layer check_run create_run cancel_run delete_run upload_any_file preview_run
         download_excluded_rows explore_predictors match_species fetch_records offer fetch_layers
@@ -51,7 +51,7 @@ _LISTED = {
         import_model project_model delete_model create_review delete_review count_in_zones
         create_batch cancel_batch delete_batch create_richness create_priorities
         propose_survey_sites add_survey_results create_report answer_odmap trace_polygons
-        pack_bundle""",
+        pack_bundle fit_spec""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
         list_project_events list_shares create_share revoke_share""",
     "admin": """upload_to_library list_events list_users update_user reset_password transfer

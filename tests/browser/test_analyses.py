@@ -38,7 +38,7 @@ def test_a_glm_from_its_formula_to_its_reasons_and_intervals(owner, example):
     app.sees("Accumulated local effects")
     app.choose("Across", "rainfall")
     app.shoot("explain-surface")
-    app.go("Open this run's settings")
+    app.go("Clone")
     page.get_by_role("button", name="Settings of GLM From the run").click()
     expect(page.get_by_role("combobox", name="Link")).to_have_value("Probit")
     expect(page.get_by_role("button", name="Threshold", exact=True)).to_be_visible()

@@ -95,7 +95,7 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     page.set_viewport_size({"width": 420, "height": 850})
     app.shoot("narrow")
     app.go("Assess")
-    app.go("Open this run's settings")
+    app.go("Clone")
     page.get_by_role("button", name="Validation").click()
     expect(page.get_by_role("combobox", name="Held-out data")).to_have_value("Nested folds")
 

@@ -11,7 +11,7 @@ from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
-from rangecast.workflow.comparison import compare, read_result
+from rangecast.workflow.comparison import Entrant, compare, read_result
 from rangecast.workflow.independent import score_independently
 from rangecast.workflow.model_file import load_model
 from rangecast.workflow.recutting import at_threshold
@@ -119,7 +119,7 @@ def test_a_rule_keeps_the_value_that_the_run_gave_it(run, example):
 def test_only_runs_on_the_same_folds_get_a_difference(run, tmp_path):
     table = survey(tmp_path)
     first, other = (read_result(judged(run, table, buffer_km=km)) for km in (None, 20))
-    _, same, unlike = compare([("a", *first), ("b", *first), ("c", *other)])
+    _, same, unlike = compare([Entrant("", *one) for one in (first, first, other)])
     assert (same.scores["auc"].difference, same.scores["auc"].difference_interval) == (0, (0, 0))
     assert (unlike.shares_folds, unlike.scores["auc"].difference) == (False, None)
 

@@ -59,15 +59,24 @@ def compare(
     results: Annotated[list[Path], Argument(help="Result folders. The first is the baseline.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
-    """Compare runs, with paired differences where they share their folds."""
+    """Compare runs: how their settings differ and, on the same folds, their scores."""
     from pydantic_core import to_json
 
+    from rangecast.cli.results import ORIGINS, Origins
     from rangecast.sdm.metrics import METRICS
     from rangecast.workflow import comparison
+    from rangecast.workflow.outputs import SPEC
+    from rangecast.workflow.spec import read_spec
 
-    runs = comparison.compare(
-        [(str(folder), *comparison.read_result(folder)) for folder in results]
-    )
+    def entrant(folder: Path) -> comparison.Entrant:
+        result, records = comparison.read_result(folder), None
+        if (folder / ORIGINS).is_file():
+            origins = Origins.model_validate_json((folder / ORIGINS).read_bytes())
+            records = None if origins.bundled else str((origins.folder / origins.records).resolve())
+        spec = read_spec(folder / SPEC.name) if (folder / SPEC.name).is_file() else None
+        return comparison.Entrant(str(folder), *result, spec, records)
+
+    runs = comparison.compare([entrant(folder) for folder in results])
     if as_json:
         print(to_json(runs, indent=2, ensure_ascii=True).decode())
         return
@@ -77,7 +86,11 @@ def compare(
         return "" if value is None else f"{value:{sign}.3f}{spread}"
 
     for run in runs:
-        print(run.name + " (other folds, so no differences)" * (not run.shares_folds))
+        print(run.name + " (other folds, so its scores cannot be ranked)" * (not run.shares_folds))
+        for one in run.differences or []:
+            print(f"  {one.setting}: {one.value}, instead of {one.baseline}")
+        if run is not runs[0] and run.differences == []:
+            print("  The same settings.")
         for name, score in run.scores.items():
             own, change = (
                 shown(score.value, score.interval),

@@ -28,7 +28,7 @@ from rangecast.server.layers import routes as layers
 from rangecast.server.projects import routes as projects
 from rangecast.server.reports import routes as reports
 from rangecast.server.reviews import routes as reviews
-from rangecast.server.runs import judging_routes, preview_routes, result_routes
+from rangecast.server.runs import judging_routes, preview_routes, result_routes, reuse_routes
 from rangecast.server.runs import routes as runs
 from rangecast.server.shares import routes as shares
 from rangecast.server.site import Site
@@ -44,6 +44,7 @@ _FEATURES = (
     runs,
     result_routes,
     judging_routes,
+    reuse_routes,
     explaining_routes,
     analyses,
     model_routes,

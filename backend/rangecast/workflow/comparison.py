@@ -1,6 +1,7 @@
 """Runs side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from rangecast.errors import InputError
 from rangecast.sdm.scoring import interval
 from rangecast.workflow import outputs
 from rangecast.workflow.assessment import COMPARED, EXTRAPOLATED, Assessment
+from rangecast.workflow.spec import Spec
+from rangecast.workflow.spec_differences import SpecDifference, difference_of, spec_differences
 from rangecast.workflow.summary import Summary
 
 
@@ -29,6 +32,20 @@ class ComparedRun(BaseModel):
     range_km2: float | None
     extrapolated_share: float | None = Field(description=EXTRAPOLATED)
     scores: dict[str, Compared]
+    differences: list[SpecDifference] | None = Field(
+        description="How it was set up otherwise than the first run. Null for a sensitive "
+        "project's viewers."
+    )
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    summary: Summary
+    assessment: Assessment
+    spec: Spec | None = None
+    records: str | None = None
+    """The file, which is no part of the spec."""
 
 
 def read_result(folder: Path) -> tuple[Summary, Assessment]:
@@ -43,11 +60,27 @@ def read_result(folder: Path) -> tuple[Summary, Assessment]:
         ) from None
 
 
-def compare(results: Sequence[tuple[str, Summary, Assessment]]) -> list[ComparedRun]:
-    _, first_summary, first = results[0]
+def _differences(
+    first: Entrant, own: Entrant, file_names: Mapping[str, str]
+) -> list[SpecDifference] | None:
+    if not (first.spec and own.spec):
+        return None
+    found = spec_differences(first.spec, own.spec, file_names)
+    if first.records and own.records and first.records != own.records:
+        baseline, value = (file_names.get(one, one) for one in (first.records, own.records))
+        found.insert(0, difference_of("dataset_id", "File of records", baseline, value))
+    return found
+
+
+def compare(
+    results: Sequence[Entrant], file_names: Mapping[str, str] | None = None
+) -> list[ComparedRun]:
+    """`file_names` says what to call the files that the specs name."""
+    first_summary, first = results[0].summary, results[0].assessment
     base = {score.metric: score.test for score in first.scores}
     compared = []
-    for index, (name, summary, own) in enumerate(results):
+    for index, entrant in enumerate(results):
+        summary, own = entrant.summary, entrant.assessment
         shared = summary.validation.fingerprint == first_summary.validation.fingerprint
         scores = {}
         for score in (one for one in own.scores if one.metric in COMPARED):
@@ -70,12 +103,13 @@ def compare(results: Sequence[tuple[str, Summary, Assessment]]) -> list[Compared
             )
         compared.append(
             ComparedRun(
-                name=name,
+                name=entrant.name,
                 scheme=summary.validation.scheme,
                 shares_folds=shared,
                 range_km2=summary.range_km2,
                 extrapolated_share=summary.extrapolated_share,
                 scores=scores,
+                differences=_differences(results[0], entrant, file_names or {}),
             )
         )
     return compared

@@ -214,6 +214,16 @@ class Spec(Settings):
         return validated(Spec, document)
 
 
+def in_brief(part: Settings) -> dict[str, Any]:
+    """A spec without its defaults. Learners stay whole: their defaults depend on what is given."""
+    whole, fields = part.model_dump(mode="json", exclude_none=True), type(part).model_fields
+    return {
+        name: in_brief(value) if isinstance(fields[name].default, Settings) else whole[name]
+        for name, value in part
+        if value != fields[name].default
+    }
+
+
 def read_spec(path: Path) -> Spec:
     if not path.is_file() or path.stat().st_size > MAX_SPEC_BYTES:
         raise InputError(f"“{path}” is not a spec. Give a JSON file, such as a run's spec.json.")

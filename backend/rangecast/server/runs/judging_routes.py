@@ -10,6 +10,7 @@ from fastapi import APIRouter, Query, Response
 from rangecast.report.assessment_charts import curve_charts
 from rangecast.report.charts import Chart
 from rangecast.server.access import Action
+from rangecast.server.datasets.tables import Dataset
 from rangecast.server.http.dependencies import Held, ProjectViewer, ThisSite, ViewedRun, on_run
 from rangecast.server.http.files import DOWNLOAD, Masked, download_made
 from rangecast.server.problems import not_found
@@ -24,10 +25,11 @@ from rangecast.server.runs.service import (
 from rangecast.server.runs.tables import Run
 from rangecast.workflow import outputs
 from rangecast.workflow.assessment import Assessment
-from rangecast.workflow.comparison import ComparedRun, compare
+from rangecast.workflow.comparison import ComparedRun, Entrant, compare
 from rangecast.workflow.independent import IndependentTest, score_independently
 from rangecast.workflow.model_file import load_model
 from rangecast.workflow.recutting import Cut, at_threshold, write_classes, write_range
+from rangecast.workflow.spec import Spec
 
 router = APIRouter(tags=["Judging"])
 Asked = Annotated[
@@ -115,16 +117,22 @@ def compare_runs(
         list[UUID], Query(min_length=1, max_length=50, description="The baseline first.")
     ],
 ) -> list[ComparedRun]:
-    """Runs side by side, with paired differences where they share their folds."""
+    """Runs side by side: how their settings differ and, on the same folds, their scores."""
     with site.transaction() as db:
         query = sa.select(Run).filter_by(project_id=access.project_id).where(Run.id.in_(run_id))
         runs = {run.id: run for run in db.scalars(query)}
+        files = sa.select(Dataset.id, Dataset.name).filter_by(project_id=access.project_id)
+        file_names = {str(one.id): one.name for one in db.execute(files)}
     if set(run_id) - set(runs):
         raise not_found("run")
-    chosen = (runs[one] for one in run_id)
-    return compare(
-        [
-            (run.name, summary_of(site, run, access), assessment_of(site, run, access))
-            for run in chosen
-        ]
-    )
+    entrants = [
+        Entrant(
+            run.name,
+            summary_of(site, run, access),
+            assessment_of(site, run, access),
+            Spec(**run.spec) if access.allows(Action.SEE_LOCATIONS) else None,
+            str(run.dataset_id),
+        )
+        for run in (runs[one] for one in run_id)
+    ]
+    return compare(entrants, file_names)

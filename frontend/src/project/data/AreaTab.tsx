@@ -4,11 +4,13 @@ import { Section, Waiting } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
 import { counted, rounded } from "../../lib/format";
 import { variablesIn } from "../../lib/layers";
+import { withOptions } from "../model/applicable";
 import { SpecFields } from "../model/SpecFields";
 import { useSpecSchema, type Field } from "../model/specSchema";
 import { changesWithTime, mayThinByTime, usePreview } from "../usePreview";
 import type { Study } from "../useStudy";
 import { AreaChoice } from "./AreaChoice";
+import { EVEN_METHODS, evenSampling } from "./sourceChoices";
 
 type Sampling = Schemas["Sampling"];
 const AMOUNT = ["background", "ratio"];
@@ -23,7 +25,8 @@ const OF_METHOD: Record<string, string[]> = {
 
 function SamplingChoices({ study, field }: { study: Study; field: Field }) {
   const { preview } = usePreview(study);
-  const sampling = study.section("sampling");
+  const asked = study.section("sampling");
+  const sampling = study.integrated ? evenSampling(asked) : asked;
   const { method = "random", thin } = sampling;
   const set = (changes: Sampling) => study.set("sampling", changes);
   const files = study.datasets
@@ -71,7 +74,10 @@ function SamplingChoices({ study, field }: { study: Study; field: Field }) {
           ...(mayThinByTime(study) ? ["thin_days"] : []),
         ])}
       </Section>
-      {(!preview?.zeros || method !== "random" || inForce.length > 0) && (
+      {(!preview?.zeros ||
+        (study.integrated && !!drawn) ||
+        method !== "random" ||
+        inForce.length > 0) && (
         <Section title="Background" hint={drawn}>
           {fields(["method"])}
           {method === "bias" && (
@@ -156,7 +162,14 @@ export function AreaTab({ study }: { study: Study }) {
           />
         </Section>
       )}
-      <SamplingChoices study={study} field={fields.sampling} />
+      <SamplingChoices
+        study={study}
+        field={
+          study.integrated
+            ? withOptions(fields.sampling, "method", (one) => EVEN_METHODS.includes(one))
+            : fields.sampling
+        }
+      />
     </>
   );
 }

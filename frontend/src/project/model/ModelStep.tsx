@@ -10,6 +10,7 @@ import { FoldPreview } from "./FoldPreview";
 import { IntegrationChoice } from "./IntegrationChoice";
 import { ModelChoice } from "./ModelChoice";
 import { RecipeEditor } from "./RecipeEditor";
+import { SpecFile } from "./SpecFile";
 import { SpecFields } from "./SpecFields";
 import { differs, kindsOf, useSpecSchema, type Field } from "./specSchema";
 
@@ -165,6 +166,7 @@ export function ModelStep({ study }: { study: Study }) {
       <Text size="sm">
         The defaults suit most data, and adapt to how many records you have. You can just press Run.
       </Text>
+      {study.project.can_edit && <SpecFile study={study} onLoad={() => setResets(resets + 1)} />}
       <Stack key={resets}>
         {!study.integrated && <ModelChoice fields={fields} spec={spec} onChange={study.setSpec} />}
         <IntegrationChoice study={study} />

@@ -54,6 +54,20 @@ export function applicable(section: string, { properties = {} }: Field, value: S
   return Object.keys(properties).filter((name) => CONDITIONS[section]?.[name]?.(chosen) ?? true);
 }
 
+/** A section in which one setting offers only some of its options. */
+export function withOptions(
+  section: Field,
+  name: string,
+  offered: (value: string) => boolean,
+): Field {
+  const setting = section.properties?.[name];
+  const options = setting?.["x-options"]?.filter(({ value }) => offered(value));
+  return {
+    ...section,
+    properties: { ...section.properties, [name]: { ...setting, "x-options": options } },
+  };
+}
+
 /** The form's fields, less what an integrated model refuses or takes from the Data step. */
 export function whenIntegrated(fields: Record<string, Field>): Record<string, Field> {
   const without = (field: Field | undefined, ...names: string[]) => ({
@@ -62,10 +76,11 @@ export function whenIntegrated(fields: Record<string, Field>): Record<string, Fi
       Object.entries(field?.properties ?? {}).filter(([name]) => !names.includes(name)),
     ),
   });
-  const validation = without(fields.validation, "null_models");
-  const { scheme } = validation.properties;
-  const schemes = scheme?.["x-options"]?.filter(({ value }) => !REFUSED_SCHEMES.includes(value));
-  validation.properties.scheme = { ...scheme, "x-options": schemes };
+  const validation = withOptions(
+    without(fields.validation, "null_models"),
+    "scheme",
+    (scheme) => !REFUSED_SCHEMES.includes(scheme),
+  );
   return {
     ...fields,
     validation,

@@ -1,5 +1,4 @@
-import { Button, Text } from "@mantine/core";
-import { Link } from "react-router";
+import { Text } from "@mantine/core";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
 import { ViewTabs } from "../../components/ViewTabs";
@@ -169,21 +168,7 @@ function Views({ study, run, summary }: Result & { study: Study }) {
 export function AssessStep({ study }: { study: Study }) {
   return (
     <RunPanel title="Assess" study={study}>
-      {(run, summary) => (
-        <>
-          <Views key={run.id} study={study} run={run} summary={summary} />
-          {study.project.can_edit && (
-            <Button
-              component={Link}
-              to={`/projects/${study.project.id}/model`}
-              variant="default"
-              onClick={() => study.adopt(run)}
-            >
-              Open this run's settings
-            </Button>
-          )}
-        </>
-      )}
+      {(run, summary) => <Views key={run.id} study={study} run={run} summary={summary} />}
     </RunPanel>
   );
 }

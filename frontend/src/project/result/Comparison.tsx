@@ -1,5 +1,5 @@
-import { MultiSelect, Select, Text } from "@mantine/core";
-import { useState } from "react";
+import { MultiSelect, Select, Table, Text } from "@mantine/core";
+import { useState, type ReactNode } from "react";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
 import { extrapolated, rounded, score, when } from "../../lib/format";
@@ -7,10 +7,31 @@ import type { Study } from "../useStudy";
 import { NicheOverlap } from "./NicheOverlap";
 import { between, Stacked } from "./ScoreTables";
 import { useAssessment } from "./useCut";
+import { useOriginal } from "./useOriginal";
+
+function Differences({ other, found }: { other: ReactNode; found: Schemas["SpecDifference"][] }) {
+  const rows = found.map(({ setting, baseline, value }) => [setting, baseline, value]);
+  return (
+    <Table
+      fz="sm"
+      layout="fixed"
+      style={{ overflowWrap: "anywhere" }}
+      data={{
+        head: ["Setting", "This run", other],
+        body: rows,
+        caption: rows.length ? undefined : "They have the same settings.",
+      }}
+    />
+  );
+}
 
 export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead"] }) {
   const others = study.runs.filter(({ id, status }) => id !== run.id && status === "succeeded");
-  const [chosen, choose] = useState(others.slice(0, 3).map(({ id }) => id));
+  const [original] = useOriginal(run.project_id);
+  const before = others.find(
+    ({ id, created_at }) => id === original && created_at < run.created_at,
+  );
+  const [chosen, choose] = useState((before ? [before] : others.slice(0, 3)).map(({ id }) => id));
   const [metric, setMetric] = useState("auc");
   const scores = useAssessment(run).data?.scores ?? [];
   const { data = [], error } = api.useQuery("get", "/api/v1/projects/{project_id}/comparison", {
@@ -75,6 +96,13 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
         <Trouble error={error} />
         <Rows head={["Run", "Score", "Difference", "km²"]} body={body} />
       </Section>
+      {data.some(({ differences }, index) => index > 0 && differences) && (
+        <Section title="What differs">
+          {chosen.map((id, index) => (
+            <Differences key={id} other={labelOf(id)} found={data[index + 1]?.differences ?? []} />
+          ))}
+        </Section>
+      )}
       {study.project.can_see_locations && run.maps.length > 0 && chosen.length > 0 && (
         <NicheOverlap runId={run.id} others={chosen.map((id) => ({ id, label: labelOf(id) }))} />
       )}

@@ -8,6 +8,7 @@ import { JobProgress } from "../../components/JobProgress";
 import { duration, when } from "../../lib/format";
 import { useSearchParam } from "../../lib/useSearchParam";
 import { isActive, type Study } from "../useStudy";
+import { RunActions } from "./RunActions";
 import { useRunAgain } from "./useRunAgain";
 
 type Run = Schemas["RunRead"];
@@ -120,6 +121,7 @@ export function RunPanel({
   return (
     <Panel title={title}>
       <RunChoice study={study} />
+      {run && <RunActions study={study} run={run} />}
       {run ? <Trouble error={runError} /> : <Waiting error={runError} />}
       {run &&
         (run.summary
