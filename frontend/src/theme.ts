@@ -15,6 +15,8 @@ export const theme = createTheme({
   headings: { fontWeight: "650" },
   components: {
     Badge: { defaultProps: { tt: "none", lts: 0, fw: 600, radius: "sm" } },
+    // Fields are marked only where they are obligatory among optional ones.
+    InputWrapper: { defaultProps: { withAsterisk: false } },
     Loader: { defaultProps: { role: "img", "aria-label": "Loading" } },
     Modal: { defaultProps: { closeButtonProps: { "aria-label": "Close" } } },
     Notification: { defaultProps: { closeButtonProps: { "aria-label": "Close" } } },
@@ -25,6 +27,7 @@ export const theme = createTheme({
 const COLOURS: Record<string, [string, string]> = {
   "--surface": ["#f6f8f9", "#151b21"],
   "--hover": ["#e9edf0", "#252d35"],
+  "--raised": ["#ffffff", "#3d4751"],
   "--edge": ["#dde2e6", "#333d47"],
   "--focus": ["#0b63ce", "#8ec5ff"],
   "--chart-main": ["#0f766e", "#3cb5a2"],

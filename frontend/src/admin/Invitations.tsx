@@ -26,7 +26,7 @@ export function Invitations() {
     >
       <Form onSubmit={(field) => invite.mutate({ body: { name: field("name") } })}>
         <Group align="end">
-          <TextInput name="name" label="Whom it is for" flex={1} required withAsterisk={false} />
+          <TextInput name="name" label="Whom it is for" flex={1} required />
           <Button type="submit" loading={invite.isPending}>
             Make invitation
           </Button>

@@ -10,7 +10,7 @@ const PAGE = 250;
 type Row = Schemas["Listing"]["rows"][number];
 
 /** Ties rows to something else, such as a map, by the names in their first column. */
-export interface RowLink {
+interface RowLink {
   chosen: string | null;
   choose: (name: string) => void;
 }

@@ -1,8 +1,7 @@
 import { ActionIcon, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
 import { useColorScheme } from "@mantine/hooks";
 import { IconMoon, IconSun } from "@tabler/icons-react";
-
-const AT_ONCE = { getInitialValueInEffect: false };
+import { AT_ONCE } from "../lib/useSmallScreen";
 
 export const useScheme = () => useComputedColorScheme("light", AT_ONCE);
 

@@ -30,3 +30,30 @@ export function boundsOf(geometry: Geometry): [number, number, number, number] {
   const [west, east] = turned[1] - turned[0] < plain[1] - plain[0] - 1e-6 ? turned : plain;
   return [west, south, east, north];
 }
+
+/** A point inside the largest ring, halfway up it, and that ring's area in square degrees. */
+export function labelPlace(rings: Position[][]): { at: Position; area: number } {
+  const edgesOf = (ring: Position[]) =>
+    ring.slice(1).map(([x = 0, y = 0], at) => {
+      const [fromX = 0, fromY = 0] = ring[at] ?? [];
+      return { x, y, fromX, fromY };
+    });
+  const measured = rings.map((ring) => {
+    const twice = edgesOf(ring).reduce((sum, e) => sum + e.fromX * e.y - e.x * e.fromY, 0);
+    return { ring, area: Math.abs(twice) / 2 };
+  });
+  const { ring, area } = measured.reduce((a, b) => (b.area > a.area ? b : a));
+  const [, south, , north] = boundsOf({ type: "LineString", coordinates: ring });
+  const middle = (south + north) / 2;
+  // A centroid can lie outside a bent country. The middle of its widest crossing cannot.
+  const crossings = edgesOf(ring)
+    .filter(({ y, fromY }) => y > middle !== fromY > middle)
+    .map(({ x, y, fromX, fromY }) => fromX + ((middle - fromY) * (x - fromX)) / (y - fromY))
+    .sort((a, b) => a - b);
+  let [west, east] = [0, 0];
+  for (let at = 0; at < crossings.length; at += 2) {
+    const [from = 0, to = 0] = crossings.slice(at, at + 2);
+    if (to - from > east - west) [west, east] = [from, to];
+  }
+  return { at: [(west + east) / 2, middle], area };
+}

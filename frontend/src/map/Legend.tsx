@@ -1,10 +1,11 @@
 import "./legend.css";
 
 import { ActionIcon, Checkbox, Group, Paper, Slider, Stack, Text } from "@mantine/core";
+import { useMediaQuery } from "@mantine/hooks";
 import { IconAdjustmentsHorizontal } from "@tabler/icons-react";
 import { useState } from "react";
 import { count } from "../lib/format";
-import { useSmallScreen } from "../lib/useSmallScreen";
+import { AT_ONCE } from "../lib/useSmallScreen";
 import { FoldLegend, MarksLegend, RasterLegend, ResidualLegend } from "./legends";
 import type { Scene } from "./scene";
 
@@ -13,10 +14,11 @@ export interface Look {
   opacity: number;
   hatched: boolean;
   records: boolean;
+  names: boolean;
 }
 
 // Opaque, so that a colour on the map is the legend's whatever lies beneath it.
-export const USUAL_LOOK: Look = { opacity: 1, hatched: true, records: true };
+export const USUAL_LOOK: Look = { opacity: 1, hatched: true, records: true, names: true };
 
 interface Props {
   scene: Scene;
@@ -29,10 +31,10 @@ interface Props {
 /** The key to the map. Its switches fold away, and start folded on a small screen. */
 export function Legend({ scene, look, onChange, answer }: Props) {
   const { raster, points, folds, residuals, allPoints, panes, features } = scene;
-  const small = useSmallScreen();
+  const small = useMediaQuery("(max-width: 1199px), (max-height: 799px)", false, AT_ONCE);
   const [chosen, setOpen] = useState<boolean | null>(null);
   const open = chosen ?? !small;
-  const tick = (name: "hatched" | "records", label: string) => (
+  const tick = (name: "hatched" | "records" | "names", label: string) => (
     <Checkbox
       size="xs"
       label={label}
@@ -73,6 +75,7 @@ export function Legend({ scene, look, onChange, answer }: Props) {
         <Stack className="legend-options" gap={6}>
           {raster?.hatching_url && tick("hatched", "Hatch extrapolation")}
           {points && tick("records", "Show records")}
+          {tick("names", "Country names")}
           {raster && (
             <Group gap="xs" wrap="nowrap" fz="xs" miw={160}>
               Opacity

@@ -1,9 +1,10 @@
 import "maplibre-gl/dist/maplibre-gl.css";
 
+import { IconFocusCentered } from "@tabler/icons-react";
 import { Map, Marker, NavigationControl, ScaleControl, setWorkerUrl } from "maplibre-gl";
 import type { LngLat, MapOptions, Point, StyleSpecification } from "maplibre-gl";
 import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
-import { useEffect, useRef, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import { PANE_AREAS, type Bounds, type Picked } from "./scene";
 import { FEATURE_LAYERS, POINT_LAYERS } from "./style";
 
@@ -50,6 +51,24 @@ function useFocus(map: Map | null, focus?: Bounds) {
   }, [map, west, south, east, north]);
 }
 
+/** Shows the whole box whenever it changes, and returns a function that does so again. */
+function useFit(map: Map | null, bounds: Bounds | null | undefined, paned: boolean) {
+  const [west, south = 0, east = 0, north = 0] = bounds ?? [];
+  const fit = useCallback(() => {
+    if (west === undefined) return;
+    const padding = paned ? 8 : { top: 56, right: 36, bottom: 16, left: 36 };
+    map
+      ?.resize()
+      .fitBounds([west, Math.max(south, -80), east, Math.min(north, 84)], {
+        padding,
+        maxZoom: 15,
+        animate: false,
+      });
+  }, [map, west, south, east, north, paned]);
+  useEffect(fit, [fit]);
+  return fit;
+}
+
 function recordAt(map: Map, { x, y }: Point): Picked | null {
   const layers = POINT_LAYERS.filter((id) => map.getLayer(id));
   const near = map.queryRenderedFeatures(
@@ -74,6 +93,7 @@ function open(container: HTMLElement, options: Partial<MapOptions>, onLoad: (map
   return map;
 }
 
+const FIT = "Zoom to the data";
 const FLAT = { dragRotate: false, maxPitch: 0 };
 
 function keepNorthUp(map: Map) {
@@ -159,21 +179,7 @@ export default function MapCanvas(props: Props) {
 
   useEffect(() => void map?.setStyle(style, { validate: false }), [map, style]);
 
-  const paned = !!ends;
-  const [west, south, east, north] = bounds ?? [];
-  useEffect(() => {
-    if (west === undefined || south === undefined || east === undefined || north === undefined)
-      return;
-    const box: [number, number, number, number] = [
-      west,
-      Math.max(south, -80),
-      east,
-      Math.min(north, 84),
-    ];
-    const padding = paned ? 8 : { top: 56, right: 36, bottom: 16, left: 36 };
-    map?.resize().fitBounds(box, { padding, maxZoom: 15, animate: false });
-  }, [map, west, south, east, north, paned]);
-
+  const fit = useFit(map, bounds, !!ends);
   useFocus(map, props.focus);
   usePlace(map, props);
 
@@ -206,6 +212,11 @@ export default function MapCanvas(props: Props) {
   return (
     <>
       <div ref={container} />
+      {bounds && (
+        <button type="button" className="map-fit" aria-label={FIT} title={FIT} onClick={fit}>
+          <IconFocusCentered size={18} />
+        </button>
+      )}
       {linked && left && (
         <Linked {...linked} style={left.style} clipPath={`inset(0 ${100 - left.percent}% 0 0)`} />
       )}

@@ -35,8 +35,6 @@ export function MapChoice(props: Props) {
   return (
     <Paper shadow="sm" maw="100%" style={{ overflowX: "auto" }}>
       <SegmentedControl
-        // Its highlight is lost when the options change under it.
-        key={options.map((option) => option.value).join()}
         aria-label="What the map shows"
         color="forest"
         bg="transparent"

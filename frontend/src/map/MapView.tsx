@@ -8,7 +8,7 @@ import { Fallback } from "../components/Fallback";
 import { useScheme } from "../components/ThemeSwitch";
 import { boundsOf } from "../lib/geography";
 import { useSmallScreen } from "../lib/useSmallScreen";
-import { useCountries } from "./basemap";
+import { useBasemap } from "./basemap";
 import { paneLayout } from "./intervals";
 import { Legend, USUAL_LOOK } from "./Legend";
 import { PlaceCard, PointValue } from "./PointValue";
@@ -18,7 +18,7 @@ import { SwipeHandle } from "./SwipeHandle";
 
 const MapCanvas = lazy(() => import("./MapCanvas"));
 // The width, with margins, of a card that explains a place.
-const CARD_PIXELS = 380;
+const CARD_PIXELS = 410;
 const NO_MAP = "The map cannot be drawn. It needs WebGL; the downloads open in any GIS.";
 
 interface Props {
@@ -44,7 +44,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   const [sketch, setSketch] = useState<Position[]>([]);
   if (!onDrawn && sketch.length) setSketch([]);
   const cardOverPanel = useSmallScreen();
-  const countries = useCountries();
+  const basemap = useBasemap();
   const { swipe, panes, features } = scene;
   const named = features?.drawn;
   const focus = useMemo(() => {
@@ -55,7 +55,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     const records = look.records ? { points, allPoints } : {};
     const shown = { folds, residuals, presencesOnly, statuses, outlines, ...records };
     const drawn = (raster: Scene["raster"]) =>
-      styleOf({ ...shown, raster }, countries, { ...look, scheme }, sketch, named);
+      styleOf({ ...shown, raster }, basemap, { ...look, scheme }, sketch, named);
     return [
       drawn(raster),
       panes && { low: drawn(panes[0].raster), high: drawn(panes[2].raster) },
@@ -70,7 +70,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     allPoints,
     statuses,
     outlines,
-    countries,
+    basemap,
     look,
     scheme,
     sketch,
@@ -78,8 +78,8 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   ]);
   const other = swipe?.raster;
   const otherStyle = useMemo(
-    () => other && styleOf({ raster: other }, countries, { ...look, scheme }, []),
-    [other, countries, look, scheme],
+    () => other && styleOf({ raster: other }, basemap, { ...look, scheme }, []),
+    [other, basemap, look, scheme],
   );
   const clicked = place?.wrap();
 

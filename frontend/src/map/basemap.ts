@@ -1,25 +1,74 @@
 import { useQuery } from "@tanstack/react-query";
-import type { FeatureCollection, MultiPolygon, Polygon } from "geojson";
+import type { Feature, FeatureCollection, MultiPolygon, Polygon } from "geojson";
+import type { LayerSpecification } from "maplibre-gl";
 import { feature } from "topojson-client";
 import countriesUrl from "world-atlas/countries-50m.json?url";
 import { fetchJson } from "../api/client";
-import { unbroken } from "../lib/geography";
+import { labelPlace, unbroken } from "../lib/geography";
 
 type Topology = Parameters<typeof feature>[0];
+type Country = Feature<Polygon | MultiPolygon>;
 
-async function loadCountries(): Promise<FeatureCollection> {
+export interface Basemap {
+  countries: FeatureCollection;
+  names: FeatureCollection;
+}
+
+/** Only the ground follows the theme. Data have the same colours on both. */
+export const GROUNDS = {
+  light: { sea: "#d5e3ec", land: "#f7f5f0", border: "#8a949e", ink: "#374151", blockOpacity: 0.3 },
+  // Not darker, or the dark ends of the ramps would be lost in it.
+  dark: { sea: "#222d38", land: "#454c54", border: "#8a949e", ink: "#ffffff", blockOpacity: 0.6 },
+};
+
+export type Ground = (typeof GROUNDS)["light"];
+
+const polygonsOf = ({ geometry }: Country) =>
+  geometry.type === "Polygon" ? [geometry.coordinates] : geometry.coordinates;
+
+function nameOf(country: Country): Feature {
+  const { at, area } = labelPlace(polygonsOf(country).map(([outer = []]) => outer));
+  // About the zoom at which the country is 50 pixels across.
+  const zoom = Math.min(7, Math.round(Math.log2(35 / Math.sqrt(area))));
+  const properties = { ...country.properties, area, zoom };
+  return { type: "Feature", properties, geometry: { type: "Point", coordinates: at } };
+}
+
+async function load(): Promise<Basemap> {
   const topology = await fetchJson<Topology>(countriesUrl);
-  const countries = feature(topology, "countries") as unknown as FeatureCollection<
-    Polygon | MultiPolygon
-  >;
-  for (const { geometry } of countries.features) {
-    if (geometry.type === "Polygon") geometry.coordinates = geometry.coordinates.map(unbroken);
-    else geometry.coordinates = geometry.coordinates.map((polygon) => polygon.map(unbroken));
-  }
-  return countries;
+  const { features } = feature(topology, "countries") as unknown as { features: Country[] };
+  for (const polygon of features.flatMap(polygonsOf))
+    polygon.forEach((ring, at) => (polygon[at] = unbroken(ring)));
+  return {
+    countries: { type: "FeatureCollection", features },
+    names: { type: "FeatureCollection", features: features.map(nameOf) },
+  };
 }
 
 /** Bundled with the app, so that no third party learns where anyone is looking. */
-export function useCountries() {
-  return useQuery({ queryKey: ["countries"], queryFn: loadCountries, staleTime: "static" }).data;
+export function useBasemap() {
+  return useQuery({ queryKey: ["basemap"], queryFn: load, staleTime: "static" }).data;
+}
+
+export function namesLayer({ ink, land }: Ground): LayerSpecification {
+  return {
+    id: "names",
+    type: "symbol",
+    source: "names",
+    filter: [">=", ["zoom"], ["get", "zoom"]],
+    layout: {
+      "text-field": ["get", "name"],
+      "text-font": ["sans-serif"],
+      "text-size": ["interpolate", ["linear"], ["zoom"], 1, 10, 6, 13],
+      "text-max-width": 7,
+      "text-padding": 6,
+      "symbol-sort-key": ["-", ["get", "area"]],
+    },
+    paint: {
+      "text-color": ink,
+      "text-halo-color": land,
+      "text-halo-width": 1.2,
+      "text-opacity": 0.85,
+    },
+  };
 }

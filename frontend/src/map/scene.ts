@@ -39,17 +39,10 @@ export interface DrawnFeatures {
   chosen: string | null;
 }
 
-/** Only the ground follows the theme. Data have the same colours on both. */
-export const GROUNDS = {
-  light: { sea: "#d5e3ec", land: "#f7f5f0", border: "#8a949e", ink: "#374151", blockOpacity: 0.3 },
-  // Not darker, or the dark ends of the ramps would be lost in it.
-  dark: { sea: "#222d38", land: "#454c54", border: "#8a949e", ink: "#ffffff", blockOpacity: 0.6 },
-};
-
 export const FEATURE_COLOUR = "#1f2937";
 export const CHOSEN_COLOUR = "#e8590c";
 
-export interface Pane {
+interface Pane {
   raster: Schemas["MapRead"];
   label: string;
 }

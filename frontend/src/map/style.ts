@@ -1,10 +1,11 @@
 import type { FeatureCollection, Position } from "geojson";
 import type { ExpressionSpecification, LayerSpecification, StyleSpecification } from "maplibre-gl";
+import { GROUNDS, namesLayer, type Basemap, type Ground } from "./basemap";
+import type { Look } from "./Legend";
 import {
   CHOSEN_COLOUR,
   FEATURE_COLOUR,
   foldColour,
-  GROUNDS,
   NO_FOLD_COLOUR,
   OUTLINES,
   recutQuery,
@@ -17,8 +18,6 @@ import {
   type DrawnFeatures,
   type Scene,
 } from "./scene";
-
-type Ground = (typeof GROUNDS)["light"];
 
 const NOTHING: FeatureCollection = { type: "FeatureCollection", features: [] };
 const IS_PRESENCE: ExpressionSpecification = ["==", ["get", "presence"], 1];
@@ -211,8 +210,8 @@ function featureLayers({ data, chosen }: DrawnFeatures): LayerSpecification[] {
 /** The whole style, from which MapLibre works out what has changed. */
 export function styleOf(
   scene: Scene,
-  countries: FeatureCollection | undefined,
-  { opacity, hatched, scheme }: { opacity: number; hatched: boolean; scheme: "light" | "dark" },
+  basemap: Basemap | undefined,
+  { opacity, hatched, names, scheme }: Look & { scheme: "light" | "dark" },
   sketch: Position[],
   features?: DrawnFeatures,
 ): StyleSpecification {
@@ -220,7 +219,8 @@ export function styleOf(
   const ground = GROUNDS[scheme];
   const attribution = "Natural Earth";
   const sources: StyleSpecification["sources"] = {
-    countries: { type: "geojson", data: countries ?? NOTHING, attribution },
+    countries: { type: "geojson", data: basemap?.countries ?? NOTHING, attribution },
+    names: { type: "geojson", data: basemap?.names ?? NOTHING },
     points: { type: "geojson", data: (points as FeatureCollection | undefined) ?? NOTHING },
     blocks: { type: "geojson", data: folds?.blocks ?? NOTHING },
     outlines: { type: "geojson", data: outlinesOf(scene, sketch) },
@@ -253,6 +253,7 @@ export function styleOf(
   }
   const borders = { "line-color": ground.border, "line-width": 0.6 };
   layers.push({ id: "borders", type: "line", source: "countries", paint: borders });
+  if (names) layers.push(namesLayer(ground));
   if (folds) layers.push(...blockLayers(folds, ground));
   if (features) {
     sources.features = { type: "geojson", data: features.data };

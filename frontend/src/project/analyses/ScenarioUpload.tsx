@@ -25,7 +25,7 @@ function askForName(files: File[]) {
             description="A climate model, a pathway and a period in the name put it on the time line."
             placeholder="MIROC6 ssp245 2041-2060"
             required
-            withAsterisk={false}
+
             data-autofocus
           />
           <Button type="submit">Add the scenario</Button>

@@ -66,20 +66,20 @@ function Variables({ layers, shown, onShow, editable, choice }: Props) {
                 onChange={({ target }) => choice.onUse(slices, target.checked)}
               />
             )}
-            <UnstyledButton
-              flex={1}
-              miw={0}
-              aria-label={`Show ${name}`}
-              title={layer.origin ?? undefined}
-              onClick={() => onShow(layer.id)}
-            >
-              <Text size="sm" fw={500} truncate>
-                {name}
-              </Text>
+            <div className="wide-button">
+              <UnstyledButton
+                aria-label={`Show ${name}`}
+                title={layer.origin ?? undefined}
+                onClick={() => onShow(layer.id)}
+              >
+                <Text size="sm" fw={500} truncate>
+                  {name}
+                </Text>
+              </UnstyledButton>
               <Text size="xs" c="dimmed">
                 {describe(layer)}
               </Text>
-            </UnstyledButton>
+            </div>
             {name !== layer.name && (
               <NativeSelect
                 size="xs"

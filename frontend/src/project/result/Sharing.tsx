@@ -35,7 +35,7 @@ export function Sharing({ run, sensitive }: { run: Schemas["RunRead"]; sensitive
         }
       >
         <Group align="end" gap="xs" wrap="nowrap">
-          <TextInput name="name" label="Whom it is for" flex={1} required withAsterisk={false} />
+          <TextInput name="name" label="Whom it is for" flex={1} required />
           <NumberInput
             name="days"
             label="Days"

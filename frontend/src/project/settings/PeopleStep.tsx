@@ -56,7 +56,6 @@ function Members({ project }: { project: Schemas["ProjectRead"] }) {
               data={others}
               searchable
               required
-              withAsterisk={false}
             />
             <NativeSelect name="role" aria-label="Their role" data={ROLES} />
             <Button type="submit" variant="default">
