@@ -149,3 +149,9 @@ def test_an_interval_has_the_known_width_and_copies_within_a_block_do_not_narrow
     # The Mann–Whitney statistic's standard error where there is no skill.
     assert width(1) == pytest.approx(2 * 1.96 * (401 / (12 * 200 * 200)) ** 0.5, rel=0.15)
     assert width(9) == pytest.approx(width(1))
+
+
+@pytest.mark.parametrize("name", ["tss", "false_positive_rate", "false_negative_rate", "brier"])
+def test_a_right_prediction_has_more_merit_than_a_wrong_one(name):
+    right, wrong = scored([1, 0], [0.9, 0.1]), scored([1, 0], [0.1, 0.9])
+    assert metrics.METRICS[name].merit(right, 0.5) > metrics.METRICS[name].merit(wrong, 0.5)

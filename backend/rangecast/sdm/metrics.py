@@ -166,7 +166,8 @@ class ThresholdMetric(Option):
 
     def merit(self, scored: Scored, threshold: float) -> float:
         # Undefined means that every row got the same class, which is no skill.
-        return float(np.nan_to_num((self.ranking or self.compute)(scored.confusion(threshold))))
+        value = np.nan_to_num((self.ranking or self.compute)(scored.confusion(threshold)))
+        return float(value if self.higher_is_better else -value)
 
 
 Metric = ScoreMetric | ThresholdMetric
