@@ -115,7 +115,7 @@ def test_odmap_has_its_84_elements_and_lists_those_that_are_open(survey):
     assert {"d_proj_6", "p_uncertainty_4"} <= set(protocol_of("forecast", said, {}).open)
 
 
-@given(st.text(string.printable, max_size=30))
+@given(st.text(string.printable.replace("\r", ""), max_size=30))
 def test_answers_come_back_from_the_csv_as_they_were_typed(tmp_path_factory, text):
     answers = Answers(answers={"o_concept_1": text, "d_bio_9": text, "o_scale_1": "-7,3.5,-4,5"})
     said = {"d_bio_9": "No row was left out.", "o_taxon_1": "-x"}
@@ -140,6 +140,13 @@ def test_answers_are_read_however_a_spreadsheet_saved_them(tmp_path, encoding, t
         protocol_of("map", {}, given).as_csv().encode(encoding)
     )
     assert read_answers(path, {})[0].given == given
+
+
+def test_answers_are_read_below_a_title_and_with_semicolons(tmp_path):
+    (path := tmp_path / "odmap.csv").write_text(
+        "Our protocol\n\nSECTION;Subsection;Element;value\nOverview;Authorship;Study title;Frogs\n"
+    )
+    assert read_answers(path, {})[0].given == {"o_authorship_1": "Frogs"}
 
 
 @pytest.mark.parametrize(

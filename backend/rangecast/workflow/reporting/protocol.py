@@ -14,8 +14,11 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 from rangecast.errors import InputError, listing
 from rangecast.intake.export import as_text
 from rangecast.intake.formats.delimited import ENCODINGS
+from rangecast.intake.formats.table_files import read_table
+from rangecast.intake.tables import Table
 from rangecast.report.odmap import ELEMENTS, EXTENTS, FIXED, OBJECTIVES, QUESTIONS, Element
 from rangecast.sdm.options import Settings, validated
+from rangecast.spelling import name_key
 from rangecast.workflow.reporting.phrasing import Sentences, joined
 
 HEADINGS = ("section", "subsection", "element", "Value")
@@ -129,22 +132,21 @@ def read_answers(path: Path, said: Sentences) -> tuple[Answers, list[str]]:
         raise InputError(f"“{path}” is no file of answers. {remedy}")
     text = str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best())
     try:
-        given, notes = (json.loads(text), []) if text.lstrip()[:1] == "{" else _of_csv(text, said)
-    except (ValueError, csv.Error, RecursionError) as error:
+        is_json = text.lstrip().startswith("{")
+        given, notes = (json.loads(text), []) if is_json else _of_table(read_table(path), said)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"“{path.name}” cannot be read: {error}. {remedy}") from None
     return validated(Answers, given if set(given) == {"answers"} else {"answers": given}), notes
 
 
-def _of_csv(text: str, said: Sentences) -> tuple[dict[str, str], list[str]]:
-    # Spreadsheets in much of Europe save with semicolons.
-    separator = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=separator, restval="")
-    if not set(HEADINGS) <= set(reader.fieldnames or ()):
+def _of_table(table: Table, said: Sentences) -> tuple[dict[str, str], list[str]]:
+    columns = {name_key(column): column for column in table.columns}
+    if not set(keys := [name_key(heading) for heading in HEADINGS]) <= set(columns):
         raise ValueError(f"it lacks the columns {', '.join(HEADINGS)}")
     ids = {(one.section, one.subsection, one.name.strip()): one.id for one in ELEMENTS.values()}
     given, refused = {}, []
-    for row in reader:
-        section, subsection, element, value = (row[heading].strip() for heading in HEADINGS)
+    for row in table.frame([columns[key] for key in keys]).itertuples(index=False):
+        section, subsection, element, value = (str(cell).strip() for cell in row)
         if not (element or value):
             continue
         if (name := ids.get((section, subsection, element))) is None:
