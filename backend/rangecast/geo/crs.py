@@ -58,15 +58,32 @@ def same_crs(first: CRS | None, second: CRS | None) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _transformer(source: CRS, target: CRS) -> Transformer:
-    return Transformer.from_crs(source, target, always_xy=True)
+def _route(source: CRS, target: CRS) -> tuple[Transformer, ...]:
+    """PROJ takes up to 0.1 s to search for a change of datum, and each new local projection would
+    repeat a search that has been made for WGS 84."""
+    if same_crs(source, target):
+        return ()
+    if base := _local_base(source):
+        return Transformer.from_crs(source, base, always_xy=True), *_route(WGS84, target)
+    if base := _local_base(target):
+        return *_route(source, WGS84), Transformer.from_crs(base, target, always_xy=True)
+    return (Transformer.from_crs(source, target, always_xy=True),)
+
+
+def _local_base(crs: CRS) -> CRS | None:
+    """WGS 84, as this CRS names it, if it is a projection such as `local_equal_area` makes."""
+    method = crs.coordinate_operation and crs.coordinate_operation.method_name
+    local = method == "Lambert Azimuthal Equal Area" and crs.area_of_use is None
+    return crs.geodetic_crs if local and same_crs(crs.geodetic_crs, WGS84) else None
 
 
 def transform(x: Floats, y: Floats, source: CRS, target: CRS) -> tuple[Floats, Floats]:
     """Move points to another CRS. A point that has no position there becomes NaN."""
     if same_crs(source, target):
         return x, y
-    moved = np.array(_transformer(source, target).transform(x, y), dtype=float)
+    for step in _route(source, target):
+        x, y = step.transform(x, y)
+    moved = np.array((x, y), dtype=float)
     moved[~np.isfinite(moved)] = np.nan
     return moved[0], moved[1]
 

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from rasterio.windows import Window
-from scipy import ndimage
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.geo.grid import Grid
@@ -25,6 +22,8 @@ class Found:
 
 def labelled(cells: Bools) -> Ints:
     """Cells that share a side or a corner get the same number, from 1."""
+    from scipy import ndimage
+
     return np.asarray(ndimage.label(cells, np.ones((3, 3)))[0])
 
 
@@ -69,6 +68,9 @@ class Patches:
         self._joins.append(np.unique(pairs[:, (pairs != _NONE).all(0)], axis=1))
 
     def largest(self) -> list[Found]:
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
         if not (count := len(self._pieces)):
             return []
         if self._grid.encircles:
@@ -88,6 +90,8 @@ class Patches:
 
 def _deepest(labels: Ints) -> Ints:
     """For each label, the flat position of a cell that is farthest from its edge."""
+    from scipy import ndimage
+
     depth = ndimage.distance_transform_cdt(np.pad(labels > 0, 1))[1:-1, 1:-1].astype(np.int64)
     best = np.zeros(labels.max() + 1, np.int64)
     np.maximum.at(best, labels.ravel(), depth.ravel() * labels.size + np.arange(labels.size))

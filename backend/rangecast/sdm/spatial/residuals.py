@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from rangecast.arrays import Floats, Ints
 from rangecast.sdm.blending import logit, stack
@@ -112,6 +111,8 @@ class Unexplained:
                 axes, places, seen.response * unit, (offset + seen.offset) * unit, seen.target
             )
         if training.background:
+            from scipy.spatial import KDTree
+
             # From even odds to those among the rows, which rise where background is sparse.
             area = training.weight[~present]
             nearest = KDTree(places[~present]).query(places)[1]

@@ -1,7 +1,6 @@
 """Layers that are not what their names say, as the present's values at the same cells show."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError, listing
@@ -54,6 +53,8 @@ def refuse_swapped(present: Columns, found: Columns) -> None:
     before, after = values[:, :, np.isfinite(values).all(axis=(0, 1))].astype(float)
     if before.shape[1] < ENOUGH_VALUES:
         return
+    from scipy.optimize import linear_sum_assignment
+
     pattern = np.array([(before - one).var(axis=1) for one in after])
     apart = pattern + (after.mean(axis=1)[:, None] - before.mean(axis=1)) ** 2
     own, nearest = linear_sum_assignment(apart)
