@@ -1,5 +1,8 @@
 """The commands, and how their failures reach the user."""
 
+import atexit
+import gc
+import os
 import sys
 from io import TextIOWrapper
 from typing import Annotated, cast
@@ -91,7 +94,18 @@ def _options(
     """Species distribution models: records and layers in, validated maps and km² out."""
 
 
+def _start_quickly() -> None:
+    """Before any command imports its libraries."""
+    # Work is divided among our own threads. Each BLAS would start a team that spins as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The libraries make half a million lasting objects, which the collector would search again
+    # and again as they load, and several times more at the exit.
+    gc.set_threshold(5000, 20, 20)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _start_quickly()
     # A terminal that cannot show “km²” is no reason to fail.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
     try:

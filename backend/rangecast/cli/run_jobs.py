@@ -1,5 +1,6 @@
 """What `rangecast run` does once its flags have become a spec."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +12,18 @@ from rangecast.cli.results import Origins
 if TYPE_CHECKING:
     from rangecast.workflow.spec import Spec
     from rangecast.workflow.study import Inputs
+
+
+def compile_on_first_use(threads: int) -> None:
+    from rangecast.workflow.warming import compile_kernels, is_first_use
+
+    if is_first_use():
+        print(
+            "This first run also compiles code, for up to a quarter of a minute.", file=sys.stderr
+        )
+        # Alone, the run compiles only what it needs.
+        if threads > 1:
+            compile_kernels(threads)
 
 
 def run_one(
@@ -27,11 +40,12 @@ def run_one(
     from rangecast.workflow.preparation import prepare_study
     from rangecast.workflow.products import MANIFEST, Product
 
+    study = prepare_study(inputs, spec, threads=threads)
+    if tally:
+        zoning.before_run(study, out)
+    show_estimate(estimate_run(study, threads))
+    compile_on_first_use(threads)
     with progress_bar() as progress:
-        study = prepare_study(inputs, spec, threads=threads)
-        if tally:
-            zoning.before_run(study, out)
-        show_estimate(estimate_run(study, threads))
         summary = run_study(study, out, threads=threads, progress=progress)
     origins.write(out)
     if tally:

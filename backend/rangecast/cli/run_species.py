@@ -77,10 +77,13 @@ def for_each(
     fitting: bool,
 ) -> None:
     # Imported before the fork, so that the processes share it.
-    import rangecast.workflow.pipeline  # noqa: F401
+    import rangecast.workflow.pipeline
+    import rangecast.workflow.printing.drawing
+    import rangecast.workflow.reporting.folders  # noqa: F401
     from rangecast.workflow.batches.folders import STATUS, BatchFolder
     from rangecast.workflow.batches.species import Figures, require_few_enough, sharing, tally
     from rangecast.workflow.results import Result
+    from rangecast.workflow.warming import warm_up
 
     require_few_enough(len(found.species))
     batch, inputs = BatchFolder.of(found.species), sharing(inputs, spec, found)
@@ -93,6 +96,7 @@ def for_each(
 
     if fitting:
         batch.begin(out)
+        warm_up(workers)
     # The commonest take longest, so starting with them leaves no core idle at the end.
     order = sorted(batch.species, key=lambda one: -found.species[one.species])
     notes: list[list[str]] = []

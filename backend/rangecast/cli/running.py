@@ -172,6 +172,7 @@ def run(
     from rangecast.intake.formats.layer_files import layer_files, open_layers
     from rangecast.intake.formats.table_files import read_table
     from rangecast.intake.inspection import table_at
+    from rangecast.workflow.batches.species import sharing
     from rangecast.workflow.integration.sources import read_sources
     from rangecast.workflow.outputs import OUTPUTS, SPEC
     from rangecast.workflow.projection.scenarios import scenarios_from
@@ -276,7 +277,12 @@ def run(
         or found.response in found.species_columns
         or len(found.species) < 2
     ):
-        job(inputs, settings, out, threads)
+        job(
+            sharing(inputs, settings, found) if found.species_columns else inputs,
+            settings,
+            out,
+            threads,
+        )
     else:
         run_species.for_each(job, found, inputs, settings, out, threads, fitting=not dry_run)
 

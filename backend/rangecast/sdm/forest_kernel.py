@@ -38,7 +38,7 @@ def grow_tree(
     order, spare = np.empty(features, np.int32), np.empty(len(rows), np.int32)
     for place in range(features):
         order[place] = place
-    histogram = np.zeros((256, 3))
+    histogram, filled = np.zeros((256, 3)), np.empty(256, np.int32)
     nodes[0, START], nodes[0, SIZE], nodes[0, DEPTH] = 0, len(rows), 0
     node, count, drawn = -1, 1, 0
     while node + 1 < count:
@@ -87,10 +87,13 @@ def grow_tree(
                 histogram[column[row], 0] += 1
                 histogram[column[row], 1] += weight[row]
                 histogram[column[row], 2] += presence_weight[row]
-            previous = low
+            # Most nodes are small. Listing their bins first saves a mispredicted branch on each.
+            previous, used = low, 0
             for b in range(low, high + 1):
-                if histogram[b, 0] == 0:
-                    continue
+                filled[used] = b
+                used += histogram[b, 0] > 0
+            for at in range(used):
+                b = filled[at]
                 if min(left_size, size - left_size) >= min_leaf:
                     gain = _gain(left_present, left_mass, mass, mean)
                     if gain > best:

@@ -12,18 +12,15 @@ from threadpoolctl import threadpool_limits
 
 from rangecast.intake.export import write_table
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.auto import automatic
-from rangecast.sdm.components import Rows
 from rangecast.sdm.evaluation import Evaluation, evaluate
 from rangecast.sdm.experience import Experience
 from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.folds.judging import judged_on
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.model import Model, dropped_by_all
+from rangecast.sdm.model import dropped_by_all
 from rangecast.sdm.procedure import WITHOUT_PLACE, Procedure
 from rangecast.sdm.refits import fold_models
-from rangecast.sdm.sample import Sample
 from rangecast.workflow import outputs
 from rangecast.workflow.analyses.settings import KINDS
 from rangecast.workflow.diagnosis import assess, site_residuals
@@ -254,14 +251,3 @@ def _publish(draft: Path, out: Path) -> None:
     for name in outputs.OUTPUTS:
         if (draft / name).exists():
             (draft / name).replace(out / name)
-
-
-def warm_up() -> None:
-    """Compile or load the default model's kernels, by fitting it to a toy."""
-    values = np.arange(60, dtype=np.float32)
-    toy = Sample({"a": values, "b": values % 7}, frozenset(), values > 40, np.ones(60), True)
-    for component in automatic(toy, coordinates=False).plan.components():
-        model = Model(Rows(toy, 0).fit(component, quick=True)[0], 0.5)
-        model.predict(toy.columns)
-        Explainer(model, toy.columns, toy.weight).values(toy.columns)
-    Experience.of(toy, {"a": 1, "b": 1}, []).applicability.inside(toy.columns)

@@ -1,5 +1,6 @@
 """A worker: a Celery pool whose processes each take the next job from the database."""
 
+import gc
 import os
 import secrets
 import signal
@@ -13,6 +14,7 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy.exc import DBAPIError
 
+from rangecast.parallel import usable_cores
 from rangecast.server.analyses import tasks as analyses
 from rangecast.server.batches import tasks as batches
 from rangecast.server.exports import tasks as exports
@@ -26,7 +28,7 @@ from rangecast.server.reports import tasks as reports
 from rangecast.server.runs import map_parts, tasks
 from rangecast.server.site import Site
 from rangecast.server.zones import tasks as zones
-from rangecast.workflow.pipeline import warm_up
+from rangecast.workflow.warming import warm_up
 
 HANDLERS: dict[str, Handler] = {
     tasks.KIND: tasks.execute,
@@ -53,6 +55,7 @@ def run_worker(site: Site, *, until_stdin_closes: bool = False) -> None:
             if job:
                 attempt(site, job, HANDLERS[job.kind])
                 site.broker.wake()
+                gc.collect()
 
     def hand_back_jobs(**_: Any) -> None:
         with suppress(DBAPIError), site.transaction() as db:
@@ -75,7 +78,8 @@ def run_worker(site: Site, *, until_stdin_closes: bool = False) -> None:
     # Tiles and pages on the same machine come first.
     os.nice(10)
     # Once, before the pool forks, so that no job waits for imports or compilation.
-    warm_up()
+    warm_up(usable_cores())
+    gc.freeze()
     worker = site.broker.celery.Worker(
         hostname=name,
         concurrency=slots,
