@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from rangecast.workflow.study import Inputs
 
 
-def compile_on_first_use(threads: int) -> None:
-    from rangecast.workflow.warming import compile_kernels, is_first_use
+def get_ready(spec: "Spec", threads: int) -> None:
+    from rangecast.workflow.warming import compile_kernels, import_xgboost, is_first_use
 
+    if any(one.name == "brt" for one in spec.learners):
+        import_xgboost()
     if is_first_use():
         print(
             "This first run also compiles code, for up to a quarter of a minute.", file=sys.stderr
@@ -44,7 +46,7 @@ def run_one(
     if tally:
         zoning.before_run(study, out)
     show_estimate(estimate_run(study, threads))
-    compile_on_first_use(threads)
+    get_ready(spec, threads)
     with progress_bar() as progress:
         summary = run_study(study, out, threads=threads, progress=progress)
     origins.write(out)

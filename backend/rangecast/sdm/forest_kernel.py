@@ -1,7 +1,8 @@
 """Growing one tree on predictors that are already binned to bytes.
 
 Splits follow the weighted Gini rule. Nodes are split level by level, so a limit on leaves cuts a
-tree off evenly. Only plain loops are used, as array expressions are slow to compile.
+tree off evenly. Only plain loops are used, as array expressions are slow to compile and
+slices count references. Unsigned indices spare Numba its check for negative ones.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from rangecast.arrays import Floats, Ints
 FEATURE, CUT, LEFT, START, SIZE, DEPTH = range(6)
 
 
-@njit(nogil=True, cache=True)
+@njit(nogil=True, cache=True, error_model="numpy")
 def grow_tree(
     bins: NDArray[np.uint8],
     weight: Floats,
@@ -35,18 +36,22 @@ def grow_tree(
     `uniform`, which is read in a circle.
     """
     features = len(bins)
-    order, spare = np.empty(features, np.int32), np.empty(len(rows), np.int32)
+    order, spare = np.empty(features, np.uint32), np.empty(len(rows), np.uint32)
     for place in range(features):
         order[place] = place
-    histogram, filled = np.zeros((256, 3)), np.empty(256, np.int32)
+    histogram, filled = np.zeros((256, 3)), np.empty(256, np.uint32)
+    # The rows of one node, and their weights and bins, side by side.
+    here, codes = np.empty(len(rows), np.uint32), np.empty(len(rows), np.uint32)
+    weights = np.zeros((len(rows), 2))
     nodes[0, START], nodes[0, SIZE], nodes[0, DEPTH] = 0, len(rows), 0
     node, count, drawn = -1, 1, 0
     while node + 1 < count:
         node += 1
         start, size = nodes[node, START], nodes[node, SIZE]
-        here = rows[start : start + size]
         mass, present = 0.0, 0.0
-        for row in here:
+        for i in range(size):
+            row = here[i] = np.uint32(rows[start + i])
+            weights[i, 0], weights[i, 1] = weight[row], presence_weight[row]
             mass += weight[row]
             present += presence_weight[row]
         mean = share[node] = present / mass
@@ -62,59 +67,59 @@ def grow_tree(
                 break
             drawn = drawn + 2 if drawn + 4 <= len(uniform) else 0
             other = place + int(uniform[drawn] * (features - place))
-            order[place], order[other] = order[other], order[place]
-            column = bins[order[place]]
+            feature = order[other]
+            order[other], order[place] = order[place], feature
             low, high = 255, 0
-            for row in here:
-                low, high = min(low, column[row]), max(high, column[row])
+            for i in range(size):
+                code = codes[i] = bins[feature, here[i]]
+                low, high = min(low, code), max(high, code)
             if low == high:
                 continue
             varied += 1
             left_size, left_mass, left_present = 0.0, 0.0, 0.0
             if random_cuts:
                 cut = low + int(uniform[drawn + 1] * (high - low))
-                for row in here:
-                    goes = np.float64(column[row] <= cut)
+                for i in range(size):
+                    goes = np.float64(codes[i] <= cut)
                     left_size += goes
-                    left_mass += goes * weight[row]
-                    left_present += goes * presence_weight[row]
-                if min(left_size, size - left_size) >= min_leaf:
+                    left_mass += goes * weights[i, 0]
+                    left_present += goes * weights[i, 1]
+                if min_leaf <= left_size <= size - min_leaf:
                     gain = _gain(left_present, left_mass, mass, mean)
                     if gain > best:
-                        best, best_feature, best_cut = gain, order[place], cut
+                        best, best_feature, best_cut = gain, feature, cut
                 continue
-            for row in here:
-                histogram[column[row], 0] += 1
-                histogram[column[row], 1] += weight[row]
-                histogram[column[row], 2] += presence_weight[row]
+            for i in range(size):
+                histogram[codes[i], 0] += 1
+                histogram[codes[i], 1] += weights[i, 0]
+                histogram[codes[i], 2] += weights[i, 1]
             # Most nodes are small. Listing their bins first saves a mispredicted branch on each.
             previous, used = low, 0
             for b in range(low, high + 1):
-                filled[used] = b
-                used += histogram[b, 0] > 0
+                filled[np.uint32(used)] = b
+                used += histogram[np.uint32(b), 0] > 0
             for at in range(used):
-                b = filled[at]
-                if min(left_size, size - left_size) >= min_leaf:
+                own = filled[at]
+                if min_leaf <= left_size <= size - min_leaf:
                     gain = _gain(left_present, left_mass, mass, mean)
                     if gain > best:
                         # Halfway across the bins that no row of this node falls in.
-                        best, best_feature, best_cut = gain, order[place], (previous + b - 1) // 2
-                left_size += histogram[b, 0]
-                left_mass += histogram[b, 1]
-                left_present += histogram[b, 2]
-                histogram[b, 0] = histogram[b, 1] = histogram[b, 2] = 0
-                previous = b
+                        best, best_feature, best_cut = gain, feature, (previous + own - 1) // 2
+                left_size += histogram[own, 0]
+                left_mass += histogram[own, 1]
+                left_present += histogram[own, 2]
+                histogram[own, 0] = histogram[own, 1] = histogram[own, 2] = 0
+                previous = own
         if best_feature < 0:
             continue
 
-        column, lefts, rights = bins[best_feature], 0, 0
+        lefts, rights = 0, 0
         for i in range(size):
-            row = here[i]
-            here[lefts] = spare[rights] = row
-            lefts += column[row] <= best_cut
+            row = rows[np.uint32(start + lefts)] = spare[np.uint32(rights)] = here[i]
+            lefts += bins[np.uint32(best_feature), row] <= best_cut
             rights = i + 1 - lefts
         for i in range(rights):
-            here[lefts + i] = spare[i]
+            rows[np.uint32(start + lefts + i)] = spare[i]
         nodes[node, FEATURE], nodes[node, CUT], nodes[node, LEFT] = best_feature, best_cut, count
         nodes[count, START], nodes[count, SIZE] = start, lefts
         nodes[count + 1, START], nodes[count + 1, SIZE] = start + lefts, rights

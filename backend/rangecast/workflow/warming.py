@@ -4,6 +4,8 @@ Numba compiles a kernel on its first call and keeps the result on disk. Each ste
 calls on a toy. The steps share no kernel, so processes can take them at the same time.
 """
 
+import importlib
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -52,6 +54,17 @@ def _distances() -> None:
 
 
 _STEPS: tuple[Callable[[], None], ...] = (_trees, _distances, _curves)
+
+
+def import_xgboost() -> None:
+    """As where scikit-learn is not installed: XGBoost would import it, and most of SciPy with it,
+    for estimators that are not used here. No other thread may be importing."""
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("xgboost")
+        finally:
+            del sys.modules["sklearn"]
 
 
 def is_first_use() -> bool:

@@ -122,6 +122,7 @@ class Growth(ABC):
         # Trees limited by their splits are gbm's, whose leaves are not penalised.
         self._ridge = 0 if one(settings.splits) else 1
         self._start = np.float32(logit(prior))
+        self._weight = (weight / weight.max()).astype(np.float32)
         self._chance, self._truth = chance.astype(np.float32), present.astype(np.float32)
         self._random = np.random.default_rng(training.seed)
 

@@ -1,5 +1,8 @@
 """Boosting on XGBoost."""
 
+import threading
+from functools import lru_cache
+
 import numpy as np
 import xgboost
 
@@ -12,16 +15,33 @@ from rangecast.sdm.learners.xgboost_rounds import Rounds
 from rangecast.sdm.trees import TreeEnsemble
 from rangecast.sdm.tunable import one
 
+# Binning few rows takes as long as twenty trees, and a fold's candidates all have the same rows.
+_MOST_KEPT_VALUES, _KEPT_FOLDS = 100_000, 32
+
+
+def _binned(matrix: Floats, weight: Floats) -> xgboost.QuantileDMatrix:
+    """Weighted, so that the bins are fine where the presences are."""
+    if matrix.size > _MOST_KEPT_VALUES:
+        return _bin(matrix, weight)
+    return _kept(matrix.astype(np.float32).tobytes(), weight.tobytes(), threading.get_ident())
+
+
+@lru_cache(_KEPT_FOLDS)
+def _kept(values: bytes, weights: bytes, _thread: int) -> xgboost.QuantileDMatrix:
+    weight = np.frombuffer(weights, np.float32)
+    return _bin(np.frombuffer(values, np.float32).reshape(len(weight), -1), weight)
+
+
+def _bin(matrix: Floats, weight: Floats) -> xgboost.QuantileDMatrix:
+    return xgboost.QuantileDMatrix(matrix, weight=weight, max_bin=BINS, nthread=1)
+
 
 class XgboostGrowth(Growth):
     def __init__(self, settings: Boosting, training: Training, rate: float) -> None:
         super().__init__(settings, training)
         # Per thread. Without it, copying the weights alone starts a team of spinning threads.
         xgboost.set_config(nthread=1)
-        # Weighted, so that the bins are fine where the presences are.
-        rows = xgboost.QuantileDMatrix(
-            training.matrix, weight=self._chance, max_bin=BINS, nthread=1
-        )
+        rows = _binned(training.matrix, self._weight)
         parameters = {
             "max_depth": one(settings.depth),
             "min_child_weight": self._least_hessian,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
@@ -95,19 +96,19 @@ class Trial:
             heartbeat()
             return next(path, None)
 
-        while steps := list(filter(None, ordered_map(advance, paths, threads))):
-            stage = len(losses)
+        for stage in count():
+            if not (steps := list(filter(None, ordered_map(advance, paths, threads)))):
+                break
             if first:
                 self.stages.append((steps[0][0], []))
             self.stages[stage][1].extend(prediction for _, prediction in steps)
-            loss, null = own_loss(pooled(self._judged(stage)))
-            losses.append(loss)
-            if not self.stages[stage][0] or (
-                self.component.learner.has_grown_enough(losses, null)
-                if first
-                else len(losses) == len(self.stages)
-            ):
+            if not self.stages[stage][0] or (not first and stage + 1 == len(self.stages)):
                 break
+            if first:
+                loss, null = own_loss(pooled(self._judged(stage)))
+                losses.append(loss)
+                if self.component.learner.has_grown_enough(losses, null):
+                    break
 
     def standing(self, metric: Metric, rule: Threshold) -> Standing:
         judged = [self._judged(stage) for stage in range(len(self.stages))]
