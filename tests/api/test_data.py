@@ -80,12 +80,16 @@ def test_a_result_has_the_same_value_as_number_data_tile_and_colour(finished):
     assert list(drawn) == pytest.approx(list(map(int, viridis)), abs=5)
 
 
-def test_an_unchanged_tile_is_not_sent_again(finished):
+def test_an_unchanged_tile_is_not_sent_again(finished, user):
     owner, _, run = finished
     path = f"{run}/maps/range/tiles/5/20/17.png"
     first = owner.get(path)
     assert "private" in first.headers["cache-control"]
-    assert owner.get(path, headers={"If-None-Match": first.headers["etag"]}).status_code == 304
+    tag = first.headers["etag"]
+    for offered in (tag, f'"other", W/{tag}'):
+        assert owner.get(path, headers={"If-None-Match": offered}).status_code == 304
+    assert owner.get(f"{path}?threshold=0.9", headers={"If-None-Match": tag}).status_code == 200
+    assert user.get(path, headers={"If-None-Match": tag}).status_code == 404
 
 
 def test_only_rasters_that_hold_their_own_cells_are_opened(user, project, tmp_path):

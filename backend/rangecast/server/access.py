@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from uuid import UUID
 
+import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.server.accounts.credentials import valid
@@ -33,6 +34,9 @@ class Action(Enum):
 
 _READING = {Action.VIEW, Action.SEE_LOCATIONS, Action.OVERSEE, Action.MONITOR}
 _FOR_OWNERS = {Action.OVERSEE, Action.MANAGE, Action.RESTORE}
+_MEMBER = sa.select(Member).filter_by(
+    project_id=sa.bindparam("project"), user_id=sa.bindparam("user")
+)
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ class Access:
     def to(cls, db: Session, caller: Caller, project_id: UUID | None) -> "Access":
         if project_id is None:
             return cls(caller)
-        if member := db.get(Member, (project_id, caller.user.id)):
+        if member := db.scalar(_MEMBER, {"project": project_id, "user": caller.user.id}):
             return cls(caller, member.project, member.role)
         raise not_found("item")
 

@@ -19,6 +19,8 @@ LIFETIMES = {
     Purpose.RESET: timedelta(days=1),
 }
 DEFAULT_TOKEN_DAYS = 365
+# Every request asks this, and building a statement takes longer than running it.
+_BY_HASH = sa.select(Credential).filter_by(secret_hash=sa.bindparam("hash"))
 
 
 def new_secret() -> str:
@@ -59,7 +61,7 @@ def link(base_url: str, credential: Credential, secret: str) -> str:
 
 
 def find(db: Session, secret: str, purpose: Purpose) -> Credential | None:
-    credential = db.scalar(sa.select(Credential).where(Credential.secret_hash == digest(secret)))
+    credential = db.scalar(_BY_HASH, {"hash": digest(secret)})
     return (
         credential if credential and credential.purpose == purpose and valid(credential) else None
     )

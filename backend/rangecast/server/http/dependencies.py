@@ -2,9 +2,11 @@
 
 import hmac
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Generic, TypeVar
 from uuid import UUID
 
+import sqlalchemy as sa
 from fastapi import Depends, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
@@ -94,10 +96,16 @@ class Held(Generic[Row]):
     access: Access
 
 
+@cache
+def _by_id(table: type[Row]) -> sa.Select[Row]:
+    """Built once, as every tile asks."""
+    return sa.select(table).filter_by(id=sa.bindparam("id"))
+
+
 def hold(shown: Shown, table: type[Row], row_id: UUID, action: Action) -> Held[Row]:
     with shown.site.transaction() as db:
         caller = shown.caller(db)
-        if (row := db.get(table, row_id)) is None:
+        if (row := db.scalar(_by_id(table), {"id": row_id})) is None:
             raise not_found("item")
         return Held(row, Access.to(db, caller, row.project_id).require(action))
 

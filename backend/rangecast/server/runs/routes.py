@@ -16,7 +16,7 @@ from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.audit import service as audit
 from rangecast.server.database import take_turn
 from rangecast.server.http.dependencies import (
-    Held,
+    EditedRun,
     ProjectEditor,
     ProjectViewer,
     Shown,
@@ -25,7 +25,6 @@ from rangecast.server.http.dependencies import (
     ThisSite,
     ViewedRun,
     hold,
-    on_run,
 )
 from rangecast.server.http.schemas import ACCEPTED, Page, Paging
 from rangecast.server.jobs import queue
@@ -38,7 +37,6 @@ from rangecast.workflow.preview import preview_of
 from rangecast.workflow.spec import Spec
 
 router = APIRouter(tags=["Runs"])
-EditedRun = Annotated[Held[Run], on_run(Action.EDIT)]
 _POLL_SECONDS, _KEEP_ALIVE_POLLS = 0.25, 60
 
 

@@ -10,6 +10,7 @@ from rio_tiler.types import GDALColorMapType
 
 from rangecast.geo.crs import Bounds
 from rangecast.server.layers.tables import StoredLayer
+from rangecast.workflow.map_colours import is_open_ended
 from rangecast.workflow.products import (
     CLASS_COLOURS,
     Fade,
@@ -20,8 +21,6 @@ from rangecast.workflow.products import (
 
 # Added to a map's name, it names the hatching that goes over it.
 HATCHING = "--hatching"
-# The ramps of amounts end at a high quantile, which many cells exceed.
-_OPEN_ENDED = {"expected", "expected-low", "expected-high", "lower", "upper"}
 
 
 class Legend(BaseModel):
@@ -79,7 +78,7 @@ def maps_of(files: Sequence[MapFile], url: str) -> list[MapRead]:
             return Legend(kind="classes", entries=one.classes, cuts=one.cuts)
         ramp = _ramp(one.palette, one.low, one.high)
         *stops, top = ramp.entries
-        if one.name in _OPEN_ENDED and one.high != 1:
+        if is_open_ended(one):
             top = top.model_copy(update={"label": f"{top.label} or more"})
         own = {"entries": [*stops, top], "threshold": one.threshold, "fade": one.fade}
         return ramp.model_copy(update=own)

@@ -17,7 +17,7 @@ from rangecast.arrays import Floats
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, Bounds
 from rangecast.geo.stack import Stack
-from rangecast.geo.web_tiles import SIZE, tile_values
+from rangecast.geo.web_tiles import SIZE, tile_bounds, tile_values
 from rangecast.intake.layers import read_layers
 from rangecast.intake.locating import cells_of
 from rangecast.server.tiles.legends import Legend, MapRead
@@ -32,7 +32,7 @@ _HATCH_PIXELS = 8
 
 def render_tile(path: Path, shown: MapRead, tile: morecantile.Tile, form: TileFormat) -> bytes:
     values: Floats = np.full((SIZE, SIZE), np.nan, np.float32)
-    if _overlap(shown.bounds, WEB_MERCATOR_TMS.bounds(tile)):
+    if _overlap(shown.bounds, tile_bounds(tile.z, tile.x, tile.y)):
         values = as_shown(tile_values(path, tile.z, tile.x, tile.y), shown.legend)
     if form == "png" and shown.legend.kind == "hatching":
         return _hatching_png(values, shown.legend)
@@ -55,12 +55,12 @@ def as_shown(values: Floats, legend: Legend) -> Floats:
     return np.where(np.isnan(values), values, reached.astype(np.float32))
 
 
-def _overlap(bounds: Bounds, tile: morecantile.BoundingBox) -> bool:
-    west, south, east, north = bounds
+def _overlap(bounds: Bounds, tile: Bounds) -> bool:
+    (west, south, east, north), (left, bottom, right, top) = bounds, tile
     # The bounds of a projected grid come from samples, and may cut a corner.
     pad = (north - south) / 50
-    sideways = any(west - pad <= tile.right + t and tile.left + t <= east + pad for t in (0, 360))
-    return sideways and south - pad <= tile.top and tile.bottom <= north + pad
+    sideways = any(west - pad <= right + t and left + t <= east + pad for t in (0, 360))
+    return sideways and south - pad <= top and bottom <= north + pad
 
 
 def _palette_png(values: Floats, legend: Legend, doubt: Floats | None = None) -> bytes:

@@ -65,7 +65,7 @@ async def _take_turn() -> AsyncIterator[None]:
         yield
 
 
-def _layer(
+async def _layer(
     site: ThisSite, held: Annotated[Held[StoredLayer], on_layer(Action.SEE_LOCATIONS)]
 ) -> Source:
     if shown := layer_map(held.row):
@@ -124,7 +124,8 @@ def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
         version = hashlib.sha256(drawn_from.encode()).hexdigest()[:20]
         # Checked on every use, so that tiles stop when access does.
         headers = {"ETag": f'"{version}"', "Cache-Control": "private, no-cache"}
-        if if_none_match == headers["ETag"]:
+        # A proxy that compresses makes the tag weak, and a cache may offer several.
+        if headers["ETag"] in (if_none_match or ""):
             return Response(status_code=304, headers=headers)
         if (content := _rendered.get(key := (version, z, x, y, format))) is None:
             rendering = _renderers.submit(
