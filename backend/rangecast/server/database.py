@@ -54,6 +54,11 @@ class Entity(Base):
     created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
 
 
+def listed_by(*columns: str) -> sa.Index:
+    """Finds the newest page of a list without sorting all of it."""
+    return sa.Index(None, *columns, "created_at")
+
+
 class Turnstile(Base):
     """One row. Updating it makes transactions take turns, on either database."""
 

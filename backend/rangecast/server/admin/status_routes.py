@@ -1,6 +1,7 @@
 """Health, the queue, the disk and metrics."""
 
 import shutil
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, get_args
 from uuid import UUID
@@ -121,11 +122,12 @@ def list_jobs(site: ThisSite, _: Monitor, paging: Paging) -> Page[JobRead]:
     active = sa.select(Job).where(Job.status.in_(ACTIVE))
     with site.transaction() as db:
 
-        def show(job: Job) -> JobRead:
-            username = db.get_one(User, job.user_id).username
-            return JobRead.model_validate(job.fields() | {"username": username})
+        def show(jobs: Sequence[Job]) -> list[JobRead]:
+            users = sa.select(User).where(User.id.in_({job.user_id for job in jobs}))
+            names = {user.id: user.username for user in db.scalars(users)}
+            return [JobRead(**job.fields(), username=names[job.user_id]) for job in jobs]
 
-        return paging.of(db, active.order_by(Job.status.desc(), Job.created_at), show)
+        return paging.together(db, active.order_by(Job.status.desc(), Job.created_at), show)
 
 
 @router.post("/jobs/{job_id}/cancel", status_code=204)

@@ -104,12 +104,15 @@ def list_analyses(
     access: Annotated[Access, on_project(Action.SEE_LOCATIONS)],
     paging: Paging,
     of: Annotated[UUID | None, Query(description="Only those of this run, model or batch.")] = None,
+    run: Annotated[UUID | None, Query(description="Leaves out those of other runs.")] = None,
 ) -> Page[schemas.AnalysisBrief]:
     """A project's analyses, the newest first."""
     query = sa.select(StoredAnalysis).filter_by(project_id=access.project_id)
     if of:
         owners = StoredAnalysis.run_id, StoredAnalysis.model_id, StoredAnalysis.batch_id
         query = query.where(sa.or_(*(owner == of for owner in owners)))
+    if run:
+        query = query.where((StoredAnalysis.run_id == run) | StoredAnalysis.run_id.is_(None))
     with site.transaction() as db:
         newest_first = query.order_by(StoredAnalysis.created_at.desc(), StoredAnalysis.id)
         return paging.of(db, newest_first, service.brief)

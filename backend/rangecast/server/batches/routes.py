@@ -55,7 +55,7 @@ def list_batches(site: ThisSite, access: ProjectViewer, paging: Paging) -> Page[
     query = sa.select(Batch).filter_by(project_id=access.project_id)
     with site.transaction() as db:
         newest_first = query.order_by(Batch.created_at.desc(), Batch.id)
-        return paging.of(db, newest_first, lambda batch: service.brief(db, batch))
+        return paging.together(db, newest_first, lambda batches: service.briefs(db, batches))
 
 
 @router.get("/batches/{batch_id}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from uuid import UUID
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, defer
@@ -39,11 +40,21 @@ def _status(counts: dict[State, int]) -> State:
     return "succeeded" if "succeeded" in counts else "failed"
 
 
+def briefs(db: Session, batches: Sequence[Batch]) -> list[schemas.BatchBrief]:
+    counts: dict[UUID | None, dict[State, int]] = {batch.id: {} for batch in batches}
+    query = sa.select(Run.batch_id, Job.status, sa.func.count()).join(Job)
+    for batch_id, status, number in db.execute(
+        query.where(Run.batch_id.in_(counts)).group_by(Run.batch_id, Job.status)
+    ):
+        counts[batch_id][status] = number
+    return [
+        schemas.BatchBrief(**batch.fields(), status=_status(own), counts=own)
+        for batch, own in zip(batches, counts.values(), strict=True)
+    ]
+
+
 def brief(db: Session, batch: Batch) -> schemas.BatchBrief:
-    query = sa.select(Job.status, sa.func.count()).where(_jobs_of(batch)).group_by(Job.status)
-    counts = {status: number for status, number in db.execute(query)}  # noqa: C416
-    fields = batch.fields() | {"status": _status(counts), "counts": counts}
-    return schemas.BatchBrief.model_validate(fields)
+    return briefs(db, [batch])[0]
 
 
 def detail(db: Session, batch: Batch, access: Access) -> schemas.BatchRead:

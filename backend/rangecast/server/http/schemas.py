@@ -1,6 +1,6 @@
 """Building blocks of requests and replies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
 from uuid import UUID
@@ -56,8 +56,13 @@ class PageParams:
         self.limit, self.offset = limit, offset
 
     def of(self, db: Session, query: sa.Select[Any], show: Callable[[Any], Item]) -> Page[Item]:
-        rows = db.scalars(query.limit(self.limit).offset(self.offset)).all()
-        items = [show(row) for row in rows]
+        return self.together(db, query, lambda rows: [show(row) for row in rows])
+
+    def together(
+        self, db: Session, query: sa.Select[Any], show: Callable[[Sequence[Any]], list[Item]]
+    ) -> Page[Item]:
+        """For rows that need a further query, which `show` can then make once."""
+        items = show(db.scalars(query.limit(self.limit).offset(self.offset)).all())
         return Page(items=items, total=count(db, query), limit=self.limit, offset=self.offset)
 
 

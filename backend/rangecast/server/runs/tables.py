@@ -4,7 +4,7 @@ from uuid import UUID
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from rangecast.server.database import Base
+from rangecast.server.database import Base, listed_by
 from rangecast.server.jobs.tables import Job
 from rangecast.server.storage import Stored
 
@@ -35,7 +35,7 @@ class Run(Stored):
     __tablename__ = "runs"
     __table_args__ = (
         sa.UniqueConstraint("created_by", "idempotency_key"),
-        sa.Index("ix_runs_project_id", "project_id", "created_at"),
+        listed_by("project_id", "batch_id"),
     )
     project_id: Mapped[UUID] = mapped_column(sa.ForeignKey("projects.id"))
     dataset_id: Mapped[UUID] = mapped_column(sa.ForeignKey("datasets.id"), index=True)

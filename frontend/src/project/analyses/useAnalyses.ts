@@ -34,7 +34,7 @@ export function useAnalysesOf(
   const all = api.useQuery(
     "get",
     "/api/v1/projects/{project_id}/analyses",
-    { params: { path: { project_id: project.id }, query: ALL } },
+    { params: { path: { project_id: project.id }, query: { ...ALL, run: run?.id } } },
     {
       enabled: kinds.length > 0,
       refetchInterval: ({ state }) =>

@@ -7,6 +7,7 @@ import { Folds } from "../../components/Folds";
 import { useView } from "../../lib/useSearchParam";
 import { AnalysisView } from "../analyses/AnalysisView";
 import { NOTHING_CHOSEN, useAnalyses } from "../analyses/useAnalyses";
+import { useAllRuns } from "../useRuns";
 import type { Study } from "../useStudy";
 import { ResultsUpload } from "./ResultsUpload";
 import { SitesForm } from "./SitesForm";
@@ -46,6 +47,7 @@ export function Surveys({ study }: { study: Study }) {
   const [, change] = useView();
   const { chosen, result, loaded } = analyses;
   const refitId = result ? (chosen?.request.refit_id as string | undefined) : undefined;
+  const runs = useAllRuns(study, !!refitId);
   useEffect(() => {
     if (refitId)
       void queries.invalidateQueries({ queryKey: ["get", "/api/v1/projects/{project_id}/runs"] });
@@ -79,7 +81,7 @@ export function Surveys({ study }: { study: Study }) {
         />
       )}
       {result && chosen?.kind === "survey_sites" && <CrewFiles files={result.files} />}
-      {study.runs.some(({ id }) => id === refitId) && (
+      {runs.some(({ id }) => id === refitId) && (
         <Button
           size="xs"
           variant="light"

@@ -1,4 +1,5 @@
 import { Alert, Anchor, Button, Group, Select, Stack, Text } from "@mantine/core";
+import { useDisclosure } from "@mantine/hooks";
 import type { ReactNode } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, type Schemas } from "../../api/client";
@@ -7,6 +8,7 @@ import { DeleteButton, Panel, Trouble, Waiting } from "../../components/blocks";
 import { JobProgress } from "../../components/JobProgress";
 import { duration, when } from "../../lib/format";
 import { useSearchParam } from "../../lib/useSearchParam";
+import { NEWEST, useAllRuns } from "../useRuns";
 import { isActive, type Study } from "../useStudy";
 import { RunActions } from "./RunActions";
 import { useRunAgain } from "./useRunAgain";
@@ -15,7 +17,9 @@ type Run = Schemas["RunRead"];
 
 function RunChoice({ study }: { study: Study }) {
   const navigate = useNavigate();
-  const { run, runs, project } = study;
+  const { run, project } = study;
+  const [opened, { open, close }] = useDisclosure();
+  const runs = useAllRuns(study, opened);
   const [, choose] = useSearchParam("run");
   const remove = api.useMutation("delete", "/api/v1/runs/{run_id}", {
     onSuccess: () => navigate(`/projects/${project.id}/model`),
@@ -34,6 +38,11 @@ function RunChoice({ study }: { study: Study }) {
         size="xs"
         flex={1}
         data={options}
+        searchable={runs.length >= NEWEST.limit}
+        nothingFoundMessage="No run has that name, score or date"
+        onFocus={(event) => event.currentTarget.select()}
+        onDropdownOpen={open}
+        onDropdownClose={close}
         value={run?.id ?? null}
         allowDeselect={false}
         onChange={(id) => id && choose(id)}
