@@ -1,7 +1,9 @@
 """The tree kernel beside XGBoost's `inplace_predict`: 1,000 trees, 262,144 cells, one thread."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from time import process_time
 from timeit import repeat
 
 import numpy as np
@@ -9,12 +11,17 @@ import xgboost
 from scipy.special import expit
 
 from benchmarks.common import DATA, heading, row
+from benchmarks.targets import Gap, compare
 from rangecast.arrays import take
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
 from rangecast.sdm.learners.xgboost_export import export_booster
 
 CELLS = 262_144
+
+
+def _best(work: Callable[[], object]) -> float:
+    return min(repeat(work, timer=process_time, number=1, repeat=3))
 
 
 def main() -> None:
@@ -36,18 +43,9 @@ def main() -> None:
         trees = export_booster(booster, 0)
         for label, cells in orders.items():
             difference = np.abs(trees.predict(cells) - booster.inplace_predict(cells)).max()
-            theirs = min(repeat(partial(booster.inplace_predict, cells), number=1, repeat=3))
+            theirs = _best(partial(booster.inplace_predict, cells))
             # A fresh copy each time, so that preparing the bins is counted too.
-            ours = min(
-                repeat(
-                    partial(lambda t, c: replace(t).predict(c), trees, cells), number=1, repeat=3
-                )
-            )
-            row(
-                depth,
-                label,
-                f"{theirs:.2f} s",
-                f"{ours:.3f} s",
-                f"{theirs / ours:.1f}×",
-                f"{difference:.0e}",
-            )
+            ours = _best(partial(lambda t, c: replace(t).predict(c), trees, cells))
+            gap = Gap("prediction", difference, 1e-6)
+            ratio = compare("trees", f"depth {depth}, {label}", theirs, ours, gap)
+            row(depth, label, f"{theirs:.2f} s", f"{ours:.3f} s", ratio, f"{difference:.0e}")

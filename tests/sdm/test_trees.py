@@ -51,6 +51,25 @@ def test_the_kernel_takes_more_than_255_leaves_and_cuts():
     np.testing.assert_allclose(trees.predict(x), booster.inplace_predict(x), atol=1e-6)
 
 
+@pytest.mark.parametrize(("depth", "bins"), [(1, 64), (2, 2000), (5, 2000), (8, 64)])
+def test_the_kernel_equals_xgboost_on_many_rows_in_any_order(depth, bins):
+    x, y, _ = simulate(6000)
+    booster = train(x, y, 300 if depth < 8 else 10, max_depth=depth, max_bin=bins, subsample=0.3)
+    trees, expected = export_booster(booster, 0), booster.inplace_predict(x)
+    found = trees.predict(x)
+    np.testing.assert_allclose(found, expected, atol=2e-6)
+    order = np.argsort(x[:, 0])
+    np.testing.assert_allclose(trees.predict(x[order]), found[order], atol=1e-7)
+
+
+def test_a_gap_or_an_infinity_does_not_disturb_the_other_rows():
+    x, y, _ = simulate(3000)
+    trees = export_booster(train(x, y, max_depth=4), 0)
+    odd, plain = x.copy(), x.copy()
+    odd[:4, 0], plain[:4, 0] = [np.nan, -np.nan, -np.inf, np.inf], [-1e9, -1e9, -1e9, 1e9]
+    np.testing.assert_allclose(trees.predict(odd), trees.predict(plain), atol=1e-7)
+
+
 @pytest.mark.parametrize(
     ("field", "value"), [("left", 0), ("right", 10**6), ("feature", 4), ("feature", -1)]
 )

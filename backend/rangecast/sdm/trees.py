@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,17 +42,17 @@ class TreeEnsemble:
     def total(self, matrix: Floats) -> Floats:
         """The intercept plus each row's leaves."""
         # Numba takes a third of a second to import, which reading a spec should not cost.
-        from rangecast.sdm.tree_kernel import sum_leaves, walk_leaves
+        from rangecast.sdm.tree_kernel import like_rows, sum_leaves, walk_leaves
 
         if np.diff(self.roots, append=len(self.left)).max(initial=1) >= 2 * BYTE_LEAVES:
             rows = np.ascontiguousarray(matrix, dtype=np.float32)
             return np.asarray(walk_leaves(rows, self.roots, *self._steps) + self.intercept[0])
-        cuts, cut_starts, node_bin = self._binning
-        leaves = sum_leaves(
-            np.ascontiguousarray(matrix.T, dtype=np.float32),
-            *(cuts, cut_starts, self.roots, self.feature, node_bin, self.left, self.right),
-            self.value.astype(float),
-        )
+        cuts, starts, splits_below, nodes = self._binning
+        columns = np.ascontiguousarray(matrix.T, dtype=np.float32)
+        order = like_rows(columns, cuts, starts, splits_below)
+        # Bytes fit four times as many cells into a vector instruction.
+        kind = np.empty(0, np.uint8 if np.diff(starts).max(initial=0) <= 255 else np.uint32)
+        leaves = sum_leaves(columns, order, cuts, starts, self.roots, nodes, self.value, kind)
         return np.asarray(leaves + self.intercept[0])
 
     @cached_property
@@ -62,19 +62,20 @@ class TreeEnsemble:
         return steps.astype(np.uint32), np.where(splits, self.threshold, self.value)
 
     @cached_property
-    def _binning(self) -> tuple[Floats, Ints, NDArray[Any]]:
-        """Each feature's distinct cuts, and each node's place among them."""
-        splits = self.left != LEAF
-        node_bin = np.zeros(len(splits), np.int64)
-        cuts = [np.empty(0, np.float32)]
-        for feature in range(self.feature[splits].max(initial=-1) + 1):
-            nodes = splits & (self.feature == feature)
-            distinct, node_bin[nodes] = np.unique(self.threshold[nodes], return_inverse=True)
+    def _binning(self) -> tuple[Floats, Ints, Ints, NDArray[np.uint32]]:
+        """The distinct cuts, where each feature's start, the splits before each, and the nodes."""
+        splits = np.flatnonzero(self.left != LEAF)
+        feature, threshold = self.feature[splits], self.threshold[splits]
+        node_cut, cuts, starts = np.zeros(len(self.left), int), [np.empty(0, np.float32)], [0]
+        for index in range(feature.max(initial=-1) + 1):
+            own = np.flatnonzero(feature == index)
+            distinct, place = np.unique(threshold[own], return_inverse=True)
+            node_cut[splits[own]] = starts[-1] + place
             cuts.append(distinct)
-        # Bytes fit four times as many cells into a vector instruction.
-        narrow = np.uint8 if max(map(len, cuts)) <= 255 else np.uint32
-        starts = np.cumsum([len(distinct) for distinct in cuts])
-        return np.concatenate(cuts), starts, node_bin.astype(narrow)
+            starts.append(starts[-1] + len(distinct))
+        splits_below = np.append(0, np.bincount(node_cut[splits]).cumsum())
+        nodes = np.insert(self._steps[0], 1, node_cut, axis=1)
+        return np.concatenate(cuts), np.array(starts), splits_below, nodes
 
     def check(self, features: int) -> None:
         """Raise ValueError unless the kernel, which checks no index, can walk these arrays."""
