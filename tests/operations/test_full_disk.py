@@ -40,7 +40,7 @@ def test_a_map_is_whole_or_absent_wherever_the_disk_runs_out(disk, tmp_path):
         open_layers([write_raster(tmp_path / "in.tif", values, cell=0.01, tiled=True)])
     )
     outcomes = set()
-    for room in range(100_000, 4_600_000, 150_000):
+    for room in range(100_000, 7_000_000, 230_000):
         fill(disk, room)
         try:
             with cog_writer(disk / "map.tif", stack, "map") as write:

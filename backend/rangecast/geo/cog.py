@@ -5,6 +5,7 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -18,8 +19,10 @@ from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from rangecast.geo.stack import Stack
+from rangecast.parallel import ordered_map
 
 BYTE_NO_DATA = 255
+_BLOCK = 256
 CellType = Literal["float32", "uint8"]
 
 
@@ -42,27 +45,33 @@ def cog_writer(
                 dataset.set_band_description(1, description)
                 yield write
             # Nearest overviews show only values that the map holds, whether classes or not.
-            rasterio.shutil.copy(
-                draft,
-                finished,
-                driver="COG",
-                compress="deflate",
-                level=1,
-                blocksize=256,
-                overview_resampling="nearest",
-                bigtiff="if_safer",
-                num_threads=threads,
-            )
+            with rasterio.Env(COG_TMP_COMPRESSION="NONE"):
+                rasterio.shutil.copy(
+                    draft,
+                    finished,
+                    driver="COG",
+                    compress="deflate",
+                    level=1,
+                    blocksize=_BLOCK,
+                    overview_resampling="nearest",
+                    bigtiff="if_safer",
+                    num_threads=threads,
+                )
             # GDAL may only log a failed write, and a block that is missing reads as no data.
-            with rasterio.open(finished) as copy:
-                if any(_checksum(copy.read(1, window=w)) != expected for w, expected in written):
-                    raise RasterioError("the file differs from what was written")
+            shares = [share for first in range(threads) if (share := written[first::threads])]
+            if not all(list(ordered_map(partial(_holds, finished), shares, len(shares) or 1))):
+                raise RasterioError("the file differs from what was written")
         except (RasterioError, CPLE_BaseError, SystemError) as error:
             # It does not pass on the cause either. A failed copy has freed its own space again.
             needed = 2 * draft.stat().st_size if draft.exists() else 0
             full = shutil.disk_usage(scratch).free < needed + 2**20
             raise OSError(errno.ENOSPC if full else errno.EIO, str(error), str(path)) from error
         finished.replace(path)
+
+
+def _holds(path: Path, written: list[tuple[Window, int]]) -> bool:
+    with rasterio.open(path) as file:
+        return all(_checksum(file.read(1, window=w)) == expected for w, expected in written)
 
 
 def _checksum(values: NDArray[Any]) -> int:
@@ -73,6 +82,7 @@ def _checksum(values: NDArray[Any]) -> int:
 
 def _draft_profile(like: Stack, dtype: CellType) -> dict[str, Any]:
     grid, (height, width) = like.grid, like.window_shape
+    tiles = {"tiled": True, "blockxsize": _BLOCK, "blockysize": _BLOCK}
     return {
         "driver": "GTiff",
         "width": grid.width,
@@ -82,9 +92,8 @@ def _draft_profile(like: Stack, dtype: CellType) -> dict[str, Any]:
         "nodata": np.nan if dtype == "float32" else BYTE_NO_DATA,
         "crs": grid.crs.to_wkt() if grid.crs else None,
         "transform": grid.transform,
-        "compress": "zstd",
-        "zstd_level": 1,
+        # Not compressed, as only one thread could read it back for the copy.
+        "sparse_ok": True,
         "bigtiff": "if_safer",
-        "blockysize": height,
-        **({"tiled": True, "blockxsize": width} if width < grid.width else {}),
+        **(tiles if width < grid.width else {"blockysize": height}),
     }

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,8 @@ from rangecast.geo.grid import OUTSIDE, Grid
 # What files that declare no no-data value use for it.
 _CUSTOMARY_NO_DATA = {"int16": -32768, "uint16": 65535, "int32": -(2**31), "uint32": 2**32 - 1}
 _ANY_TYPES_NO_DATA = -9999
+# Headers often round float32's lowest value, so that it no longer equals the cells'.
+_HUGE = 1e30
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Layer:
     grid: Grid
     categorical: bool = False
     tiled: bool = True
+    overview: int | None = None
+    """Which of the file's overviews to read instead, counting from 0. `grid` is then its own."""
 
 
 BLANK, _NO_FILE = "constant (no layers)", Path(os.devnull)
@@ -43,6 +47,26 @@ BLANK, _NO_FILE = "constant (no layers)", Path(os.devnull)
 def blank_layer(grid: Grid) -> Layer:
     """0 everywhere. It gives a model without predictors its cells."""
     return Layer(BLANK, _NO_FILE, 1, grid)
+
+
+@dataclass(frozen=True)
+class _Coding:
+    """How a band's numbers are stored."""
+
+    markers: list[float]
+    masked: bool
+    scale: float
+    offset: float
+
+    @classmethod
+    def of(cls, file: rasterio.DatasetReader, layer: Layer) -> "_Coding":
+        index = layer.band - 1
+        return cls(
+            [marker for marker in _no_data(file, layer) if abs(marker) <= 2 * _HUGE],
+            MaskFlags.per_dataset in file.mask_flag_enums[index],
+            file.scales[index],
+            file.offsets[index],
+        )
 
 
 @dataclass(frozen=True)
@@ -61,6 +85,7 @@ class Reader:
         self._open = ExitStack()
         self._files: dict[Path, rasterio.DatasetReader] = {}
         self._views: dict[tuple[Path, int], WarpedVRT | tuple[int, int]] = {}
+        self._codings: dict[tuple[Path, int], _Coding] = {}
         self._probes: dict[tuple[Path, int], _Probe] = {}
 
     def read(self, layer: Layer, window: Window) -> Floats:
@@ -68,53 +93,60 @@ class Reader:
         if layer.path == _NO_FILE:
             return np.zeros((window.height, window.width), np.float32)
         if layer.path not in self._files:
-            self._files[layer.path] = open_raster(layer.path)
+            level = {} if layer.overview is None else {"overview_level": layer.overview}
+            self._files[layer.path] = open_raster(layer.path, None, **level)
             self._open.callback(self._files[layer.path].close)
         file, key = self._files[layer.path], (layer.path, layer.band)
         if key not in self._views:
+            self._codings[key] = _Coding.of(file, layer)
             self._views[key] = self._grid.offset_in(layer.grid) or self._resampled(layer, file)
         view = self._views[key]
         source, grid, (down, across) = (
             (file, layer.grid, view) if isinstance(view, tuple) else (view, self._grid, (0, 0))
         )
         top, height, width = window.row_off + down, window.height, window.width
-        values = np.full((height, width), np.nan, np.float32)
-        for turn in (-1, 0, 1) if grid.encircles else (0,):
+        values = np.empty((0, 0), np.float32)
+        within = 0 <= window.col_off + across <= grid.width - width
+        for turn in (-1, 0, 1) if not within and grid.encircles else (0,):
             left = window.col_off + across + turn * grid.width
             rows = max(top, 0), min(top + height, grid.height)
             columns = max(left, 0), min(left + width, grid.width)
             if rows[0] < rows[1] and columns[0] < columns[1]:
-                part = Window.from_slices(rows, columns)
+                part = Window(columns[0], rows[0], columns[1] - columns[0], rows[1] - rows[0])
                 found = self._cells(layer, file, source, part)
                 if key in self._probes and not np.isnan(found).all():
                     found[~self._mostly_covered(layer, file, self._probes[key], part)] = np.nan
-                if found.shape == values.shape:
+                if found.shape == (height, width):
                     return found
+                if not values.size:
+                    values = np.full((height, width), np.nan, np.float32)
                 values[rows[0] - top : rows[1] - top, columns[0] - left : columns[1] - left] = found
-        return values
+        return values if values.size else np.full((height, width), np.nan, np.float32)
 
     def _cells(
         self, layer: Layer, file: rasterio.DatasetReader, view: WarpedVRT, window: Window
     ) -> Floats:
-        index = layer.band - 1
+        coding = self._codings[layer.path, layer.band]
         try:
             stored = view.read(layer.band, window=window)
             with np.errstate(over="ignore"):
-                values: Floats = stored.astype(np.float32)
-            if view is file and MaskFlags.per_dataset in file.mask_flag_enums[index]:
+                values: Floats = stored.astype(np.float32, copy=False)
+            if view is file and coding.masked:
                 values[file.read_masks(layer.band, window=window) == 0] = np.nan
         except RasterioIOError:
             raise InputError(
                 f"The file of layer “{layer.name}” is damaged or cut short. "
                 "Download or export it again."
             ) from None
-        # Headers often round float32's lowest value, so that it no longer equals the cells'.
-        values[np.abs(values) > 1e30] = np.nan
-        for marker in _no_data(file, layer):
-            values[stored == marker] = np.nan
-        scale, offset = file.scales[index], file.offsets[index]
-        if (scale, offset) != (1, 0):
-            values = (values.astype(float) * scale + offset).astype(np.float32)
+        missing = (values < -_HUGE) | (values > _HUGE)
+        for marker in coding.markers:
+            missing |= stored == marker
+        if missing.all():
+            values.fill(np.nan)
+        elif missing.any():
+            np.copyto(values, np.float32(np.nan), where=missing)
+        if (coding.scale, coding.offset) != (1, 0):
+            values = (values.astype(float) * coding.scale + coding.offset).astype(np.float32)
         return values
 
     def _mostly_covered(
@@ -173,6 +205,22 @@ class Reader:
 
     def close(self) -> None:
         self._open.close()
+
+
+def overview_for(layer: Layer, grid: Grid) -> Layer:
+    """The layer's overview whose cells are most like the grid's, or else the layer itself."""
+    if layer.path == _NO_FILE:
+        return layer
+    with open_raster(layer.path) as file:
+        factors = np.array(file.overviews(layer.band), float)
+    own, wanted = _cell_area_at(layer.grid, grid), typical_cell_area(grid)
+    if (level := int(np.count_nonzero(own * factors**2 < 2 * wanted)) - 1) < 0:
+        return layer
+    with open_raster(layer.path, None, overview_level=level) as file:
+        height, width = file.shape
+    scale = Affine.scale(layer.grid.width / width, layer.grid.height / height)
+    coarse = Grid(layer.grid.crs, layer.grid.transform @ scale, width, height)
+    return replace(layer, grid=coarse, overview=level)
 
 
 def _cell_area_at(grid: Grid, other: Grid) -> float:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from rangecast.arrays import Bools, Columns, Floats, Ints
 from rangecast.geo.crs import Bounds
 from rangecast.geo.formulas import Formula
 from rangecast.geo.grid import OUTSIDE, Grid
-from rangecast.geo.reading import Layer, Reader
+from rangecast.geo.reading import Layer, Reader, overview_for
 from rangecast.geo.regions import Region
 from rangecast.parallel import ordered_map
 from rangecast.progress import SILENT, Progress
@@ -23,6 +23,7 @@ from rangecast.progress import SILENT, Progress
 Result = TypeVar("Result")
 
 WINDOW_SIDE = 512
+_SQUARE = 32
 GDAL_CACHE_BYTES = 128 * 2**20
 
 
@@ -49,6 +50,21 @@ class Patch:
         return complete
 
 
+def compact_order(cells: Bools) -> Ints:
+    """The flat indices of the marked cells, in small squares. Like cells are quicker to predict."""
+    order = _squares(*cells.shape)
+    return order if cells.all() else order[cells.take(order)]
+
+
+@lru_cache(maxsize=8)
+def _squares(height: int, width: int) -> Ints:
+    rows, columns = np.ogrid[:height, :width]
+    square = rows // _SQUARE * width + columns // _SQUARE
+    order = np.argsort(square, axis=None, kind="stable")
+    order.flags.writeable = False
+    return order
+
+
 @dataclass(frozen=True)
 class Stack:
     """Layers as they appear on `grid`; those stored on another grid are warped as they are read.
@@ -71,6 +87,16 @@ class Stack:
         bounds = bounds or (region.bounds if region else None)
         grid = self.grid.cropped(bounds) if bounds else self.grid
         return replace(self, grid=grid, region=region) if grid else None
+
+    def overview(self, factor: int) -> "Stack":
+        """Coarser, and read from the files' overviews: quick, but only good for a glance."""
+        grid = self.grid.coarsened(factor)
+
+        def coarser(layers: Sequence[Layer]) -> list[Layer]:
+            return [overview_for(layer, grid) for layer in layers]
+
+        rule = self.rule and replace(self.rule, layers=coarser(self.rule.layers))
+        return Stack(coarser(self.layers), grid, self.region, rule)
 
     @property
     def window_shape(self) -> tuple[int, int]:
@@ -150,16 +176,23 @@ class Stack:
         order = np.flatnonzero(cells != OUTSIDE)
         order = order[np.argsort(owner[order], kind="stable")]
         needed, starts = np.unique(owner[order], return_index=True)
-        every_window = self.windows()
-        patches = self.scan(
-            lambda patch: patch, threads=threads, windows=[every_window[i] for i in needed]
-        )
+        every_window, groups = self.windows(), np.split(order, starts)[1:]
+        windows = [every_window[i] for i in needed]
+        # Only warping and outlines could depend on the window.
+        if not (self.region or self.rule) and all(self.grid.matches(o.grid) for o in self.layers):
+            windows = [_around(rows[points], columns[points]) for points in groups]
+        patches = self.scan(lambda patch: patch, threads=threads, windows=windows)
         found: Columns = {name: np.full(len(cells), np.nan, np.float32) for name in self.by_name}
-        for patch, points in zip(patches, np.split(order, starts)[1:], strict=True):
+        for patch, points in zip(patches, groups, strict=True):
             at = rows[points] - patch.window.row_off, columns[points] - patch.window.col_off
             for name, values in patch.values.items():
                 found[name][points] = values[at]
         return found
+
+
+def _around(rows: Ints, columns: Ints) -> Window:
+    top, left = int(rows.min()), int(columns.min())
+    return Window(left, top, int(columns.max()) + 1 - left, int(rows.max()) + 1 - top)
 
 
 def _by_name(layers: Sequence[Layer]) -> dict[str, list[Layer]]:

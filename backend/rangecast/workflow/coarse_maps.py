@@ -57,7 +57,8 @@ class CoarseMaps:
         """Pass the windows on, adding each up on the way."""
         with closing(windows):
             for mapped in windows:
-                self._add(mapped)
+                if mapped.totals.cells:
+                    self._add(mapped)
                 yield mapped
 
     def _add(self, mapped: MappedWindow) -> None:
@@ -75,7 +76,7 @@ class CoarseMaps:
             by_column = np.add.reduceat(amounts, column_starts, axis=1, dtype=np.int64)
             tally[np.ix_(rows, columns)] += np.add.reduceat(by_column, row_starts)
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, threads: int = 1) -> None:
         stack = Stack([], self._grid)
         for file, description, sums, unit in (
             (outputs.COARSE_SUITABILITY, "mean prediction", self._total, 2**24),
@@ -83,7 +84,7 @@ class CoarseMaps:
             (outputs.COARSE_APPLICABILITY, "share that is applicable", self._inside, 1),
         ):
             with (
-                cog_writer(folder / file.name, stack, description) as write,
+                cog_writer(folder / file.name, stack, description, threads=threads) as write,
                 np.errstate(invalid="ignore"),
             ):
                 for window in stack.windows():

@@ -6,16 +6,18 @@ import numpy as np
 from affine import Affine
 from pydantic import BaseModel, ConfigDict, Field
 from pyproj import CRS
+from rasterio.windows import Window
 
-from rangecast.arrays import Columns, Floats
+from rangecast.arrays import Columns, Floats, Ints
 from rangecast.errors import InputError
 from rangecast.geo.crs import crs_text, parse_crs, transform
 from rangecast.geo.grid import Grid
+from rangecast.geo.moved_centres import moved_centres
 from rangecast.sdm.features import EAST, NORTH
 from rangecast.sdm.folds.blocks import Plane
 from rangecast.sdm.space import Space, some_rows
 
-_LANDMARKS = 1000
+_LANDMARKS, _MANY_CELLS = 1000, 20_000
 # Most places must lie within this share of the training area's diagonal from a training row.
 _REACH, _MOST = 0.05, 0.9
 _RIM_METRES = 1.274e7
@@ -86,12 +88,15 @@ class Frame(BaseModel):
     def _flat_crs(self) -> CRS | None:
         return parse_crs(self.flat) if self.flat else None
 
+    @cached_property
+    def _grid(self) -> Grid | None:
+        return self.cells and Grid(self.own_crs, Affine(*self.cells[:6]), *self.cells[6:])
+
     def _centres(self, x: Floats, y: Floats, crs: CRS | None) -> tuple[Floats, Floats]:
         if crs and self.own_crs:
             x, y = transform(x, y, crs, self.own_crs)
-        if self.cells is None:
+        if (grid := self._grid) is None:
             return x, y
-        grid = Grid(self.own_crs, Affine(*self.cells[:6]), *self.cells[6:])
         row, column = np.floor(np.add(grid.row_and_column(x, y), 1e-9)) + 0.5
         return grid.position(row, column)
 
@@ -104,7 +109,21 @@ class Frame(BaseModel):
 
     def place(self, x: Floats, y: Floats, crs: CRS | None) -> Columns:
         """In km, or without a CRS in map units."""
-        unit, (east, north) = 1000 if self.flat else 1, self.on_plane(x, y, crs)
+        return self._measured(*self.on_plane(x, y, crs))
+
+    def place_cells(self, grid: Grid, window: Window, cells: Ints) -> Columns:
+        """The same, of flat indices into a window, and far quicker on the model's own grid."""
+        own, flat = self._grid, self._flat_crs
+        if own and own.crs and flat and len(cells) > _MANY_CELLS and grid.offset_in(own):
+            corner = np.array([window.row_off + 0.5]), np.array([window.col_off + 0.5])
+            row, column = np.floor(own.row_and_column(*grid.position(*corner))).ravel()
+            part = own.part(Window(column, row, window.width, window.height))
+            if moved := moved_centres(part, flat):
+                return self._measured(moved[0].take(cells), moved[1].take(cells))
+        return self.place(*grid.centres(grid.cells_in(window).take(cells)), grid.crs)
+
+    def _measured(self, east: Floats, north: Floats) -> Columns:
+        unit = 1000 if self.flat else 1
         return {
             EAST: ((east - self.origin[0]) / unit).astype(np.float32),
             NORTH: ((north - self.origin[1]) / unit).astype(np.float32),

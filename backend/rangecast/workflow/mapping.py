@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from rasterio.windows import Window
 
-from rangecast.arrays import Bools, Columns, Floats, take
+from rangecast.arrays import Bools, Columns, Floats, Ints
 from rangecast.errors import InputError
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
 from rangecast.geo.grid import Grid
 from rangecast.geo.regions import Region
-from rangecast.geo.stack import Patch, Stack
+from rangecast.geo.stack import Patch, Stack, compact_order
 from rangecast.intake.layers import read_layers
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.assessment import LEVELS
@@ -69,12 +69,13 @@ class MappedWindow:
 Mapper = Callable[[PortableModel, Stack, Progress], Generator[MappedWindow, None, None]]
 
 
-def inputs_in(portable: PortableModel, patch: Patch, cells: Bools, grid: Grid) -> Columns:
-    columns = take(patch.values, cells)
+def inputs_in(portable: PortableModel, patch: Patch, cells: Bools | Ints, grid: Grid) -> Columns:
+    """`cells` is a mask of the patch, or flat indices into it."""
+    cells = np.flatnonzero(cells) if cells.dtype == bool else cells
+    columns = {name: values.take(cells) for name, values in patch.values.items()}
     if portable.frame is None:
         return columns
-    x, y = grid.centres(grid.cells_in(patch.window).reshape(cells.shape)[cells])
-    return portable.inputs(columns, x, y, grid.crs)
+    return columns | portable.frame.place_cells(grid, patch.window, cells)
 
 
 def map_windows(
@@ -84,38 +85,54 @@ def map_windows(
     *,
     threads: int = 1,
     windows: Sequence[Window] | None = None,
+    judged: bool = True,
 ) -> Generator[MappedWindow, None, None]:
-    """The stack's layers must carry the predictors' names."""
-    model, grid = portable.model, stack.grid
+    """The stack's layers must carry the predictors' names.
+
+    Unless `judged`, areas and applicability are left out.
+    """
+    model, grid, needed = portable.model, stack.grid, portable.needed
 
     def predict(patch: Patch) -> MappedWindow:
-        complete = patch.complete()
-        columns = inputs_in(portable, patch, complete, grid)
-        suitability = np.full(complete.shape, np.nan, np.float32)
-        applicability = np.full(complete.shape, BYTE_NO_DATA, np.uint8)
-        applicability[complete] = portable.experience.applicability.inside(columns)
-        suitability[complete] = model.predict(columns)
-        suitable = suitability >= model.threshold
-        part = MapTotals(int(complete.sum()), _on_edge(suitable, patch, stack))
-        outside = applicability == 0
-        part.extrapolated_cells = int(outside.sum())
-        missing = {name: np.isnan(values) for name, values in patch.values.items()}
-        nowhere = int(np.logical_and.reduce(list(missing.values())).sum())
-        part.cells_lost.update({name: int(gaps.sum()) - nowhere for name, gaps in missing.items()})
-        part.novel_cells.update(
-            {one.name: one.count_novel(columns[one.name]) for one in portable.needed}
-        )
-        if grid.crs and part.cells:
-            areas = cell_areas(grid, patch.window)
-            part.km2_by_level = _by_level(suitability[complete], areas[complete]).tolist()
+        shape = patch.window.height, patch.window.width
+        suitability = np.full(shape, np.nan, np.float32)
+        applicability = np.full(shape, BYTE_NO_DATA, np.uint8)
+        complete, lost = _coverage(patch)
+        cells = compact_order(complete)
+        part = MapTotals(len(cells), cells_lost=lost)
+        if not part.cells:
+            return MappedWindow(patch.window, suitability, applicability, part)
+        columns = inputs_in(portable, patch, cells, grid)
+        suitability.ravel()[cells] = values = model.predict(columns)
+        part.novel_cells.update({one.name: one.count_novel(columns[one.name]) for one in needed})
+        if judged:
+            inside = portable.experience.applicability.inside(columns)
+            applicability.ravel()[cells] = inside
+            part.range_touches_edge = _on_edge(suitability >= model.threshold, patch, stack)
+            part.extrapolated_cells = int(np.count_nonzero(~inside))
+        if judged and grid.crs:
+            areas, suitable = cell_areas(grid, patch.window).take(cells), values >= model.threshold
+            part.km2_by_level = _by_level(values, areas).tolist()
             part.mapped_km2 = sum(part.km2_by_level)
             part.range_km2 = float(areas[suitable].sum())
-            part.extrapolated_range_km2 = float(areas[suitable & outside].sum())
-            by_level = _by_level(suitability[outside], areas[outside])
-            part.extrapolated_km2_by_level = by_level.tolist()
+            part.extrapolated_range_km2 = float(areas[suitable & ~inside].sum())
+            part.extrapolated_km2_by_level = _by_level(values[~inside], areas[~inside]).tolist()
         return MappedWindow(patch.window, suitability, applicability, part)
 
     return stack.scan(predict, threads=threads, progress=progress, windows=windows)
+
+
+def _coverage(patch: Patch) -> tuple[Bools, Counter[str]]:
+    """The complete cells, and how many each layer lacks although another has them."""
+    anywhere = np.zeros((patch.window.height, patch.window.width), bool)
+    everywhere, lost = ~anywhere, Counter[str]()
+    for name, values in patch.values.items():
+        gaps = np.isnan(values)
+        anywhere |= gaps
+        everywhere &= gaps
+        lost[name] = int(np.count_nonzero(gaps))
+    lost.subtract(dict.fromkeys(lost, int(np.count_nonzero(everywhere))))
+    return ~anywhere, lost
 
 
 def write_maps(

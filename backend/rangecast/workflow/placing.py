@@ -6,17 +6,20 @@ from pyproj import CRS
 from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, parse_crs
+from rangecast.geo.grid import OUTSIDE
 from rangecast.geo.stack import Stack
 from rangecast.intake import locating, roles
 from rangecast.intake.coordinates import read_coordinates, with_written_points
 from rangecast.intake.names import matches
 from rangecast.intake.options import RecordOptions
 from rangecast.intake.tables import Table
+from rangecast.sdm.space import some_rows
 from rangecast.workflow.frame import Frame
-from rangecast.workflow.landscape import sample_cells
+from rangecast.workflow.landscape import Cells
 from rangecast.workflow.model_file import PortableModel
 
-_PROBED_CELLS = 1000
+# Each may cost a block of every layer.
+_PROBED_LANDMARKS, _LARGE = 60, 4_000_000
 _ELSEWHERE, _CHANGED = "the places lie beyond the training area", "the conditions have changed"
 _AS_PRESENT = (
     "The model used the coordinates, as for the present. For another time, ask for a projection "
@@ -74,14 +77,24 @@ def _coordinates(frame: Frame, table: Table) -> tuple[Floats, Floats, CRS | None
     return x, y, parse_crs(text) if (text := stated or frame.records_crs) else None
 
 
-def form_for_layers(portable: PortableModel, stack: Stack) -> tuple[PortableModel, list[str]]:
+def form_for_layers(
+    portable: PortableModel, stack: Stack, cells: Cells, threads: int = 1
+) -> tuple[PortableModel, list[str]]:
+    """`cells` are a sample of the stack's."""
     if (frame := portable.frame) is None:
         return portable, []
-    (x, y), cells = frame.landmark_places, sample_cells(stack, _PROBED_CELLS)
-    found = stack.values_at(locating.cells_of(x, y, frame.own_crs, stack.grid))
-    known = ~np.isnan(list(found.values())).any(axis=0)
-    if not (len(cells) and known.any() and frame.covers(cells.x, cells.y, stack.grid.crs)):
+    grid, (x, y) = stack.grid, frame.landmark_places
+    if not (len(cells) and frame.covers(cells.x, cells.y, grid.crs)):
         return _projecting(portable, _ELSEWHERE)
-    return (
-        _projecting(portable, _CHANGED) if frame.has_changed(x, y, None, found) else (portable, [])
-    )
+    under = locating.cells_of(x, y, frame.own_crs, grid)
+    inside = np.flatnonzero(under != OUTSIDE)
+    few = inside[some_rows(len(inside), _PROBED_LANDMARKS)]
+    for kept in (few, inside) if grid.width * grid.height > _LARGE else (inside,):
+        found = stack.values_at(under[kept], threads=threads)
+        known = ~np.isnan(list(found.values())).any(axis=0)
+        if known.sum() >= _PROBED_LANDMARKS / 2:
+            break
+    if not known.any():
+        return _projecting(portable, _ELSEWHERE)
+    changed = frame.has_changed(x[kept], y[kept], None, found)
+    return _projecting(portable, _CHANGED) if changed else (portable, [])

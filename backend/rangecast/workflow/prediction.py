@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError, counted
@@ -23,6 +24,7 @@ from rangecast.intake.predictors import Predictor, read_columns
 from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.quantities import Quantity
+from rangecast.workflow.landscape import sample_cells
 from rangecast.workflow.mapping import map_windows, write_maps
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.placing import form_for_layers, form_for_table
@@ -31,6 +33,7 @@ from rangecast.workflow.units import refuse_other_units, refuse_other_values
 
 # A few values beyond the training range are usual: background is a sample.
 _NOTABLE_NOVELTY = 0.05
+_SAMPLED_CELLS = 20_000
 # WorldClim and CHELSA name one variable differently in their present and their future files.
 _BIOCLIM = re.compile(
     r"(?:wc\d\S*_)?bio[ _]?(\d\d?)|wc\d\S*_bioc_\S+_(\d\d?)|chelsa_bio(\d\d?)_\d{4}-\S+", re.I
@@ -56,23 +59,28 @@ def predict_layers(
     threads: int = 1,
     progress: Progress = SILENT,
 ) -> Predicted:
-    stack, notes = stack_for(portable, layers, time=time, trust_units=trust_units)
-    portable, form_notes = form_for_layers(portable, stack)
-    with TemporaryDirectory(dir=out.parent, prefix=".predicting-") as scratch:
+    stack, notes = stack_for(portable, layers, time=time, trust_units=True)
+    # One sample serves both checks, as reading it takes seconds on a large stack.
+    if portable.frame or not trust_units:
+        cells = sample_cells(stack, _SAMPLED_CELLS, threads, enough=_SAMPLED_CELLS // 4)
+        if not trust_units:
+            refuse_other_values(
+                portable.needed, cells.columns, portable.experience.columns, "Layer"
+            )
+        portable, form_notes = form_for_layers(portable, stack, cells, threads)
+        notes += form_notes
+    with threadpool_limits(1), TemporaryDirectory(dir=out.parent, prefix=".predicting-") as scratch:
         # Novelty is counted as presence is mapped, whether or not that is the map asked for.
-        quantity, windows = (
-            portable.quantity,
-            map_windows(portable, stack, progress, threads=threads),
-        )
+        windows = map_windows(portable, stack, progress, threads=threads, judged=False)
         made = Path(scratch, "presence.tif")
         totals = write_maps(portable, stack, windows, made, threads=threads)
-        if quantity:
+        if quantity := portable.quantity:
             main = next(iter(styles_of(quantity)))
             write_quantities(portable, quantity, stack, made.parent, threads, SILENT, [main])
             made = made.with_name(f"{main}.tif")
         made.replace(out)
     novelty = novelty_notes(portable, totals.novel_cells, totals.cells, "cell")
-    return Predicted(portable.model.threshold, notes + form_notes + novelty)
+    return Predicted(portable.model.threshold, notes + novelty)
 
 
 def stack_for(

@@ -42,7 +42,7 @@ def write_main_maps(
         portable, stack, windows, suitability, suitable, applicability, threads=threads
     )
     if coarse:
-        coarse.write(folder)
+        coarse.write(folder, threads)
     if region := study.training.region:
         within = range_km2_within(suitable, region, threads)
         totals.range_km2_in_training_area = min(within, totals.range_km2)

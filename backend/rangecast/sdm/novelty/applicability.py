@@ -17,8 +17,8 @@ from rangecast.arrays import Bools, Columns, Floats, Ints
 from rangecast.sdm.novelty.search import Search, padded
 from rangecast.sdm.novelty.values import distinct, known, length, unseen
 
-# Rows at a time: few enough to stay in the processor's cache.
-CHUNK = 8000
+# Rows at a time: few enough to stay in the processor's cache, yet seldom needing the GIL.
+CHUNK = 33_000
 # Standard deviations. Further out, squares would overflow float32.
 FURTHEST = 1e15
 MOST_AXES = 4096
@@ -39,13 +39,14 @@ class Axis(BaseModel):
     """As a share of the largest. DI depends only on the weights' ratios."""
 
     def write(self, values: Floats, out: Floats) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):
-            out[:] = _measured(values, self.code)
-            out -= self.centre
-            out *= self.weight / self.scale
-        if not (out.min() >= -FURTHEST and out.max() <= FURTHEST):
-            out[np.isnan(out) | ~np.isfinite(values)] = 0
-            out.clip(-FURTHEST, FURTHEST, out=out)
+        # Numba takes a third of a second to import, which reading a spec should not cost.
+        from rangecast.sdm.novelty.search_kernel import standardise
+
+        with np.errstate(over="ignore"):
+            numbers = np.array([self.centre, self.weight / self.scale, FURTHEST], out.dtype)
+        measured = _measured(values, self.code)
+        real = np.result_type(np.float32, measured.dtype)
+        standardise(np.require(measured, real, "CW"), numbers[0], numbers[1], numbers[2], out)
 
 
 def _measured(values: Floats, code: float | None) -> Floats:

@@ -84,10 +84,10 @@ class Search:
         return nearest(rows, self.points, self.boxes, self.start, NO_ROWS, limit, self._kind)
 
     def any_within(self, features: Floats, limit: float) -> Bools:
-        from rangecast.sdm.novelty.search_kernel import any_within, rotated
+        from rangecast.sdm.novelty.search_kernel import any_within
 
-        rows = rotated(features, self.rotation)
-        return any_within(rows, self.points, self.boxes, self.start, limit, self._kind)
+        leaves = self.points, self.boxes, self.start
+        return any_within(features, self.rotation, *leaves, limit, self._kind)
 
     def nearest_other(self, training: Ints, test: Ints) -> Floats:
         """Squared distances from the `test` points to the `training` ones, never to themselves."""

@@ -12,31 +12,32 @@ from numba import njit
 
 from rangecast.arrays import Bools, Floats, Ints
 
-BLOCK = 256
+# The rows that are measured from an anchor at once.
+RUN = 32
 # Far more than float32 loses in a distance, so that the triangle inequality still holds.
 SLACK = 1.001
+# And than it loses in turning a row, as a share of the row's length.
+TURNING_SLACK = 1e-5
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _turn(features: Floats, row: int, rotation: Floats, rows: Floats, place: int) -> None:
+    for axis in range(rows.shape[1]):
+        rows[place, axis] = 0
+    for f in range(0, len(features), 4):
+        w, x = features[f, row], features[f + 1, row]
+        y, z = features[f + 2, row], features[f + 3, row]
+        for axis in range(rows.shape[1]):
+            pair = rotation[f, axis] * w + rotation[f + 1, axis] * x
+            rows[place, axis] += pair + (rotation[f + 2, axis] * y + rotation[f + 3, axis] * z)
 
 
 @njit(nogil=True, cache=True)
 def rotated(features: Floats, rotation: Floats) -> Floats:
     """Rows × axes. Unlike BLAS, this rounds a row the same way wherever it stands."""
-    count = features.shape[1]
-    rows = np.empty((count, rotation.shape[1]), features.dtype)
-    sums = np.empty(BLOCK, features.dtype)
-    for first in range(0, count, BLOCK):
-        size = min(BLOCK, count - first)
-        for axis in range(rotation.shape[1]):
-            for i in range(size):
-                sums[i] = 0
-            for f in range(0, len(features), 4):
-                a, b = rotation[f, axis], rotation[f + 1, axis]
-                c, d = rotation[f + 2, axis], rotation[f + 3, axis]
-                for i in range(size):
-                    at = np.uint64(first + i)
-                    pair = a * features[f, at] + b * features[f + 1, at]
-                    sums[i] += pair + (c * features[f + 2, at] + d * features[f + 3, at])
-            for i in range(size):
-                rows[np.uint64(first + i), axis] = sums[i]
+    rows = np.empty((features.shape[1], rotation.shape[1]), features.dtype)
+    for row in range(len(rows)):
+        _turn(features, row, rotation, rows, row)
     return rows
 
 
@@ -121,41 +122,76 @@ def nearest(
 
 @njit(nogil=True, cache=True)
 def any_within(
-    rows: Floats, points: Floats, boxes: Floats, start: Floats, limit: float, kind: Ints
+    features: Floats,
+    rotation: Floats,
+    points: Floats,
+    boxes: Floats,
+    start: Floats,
+    limit: float,
+    kind: Ints,
 ) -> Bools:
     """Whether any squared distance is at most `limit`. Fastest if each row is like the last."""
     leaves, axes, slots = points.shape
-    found = np.zeros(len(rows), np.bool_)
-    bounds, squares = np.empty(leaves + 1, rows.dtype), np.empty(slots + 1, rows.dtype)
+    count, real = features.shape[1], features.dtype
+    found, turned, moved = np.zeros(count, np.bool_), np.empty((1, axes), real), np.empty(RUN, real)
+    bounds, squares = np.empty(leaves + 1, real), np.empty(slots + 1, real)
     bound_bits, bits = bounds.view(kind.dtype), squares.view(kind.dtype)
-    # No row closer than `clear` to the row `anchor` can be within reach of a point.
-    hit, anchor, clear, reach = 0, 0, 0.0, np.sqrt(limit) * SLACK
-    for row in range(len(rows)):
+    # A row closer than `clear` to the row `anchor` has the same answer.
+    hit, anchor, clear, reach, row = 0, 0, 0.0, np.sqrt(max(limit, 0.0)), 0
+    while row < count:
         if clear > 0:
-            moved = 0.0
+            size, same = min(RUN, count - row), 0
+            for i in range(size):
+                moved[i] = 0
             for f in range(axes):
-                moved += (rows[row, f] - rows[anchor, f]) ** 2
-            if moved < clear * clear:
+                origin = features[f, anchor]
+                for i in range(size):
+                    step = features[f, np.uint64(row + i)] - origin
+                    moved[i] += step * step
+            while same < size and moved[same] < clear * clear:
+                found[row + same] = found[anchor]
+                same += 1
+            row += same
+            if same == size:
                 continue
-        elif row and found[row - 1]:
-            _to_points(rows, row, points, start, hit, squares)
-            if _least(squares, bits, slots) <= limit:
-                found[row] = True
-                continue
-        _to_boxes(rows, row, boxes, bounds)
-        if _least(bounds, bound_bits, leaves) <= limit:
-            # Leaves that are stored close to the last hit also lie close to it.
-            for step in range(leaves):
-                leaf = hit + (step // 2 if step % 2 == 0 else -(step + 1) // 2)
-                leaf += leaves if leaf < 0 else -leaves if leaf >= leaves else 0
-                if bounds[leaf] <= limit:
-                    _to_points(rows, row, points, start, leaf, squares)
-                    bounds[leaf] = _least(squares, bits, slots)
+        _turn(features, row, rotation, turned, 0)
+        least = np.inf
+        if row and found[row - 1]:
+            _to_points(turned, 0, points, start, hit, squares)
+            least = _least(squares, bits, slots)
+        if least > limit:
+            _to_boxes(turned, 0, boxes, bounds)
+            if _least(bounds, bound_bits, leaves) <= limit:
+                # Leaves that are stored close to the last hit also lie close to it.
+                for turn in range(leaves):
+                    leaf = hit + (turn // 2 if turn % 2 == 0 else -(turn + 1) // 2)
+                    leaf += leaves if leaf < 0 else -leaves if leaf >= leaves else 0
                     if bounds[leaf] <= limit:
-                        found[row], hit = True, leaf
-                        break
-        anchor, clear = row, np.sqrt(_least(bounds, bound_bits, leaves)) / SLACK - reach
+                        _to_points(turned, 0, points, start, leaf, squares)
+                        bounds[leaf] = _least(squares, bits, slots)
+                        if bounds[leaf] <= limit:
+                            hit = leaf
+                            break
+            least = bounds[hit] if bounds[hit] <= limit else np.inf
+            if least > limit:
+                least = _least(bounds, bound_bits, leaves)
+        found[row], distance, length = least <= limit, np.sqrt(least), 0.0
+        for f in range(axes):
+            length += abs(turned[0, f])
+        clear = reach / SLACK - distance * SLACK if found[row] else distance / SLACK - reach * SLACK
+        anchor, clear = row, clear - TURNING_SLACK * length
+        row += 1
     return found
+
+
+@njit(nogil=True, cache=True)
+def standardise(values: Floats, centre: float, factor: float, furthest: float, out: Floats) -> None:
+    """`centre` and `factor` have `out`'s precision. A gap becomes 0."""
+    for i in range(len(out)):
+        value = out.dtype.type(values[i])
+        scaled = (value - centre) * factor
+        scaled = _held(scaled, -furthest, furthest)
+        out[i] = scaled if values[i] - values[i] == 0 and scaled == scaled else 0
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc"})

@@ -1,7 +1,7 @@
 """Sharing the windows of a large map among workers.
 
-The run offers its parts as jobs and works on them too, so it finishes with no help at all. Each
-part becomes a file in the run's scratch folder, and the run writes the maps from these in order.
+The run offers its parts as jobs and works on them too, so it finishes with no help at all. A part
+that is not yet needed becomes a file in the run's scratch folder, as the maps are written in order.
 """
 
 import time
@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from affine import Affine
 from pydantic import BaseModel, TypeAdapter
 from pyproj import CRS
+from rasterio.windows import Window
 from sqlalchemy.orm import Session
 from threadpoolctl import threadpool_limits
 
@@ -27,10 +28,13 @@ from rangecast.progress import Progress
 from rangecast.server.database import count
 from rangecast.server.jobs.attempt import Attempt, patiently, scratch_name
 from rangecast.server.jobs.tables import ACTIVE, Job
+from rangecast.workflow.map_preview import previewed
 from rangecast.workflow.mapping import MappedWindow, MapTotals, map_windows
 from rangecast.workflow.model_file import PortableModel, load_model, save_model
 
 KIND = "map part"
+# Smaller maps are finished within seconds.
+_PREVIEWED_CELLS = 4_000_000
 _TOTALS = TypeAdapter(list[MapTotals])
 
 
@@ -87,13 +91,16 @@ def _part_path(folder: Path, start: int) -> Path:
     return folder / f"part-{start}.npz"
 
 
-def _compute(attempt: Attempt, folder: Path, span: Sequence[int], progress: Progress) -> None:
-    stack = _Order.model_validate_json((folder / "order.json").read_bytes()).stack(
-        attempt.site.storage.root
-    )
+def _compute(
+    attempt: Attempt,
+    portable: PortableModel,
+    stack: Stack,
+    folder: Path,
+    span: Sequence[int],
+    progress: Progress,
+) -> None:
     start, stop = span
     windows, threads = stack.windows()[start:stop], attempt.site.settings.threads
-    portable = load_model(folder / "model.zip")
     mapped = list(map_windows(portable, stack, progress, threads=threads, windows=windows))
     totals = np.frombuffer(_TOTALS.dump_json([one.totals for one in mapped]), np.uint8)
     draft = attempt.folder / f"{uuid4().hex}.npz"
@@ -107,14 +114,23 @@ def _compute(attempt: Attempt, folder: Path, span: Sequence[int], progress: Prog
 
 def execute(attempt: Attempt) -> Callable[[Session], None]:
     folder = attempt.site.storage.scratch_root / scratch_name(attempt.job.parent_claim)
+    order = _Order.model_validate_json((folder / "order.json").read_bytes())
+    portable, stack = load_model(folder / "model.zip"), order.stack(attempt.site.storage.root)
+    span, progress = attempt.job.payload["windows"], attempt.progress.part(0, 1, "Mapping")
     with threadpool_limits(1):
-        _compute(
-            attempt, folder, attempt.job.payload["windows"], attempt.progress.part(0, 1, "Mapping")
-        )
+        _compute(attempt, portable, stack, folder, span, progress)
     return lambda db: None
 
 
 def shared_mapping(
+    attempt: Attempt, portable: PortableModel, stack: Stack, progress: Progress
+) -> Generator[MappedWindow, None, None]:
+    windows, grid = _shared(attempt, portable, stack, progress), stack.grid
+    large = grid.width * grid.height > min(_PREVIEWED_CELLS, attempt.site.settings.map_part_cells)
+    return previewed(portable, stack, windows, attempt.folder) if large and grid.crs else windows
+
+
+def _shared(
     attempt: Attempt, portable: PortableModel, stack: Stack, progress: Progress
 ) -> Generator[MappedWindow, None, None]:
     site, job, folder, windows = attempt.site, attempt.job, attempt.folder, stack.windows()
@@ -139,18 +155,30 @@ def shared_mapping(
 
     for index, start in enumerate(starts):
         path, standing = _part_path(folder, start), index / len(starts)
+        awaited = [start, start + per_part]
         while not path.exists():
             progress(standing)
-            span = patiently(site, partial(_next_span, job, [start, start + per_part]))
+            span = patiently(site, partial(_next_span, job, awaited))
+            if span == awaited and not path.exists():
+                # No file is needed, and the maps are written while the threads go on predicting.
+                own = progress.part(standing, (index + 1) / len(starts))
+                part, threads = windows[start : start + per_part], site.settings.threads
+                yield from map_windows(portable, stack, own, threads=threads, windows=part)
+                break
             if span is None:
                 time.sleep(0.1)
             elif not _part_path(folder, span[0]).exists():
-                _compute(attempt, folder, span, progress.part(standing, standing))
-        with np.load(path) as stored:
-            for offset, totals in enumerate(_TOTALS.validate_json(stored["totals"].tobytes())):
-                suitability, applicability = (stored[f"arr_{2 * offset + i}"] for i in (0, 1))
-                yield MappedWindow(windows[start + offset], suitability, applicability, totals)
-        path.unlink()
+                _compute(attempt, portable, stack, folder, span, progress.part(standing, standing))
+        else:
+            yield from _stored(path, windows[start : start + per_part])
+
+
+def _stored(path: Path, windows: Sequence[Window]) -> Generator[MappedWindow, None, None]:
+    with np.load(path) as stored:
+        for offset, totals in enumerate(_TOTALS.validate_json(stored["totals"].tobytes())):
+            suitability, applicability = (stored[f"arr_{2 * offset + i}"] for i in (0, 1))
+            yield MappedWindow(windows[offset], suitability, applicability, totals)
+    path.unlink()
 
 
 def _next_span(run: Job, awaited: list[int], db: Session) -> list[int] | None:
