@@ -21,7 +21,12 @@ from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
 
 SEEDS = range(1, 31)
-SCHEMES = {"Default": "blocks", "Random 5-fold": "random", "kNNDM": "knndm"}
+FOLDS = {
+    "Default": {},
+    "Random 5-fold": {"scheme": "random", "holdout": "nested"},
+    "kNNDM": {"scheme": "knndm", "holdout": "nested"},
+    "Blocks dealt evenly": {"assignment": "even"},
+}
 LAYERS = DATA / "bradypus/layers"
 RESPONSES = [{"layer": "bio1"}, {"layer": "bio12", "shape": "rising"}]
 
@@ -45,17 +50,9 @@ def _errors(design: str, hidden: bool, seed: int, folder: Path) -> list[tuple[fl
     inputs = Inputs(read_table(made.records), open_layers([LAYERS, made.truth]), table_at)
     zeros = {"zeros": "absence"} if design == "survey" else {}
     found = []
-    for scheme in SCHEMES.values():
-        spec = Spec().changed(
-            {
-                "seed": seed,
-                "records": {"truth_layer": "truth", **zeros},
-                "validation": {
-                    "scheme": scheme,
-                    "holdout": "auto" if scheme == "blocks" else "nested",
-                },
-            }
-        )
+    for validation in FOLDS.values():
+        records = {"truth_layer": "truth", **zeros}
+        spec = Spec().changed({"seed": seed, "records": records, "validation": validation})
         summary = run_study(prepare_study(inputs, spec), folder / "result")
         truth = summary.recovery.true_auc if summary.recovery else np.nan
         low, high = summary.performance.intervals.get("auc") or (np.nan, np.nan)
@@ -81,13 +78,13 @@ def main() -> None:
                 except InputError as refusal:
                     print(f"Seed {seed} is left out: {refusal}")
         errors, covered = np.array(results).T
-        for name, own, held in zip(SCHEMES, errors, covered, strict=True):
+        for name, own, held in zip(FOLDS, errors, covered, strict=True):
             closer = f"{(abs(own) < abs(errors[1])).sum()} of {len(own)}"
             row(
                 f"{design.capitalize()}, {'a cause missing' if hidden else 'no cause missing'}",
                 name,
                 f"{own.mean():+.3f}",
                 f"{abs(own).mean():.3f}",
-                "" if SCHEMES[name] == "random" else closer,
+                "" if name == "Random 5-fold" else closer,
                 f"{held.sum():.0f} of {len(own)}",
             )

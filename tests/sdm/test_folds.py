@@ -214,3 +214,32 @@ def test_bands_lie_as_they_are_named(assignment, known):
     x, y = np.indices((6, 6)).reshape(2, -1)
     tiles = Blocks(Plane(x * 1.0, y * 1.0), 1, (0.5, 0.5)).of_points()
     assert tile_folds(tiles, x > 2, 3, assignment, 0).tolist() == known(x, y).tolist()
+
+
+def sightings(clustered, seed, **settings):
+    """A plan for 300 sightings, in ten clusters or anywhere, and each one's cluster."""
+    random = np.random.default_rng(seed)
+    cluster = np.arange(300) % 10
+    centres = np.column_stack([np.arange(10) % 5 * 4 - 8, np.arange(10) // 5 * 10 - 5])
+    seen = centres[cluster] + random.normal(0, 0.3, (300, 2))
+    lon, lat = np.vstack([seen[: 300 * clustered], random.uniform(-10, 10, (2000, 2))]).T
+    rows = np.arange(len(lon))
+    layout = Layout(rows < 300, rows, background=True, space=Space.of(lon, lat, WGS84))
+    asked = Validation(block_km=100, **settings)
+    return plan_validation(layout, Plane.of(lon, lat, WGS84), asked, seed), cluster
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clusters_of_sightings_are_held_out_whole_by_default(seed):
+    def split_clusters(plan, cluster):
+        tested = [set(cluster[one.test[one.test < 300]]) for one in plan.tests]
+        trained = [set(cluster[one.training[one.training < 300]]) for one in plan.tests]
+        return set().union(*map(set.intersection, tested, trained))
+
+    plan, cluster = sightings(True, seed)
+    assert (plan.settings.assignment, len(plan.tests)) == ("neighbours", 5)
+    assert not split_clusters(plan, cluster)
+    for split in plan.tests:
+        assert not set(plan.block_of[split.test]) & set(plan.block_of[split.training])
+    assert len(split_clusters(*sightings(True, seed, assignment="even", holdout="nested"))) > 5
+    assert sightings(False, seed)[0].settings.assignment == "even"

@@ -20,7 +20,11 @@ def validation(plan: Plan) -> str:
     settings = plan.settings
     size = f"{settings.block_km:,g} km " if settings.block_km else ""
     blocks = f"{size}{'spatial blocks' if settings.shape == 'square' else 'hexagons'}"
-    others = {"blocks": f"folds of {blocks}", "group": f"folds by “{settings.group_column}”"}
+    adjoining = "neighbouring " * (settings.assignment == "neighbours")
+    others = {
+        "blocks": f"folds of {adjoining}{blocks}",
+        "group": f"folds by “{settings.group_column}”",
+    }
     kind = (_FOLDS_OF | others)[in_folds(settings)]
     buffer = (
         f" No row within {settings.buffer_km:,g} km of a held-out record trained."

@@ -53,6 +53,9 @@ def plan_folds(study: Study, sites: Sites, threads: int = 1) -> Plan:
     if settings.scheme in ("time", "forward"):
         times = study.records.dates("Folds by time").middle
         layout = replace(layout, times=times[_lenders(study, sites, random, nearest=False)])
+    if study.sources and settings.assignment == "auto":
+        # A region could hold all of one source.
+        settings = settings.model_copy(update={"assignment": "even"})
     return plan_validation(layout, sites.plane, settings, study.spec.seed, tuned=study.spec.tunes)
 
 
@@ -133,6 +136,7 @@ class Distances(BaseModel):
 class FoldsView(BaseModel):
     holdout: str
     scheme: str
+    assignment: str | None = Field(description="How blocks went to folds.")
     block_km: float | None
     description: str
     block_reason: str | None
@@ -169,6 +173,7 @@ def view_of(plan: Plan, sites: Sites) -> FoldsView:
     return FoldsView(
         holdout=settings.holdout,
         scheme=settings.scheme,
+        assignment=settings.assignment if settings.scheme == "blocks" else None,
         block_km=settings.block_km if tiled else None,
         description=fold_wording.validation(plan),
         block_reason=plan.block_reason if tiled else None,

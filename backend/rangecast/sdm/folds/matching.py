@@ -2,6 +2,7 @@
 
 import heapq
 from bisect import bisect_right, insort
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -51,19 +52,11 @@ def nndm_radii(points: Space, targets: Space) -> Floats:
 
 def knndm_folds(points: Space, targets: Space, folds: int) -> Ints | None:
     """Linnenbrink et al. 2024. None where the points are not clustered, and random folds match."""
-    from scipy.cluster.hierarchy import fcluster, ward
-
     wanted = targets.nearest(points)[0]
     if len(points) < folds + 2 or not _shorter(points.nearest(points, 2)[0], wanted):
         return None
     kept = points[some_rows(len(points), _MOST_CLUSTERED)]
-    centred = kept.points - kept.points.mean(axis=0)
-    axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    position, tree = centred @ (axis * np.sign(axis[np.abs(axis).argmax()])), ward(kept.points)
-    counts = np.unique(np.geomspace(folds, len(kept) - 2, _CANDIDATES).round().astype(int))
-    merged = (_merged(fcluster(tree, count, "maxclust") - 1, position, folds) for count in counts)
-    most = max(0.5, 1.5 / folds) * len(kept)
-    if not (candidates := [fold for fold in merged if np.bincount(fold).max() <= most]):
+    if not (candidates := list(clustered_folds(kept, folds))):
         return None
 
     probes = some_rows(len(kept), _PROBES)
@@ -77,6 +70,21 @@ def knndm_folds(points: Space, targets: Space, folds: int) -> Ints | None:
     owner = points.nearest(kept)[1]
     finalists = [fold[owner] for fold in sorted(candidates, key=screened)[:_FINALISTS]]
     return min(finalists, key=lambda fold: mismatch(to_other_folds(points, fold), wanted))
+
+
+def clustered_folds(points: Space, folds: int) -> Iterator[Ints]:
+    """Folds of ever smaller Ward clusters, leaving out those in which one fold dominates."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    if len(points) < folds + 2:
+        return
+    centred = points.points - points.points.mean(axis=0)
+    axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    position, tree = centred @ (axis * np.sign(axis[np.abs(axis).argmax()])), ward(points.points)
+    for count in np.unique(np.geomspace(folds, len(points) - 2, _CANDIDATES).round().astype(int)):
+        fold = _merged(fcluster(tree, count, "maxclust") - 1, position, folds)
+        if np.bincount(fold).max() <= max(0.5, 1.5 / folds) * len(points):
+            yield fold
 
 
 def _shorter(first: Floats, second: Floats) -> bool:

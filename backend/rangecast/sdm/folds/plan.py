@@ -12,6 +12,7 @@ from rangecast.sdm.folds.blocks import Blocks, Plane
 from rangecast.sdm.folds.dealing import deal
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.matching import knndm_folds
+from rangecast.sdm.folds.neighbours import splits_clusters
 from rangecast.sdm.folds.resampling import (
     SITE_BY_SITE,
     Resample,
@@ -21,7 +22,7 @@ from rangecast.sdm.folds.resampling import (
     resamples,
     usable,
 )
-from rangecast.sdm.folds.settings import SCHEMES, Validation
+from rangecast.sdm.folds.settings import SCHEMES, UNASKED, Validation
 from rangecast.sdm.seeds import derive_seed
 
 # Below about 100 test rows of either class, one split's AUC depends mostly on the seed.
@@ -88,7 +89,7 @@ class Plan:
 def resolve_holdout(settings: Validation, present: Bools, *, located: bool) -> str:
     if settings.holdout != "auto":
         return settings.holdout
-    plain = settings.scheme in ("blocks", "random") and settings.assignment == "even"
+    plain = settings.scheme in ("blocks", "random") and settings.assignment in ("auto", "even")
     enough = min(present.sum(), (~present).sum()) * settings.test_share >= ENOUGH_TEST_ROWS
     if not (plain and enough) or settings.balance or settings.repeats > 1:
         return "nested"
@@ -113,6 +114,7 @@ def plan_validation(
             )
         blocks, reason = chosen_blocks(plane, layout, asked, seed)
         layout = replace(layout, tiles=blocks.of_points())
+        settings = _assigned(layout, asked)
 
     holdout = resolve_holdout(settings, layout.present, located=plane is not None)
     single = [] if holdout == "nested" else _hold_outs(layout, settings, holdout, seed)
@@ -167,6 +169,15 @@ def plan_validation(
     return replace(plan, notes=list(dict.fromkeys(notes + _cautions(plan))))
 
 
+def _assigned(layout: Layout, asked: Validation) -> Validation:
+    """A user who asks for one hold-out, a buffer or a balance has chosen another kind of test."""
+    if asked.scheme != "blocks" or asked.assignment != "auto":
+        return asked
+    free = asked.holdout in ("auto", "nested") and not (asked.buffer_km or asked.balance)
+    clustered = free and splits_clusters(layout, fold_labels(layout, asked, asked.test_folds, 0))
+    return asked.model_copy(update={"assignment": "neighbours" if clustered else "even"})
+
+
 def _too_few_places(settings: Validation) -> InputError:
     return InputError(
         "Presences and zeros lie in too few separate places, groups or times to test a model by "
@@ -177,7 +188,10 @@ def _too_few_places(settings: Validation) -> InputError:
 
 def _without_coordinates(asked: Validation) -> Validation:
     tiled = (
-        asked.holdout == "blocks" or asked.block_km or asked.assignment != "even" or asked.balance
+        asked.holdout == "blocks"
+        or asked.block_km
+        or asked.assignment not in UNASKED
+        or asked.balance
     )
     if tiled or asked.buffer_km or asked.scheme in SPATIAL[1:]:
         raise InputError(
@@ -274,7 +288,12 @@ def _cautions(plan: Plan) -> list[str]:
         if knndm_folds(sites, targets, settings.test_folds) is None:
             notes.append("kNNDM found no clusters that resemble the map, so its folds are random.")
     by_blocks = settings.scheme == "blocks" or settings.holdout == "blocks"
-    if by_blocks and plan.blocks and (caution := block_caution(plan.blocks, present)):
+    if (
+        by_blocks
+        and settings.assignment != "neighbours"
+        and plan.blocks
+        and (caution := block_caution(plan.blocks, present))
+    ):
         notes.append(caution)
     among = settings.holdout == "random" or (
         settings.holdout == "nested" and settings.scheme in ("random", "leave_one_out", "bootstrap")

@@ -9,6 +9,7 @@ from rangecast.errors import InputError
 from rangecast.sdm.folds.dealing import deal
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.matching import knndm_folds, nndm_radii
+from rangecast.sdm.folds.neighbours import neighbour_folds
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.folds.tile_folds import balanced, tile_folds
 from rangecast.sdm.space import some_rows
@@ -74,7 +75,10 @@ def fold_labels(layout: Layout, settings: Validation, folds: int, seed: int) -> 
     scheme, present = in_folds(settings), layout.present
     fold = None
     if scheme == "blocks" and layout.tiles is not None:
-        fold = tile_folds(layout.tiles, present, folds, settings.assignment, seed)
+        if settings.assignment == "neighbours":
+            fold = neighbour_folds(layout, layout.tiles, folds)
+        if fold is None:
+            fold = tile_folds(layout.tiles, present, folds, settings.assignment, seed)
         fold = balanced(fold, layout.tiles, present, seed) if settings.balance else fold
     elif scheme == "group" and layout.groups is not None:
         fold = deal(layout.groups, present, folds, seed)

@@ -41,7 +41,11 @@ SHAPES = {
     "hexagon_flat": Option("Hexagons, flat top", "The size is the distance between flat sides."),
 }
 ASSIGNMENTS = {
+    "auto": Option("Automatic", "Evenly, unless sightings are clustered: then with neighbours."),
     "even": Option("Evenly", "At random, but so that each fold has about as many presences."),
+    "neighbours": Option(
+        "With their neighbours", "So that a cluster of records is held out whole."
+    ),
     "random": Option("At random", "Each fold gets as many tiles."),
     "horizontal": Option("Horizontal bands", "One band for each fold, from south to north."),
     "vertical": Option("Vertical bands", "One band for each fold, from west to east."),
@@ -50,6 +54,8 @@ ASSIGNMENTS = {
         "Alternating columns", "Columns of tiles go to the folds in turn."
     ),
 }
+# The default and what it resolves to, so that a finished run's spec can take another scheme.
+UNASKED = ("auto", "even", "neighbours")
 _ONLY_NESTED = ("group", "time", "forward", "leave_one_out", "nndm")
 
 
@@ -89,7 +95,7 @@ class Validation(Settings):
         description="By default the predictors' autocorrelation range, as far as the folds allow.",
     )
     shape: Annotated[str, OneOf(SHAPES)] = Field("square", title="Tiles")
-    assignment: Annotated[str, OneOf(ASSIGNMENTS)] = Field("even", title="Tiles go to folds")
+    assignment: Annotated[str, OneOf(ASSIGNMENTS)] = Field("auto", title="Tiles go to folds")
     balance: bool = Field(
         False,
         title="Balance",
@@ -121,7 +127,7 @@ class Validation(Settings):
     def _complete(self) -> Self:
         if (self.scheme == "group") != (self.group_column is not None):
             raise ValueError("group_column goes with the scheme group, and it with group_column")
-        if self.scheme != "blocks" and (self.balance or self.assignment != "even"):
+        if self.scheme != "blocks" and (self.balance or self.assignment not in UNASKED):
             raise ValueError("assignment and balance are for the scheme blocks")
         if self.scheme in _ONLY_NESTED and self.holdout not in ("auto", "nested"):
             raise ValueError(f"another holdout than nested would ignore the scheme {self.scheme}")

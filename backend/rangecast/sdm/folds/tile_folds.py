@@ -5,13 +5,14 @@ import numpy as np
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.sdm.folds.blocks import row_and_column
 from rangecast.sdm.folds.dealing import deal
+from rangecast.sdm.folds.settings import UNASKED
 
 _PROPOSALS, _MOST_SWAPS = 4_000, 2_000
 
 
 def tile_folds(tiles: Ints, present: Bools, folds: int, assignment: str, seed: int) -> Ints:
     """Each row's fold. Only tiles that hold rows count."""
-    if assignment == "even":
+    if assignment in UNASKED:
         return deal(tiles, present, folds, seed)
     distinct, tile = np.unique(tiles, return_inverse=True)
     band, along = row_and_column(distinct)[:: -1 if assignment.startswith("vertical") else 1]

@@ -104,8 +104,13 @@ def _moran(assessment: Assessment) -> float | None:
 def _allowance(summary: Summary, assessment: Assessment, measured: Measured) -> float:
     """How much too high the AUC is likely to be. Records that may be clustered count as such."""
     folds = summary.validation
-    matched = folds.holdout == "nested" and folds.scheme in ("knndm", "nndm")
-    test = "random" if _fair(summary) is False else "knndm" if matched else "apart"
+    test = "apart"
+    if _fair(summary) is False:
+        test = "random"
+    elif folds.holdout == "nested" and folds.scheme in ("knndm", "nndm"):
+        test = "knndm"
+    elif folds.holdout == "nested" and folds.assignment == "neighbours":
+        test = "neighbours"
     signs = {"gaps": measured.gaps, "autocorrelation": _moran(assessment)}
     share = max(
         1 if value is None else float(np.interp(value, CLUSTERED[name], (0, 1)))

@@ -212,8 +212,8 @@ RULES = {
 
 # Mean errors of the held-out AUC for clustered records, from docs/performance.md.
 ALLOWANCES = {
-    "sightings": {"knndm": 0.09, "apart": 0.15, "random": 0.27},
-    "survey": {"knndm": 0.0, "apart": 0.02, "random": 0.06},
+    "sightings": {"neighbours": 0.0, "knndm": 0.09, "apart": 0.15, "random": 0.27},
+    "survey": {"neighbours": 0.0, "knndm": 0.0, "apart": 0.02, "random": 0.06},
 }
 # By either sign of clustering: the value up to which none of it applies, and from which all does.
 CLUSTERED = {"gaps": (0.15, 0.4), "autocorrelation": (0.2, 0.5)}
