@@ -6,6 +6,9 @@ from rangecast.report.integration_charts import integration_tables
 from rangecast.report.quantity_charts import quantity_tables
 from rangecast.sdm.listing import Listing, Row
 from rangecast.sdm.metrics import FOR_CANDIDATES, METRICS
+from rangecast.sdm.scoring import BASELINES
+
+_BESIDE_CHANCE = ("auc", "average_precision", "tss", "mcc", "kappa", "f1", "accuracy")
 
 
 def setting_label(name: str) -> str:
@@ -20,6 +23,21 @@ def model_tables(summary: dict[str, Any]) -> list[Listing]:
         *([_leaderboard(board)] if board else []),
         *(_equally_good(search) for search in summary["tuning"]),
     ]
+
+
+def beside_chance(scores: list[dict[str, Any]]) -> Listing:
+    return Listing(
+        id="beside-chance",
+        title="Beside chance",
+        caption="Held-out scores, and what classifiers that see no predictor are expected to score "
+        "on the same rows. A blank is undefined.",
+        rows=[
+            {"Score": one["label"], "Model": one["test"]}
+            | {label: one["baselines"].get(name) for name, label in BASELINES.items()}
+            for one in scores
+            if one["metric"] in _BESIDE_CHANCE
+        ],
+    )
 
 
 def _leaderboard(entries: list[dict[str, Any]]) -> Listing:

@@ -24,7 +24,8 @@ def headline(scenarios: Sequence[ScenarioResult], settings: Projection, event: s
     text = f"{under}, {subject} is {_span([one.km2 for one in ranges])}"
     if changes := [one.change for one in compared if one.change]:
         percents = sorted(round(one.percent) for one in changes if one.percent is not None)
-        ends = dict.fromkeys(f"{one:+}%".replace("-", "−") for one in percents[:1] + percents[-1:])
+        signed = (f"{one:+}%" if one else "0%" for one in percents[:1] + percents[-1:])
+        ends = dict.fromkeys(one.replace("-", "−") for one in signed)
         dispersal = {"none": "no dispersal", "unlimited": "unlimited dispersal"}.get(
             settings.dispersal, f"dispersal of up to {settings.dispersal_km or 0:,g} km"
         )

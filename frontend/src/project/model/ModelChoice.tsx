@@ -42,7 +42,7 @@ function EnsembleFields({ fields, spec, onChange }: Props) {
         {members.map((member, index) => {
           const kind = kinds.find(({ value }) => value === member.name);
           return (
-            <Accordion.Item key={`${index} ${kind?.value}`} value={`${index} ${kind?.value}`}>
+            <Accordion.Item key={`${index}-${kind?.value}`} value={`${index}-${kind?.value}`}>
               <Accordion.Control fz="sm">{kind?.label}</Accordion.Control>
               <Accordion.Panel>
                 <SpecFields

@@ -33,7 +33,7 @@ function Fold(props: {
   children: ReactNode;
 }) {
   return (
-    <Accordion.Item value={props.title ?? ""}>
+    <Accordion.Item value={encodeURIComponent(props.title ?? "")}>
       <Accordion.Control fz="sm">
         {props.title}{" "}
         {props.badge && (

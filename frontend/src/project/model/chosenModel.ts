@@ -13,6 +13,7 @@ export function chosenModel({ preset, learner, ensemble }: Settings): string {
 /** A recipe or a search was meant for the model before, and might not suit this one. */
 export function withModel(spec: Settings, name: string): Settings {
   const single = name !== "auto" && name !== "ensemble";
+  const metric = (spec.tuning as Settings | undefined)?.metric;
   return {
     ...spec,
     preset: name === "auto" ? undefined : "custom",
@@ -21,6 +22,7 @@ export function withModel(spec: Settings, name: string): Settings {
       name === "ensemble" ? { members: USUAL_MEMBERS.map((name) => ({ name })) } : undefined,
     auto: name === "auto" ? spec.auto : undefined,
     recipe: undefined,
-    tuning: undefined,
+    // The score also guides variable selection, which stays.
+    tuning: name === "auto" || !metric ? undefined : { metric },
   };
 }

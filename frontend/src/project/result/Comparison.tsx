@@ -3,6 +3,7 @@ import { useState, type ReactNode } from "react";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
 import { extrapolated, rounded, score, when } from "../../lib/format";
+import { useAllRuns } from "../useRuns";
 import type { Study } from "../useStudy";
 import { NicheOverlap } from "./NicheOverlap";
 import { between, Stacked } from "./ScoreTables";
@@ -26,12 +27,14 @@ function Differences({ other, found }: { other: ReactNode; found: Schemas["SpecD
 }
 
 export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead"] }) {
-  const others = study.runs.filter(({ id, status }) => id !== run.id && status === "succeeded");
+  const runs = useAllRuns(study, true);
+  const others = runs.filter(({ id, status }) => id !== run.id && status === "succeeded");
   const [original] = useOriginal(run.project_id);
   const before = others.find(
     ({ id, created_at }) => id === original && created_at < run.created_at,
   );
-  const [chosen, choose] = useState((before ? [before] : others.slice(0, 3)).map(({ id }) => id));
+  const [picked, choose] = useState<string[]>();
+  const chosen = picked ?? (before ? [before] : others.slice(0, 3)).map(({ id }) => id);
   const [metric, setMetric] = useState("auc");
   const scores = useAssessment(run).data?.scores ?? [];
   const { data = [], error } = api.useQuery("get", "/api/v1/projects/{project_id}/comparison", {
@@ -77,6 +80,7 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
         <MultiSelect
           size="xs"
           label="Compare with"
+          searchable
           placeholder={others.length ? undefined : "There is no other finished run"}
           data={others.map(({ id, name, created_at }) => ({
             value: id,
