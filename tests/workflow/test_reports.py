@@ -13,12 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rangecast.errors import InputError
-from rangecast.report.charts import charts_of
 from rangecast.report.drawing import chart_svg
 from rangecast.report.odmap import ELEMENTS, QUESTIONS
 from rangecast.report.page import MOST_ROWS, tables_of
 from rangecast.sdm.listing import Listing
 from rangecast.workflow.analyses.settings import NoveltyMaps
+from rangecast.workflow.charts.summary import held_out_importance_chart
 from rangecast.workflow.fitness.reviews import Review
 from rangecast.workflow.products import mark_outdated
 from rangecast.workflow.reporting import pictures
@@ -203,7 +203,7 @@ def test_an_earlier_runs_analysis_is_not_shown(survey, tmp_path):
 
 
 def test_a_forked_process_can_draw_after_its_parent(survey):
-    (chart,) = charts_of(survey[0].summary.model_dump())
+    chart = held_out_importance_chart(survey[0].summary.predictors)
     drawn = chart_svg(chart, 300)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         again = pool.apply_async(chart_svg, (chart, 300)).get(timeout=120)

@@ -28,7 +28,7 @@ def explain(
 ) -> None:
     """Print what the model relies on. Its response curves are in explanation.json."""
     from rangecast.intake.formats.table_files import read_table
-    from rangecast.report.explanation_charts import importance_chart
+    from rangecast.workflow.charts.explanation import importance_chart
     from rangecast.workflow.explanation import surface_of
     from rangecast.workflow.results import Result
     from rangecast.workflow.row_explanations import explain_table
@@ -45,7 +45,7 @@ def explain(
         print(surface_of(opened.portable, *names).model_dump_json(indent=2, ensure_ascii=True))
     else:
         for measure in opened.explanation.importance:
-            rows = importance_chart(measure.model_dump()).rows
+            rows = importance_chart(measure).rows
             show_table(measure.label, f"{measure.method}.", rows)
 
 

@@ -82,11 +82,11 @@ def learners() -> None:
 
 def show(result: Annotated[Path, Argument(help="A result folder.")]) -> None:
     """Print what a run is fit for, and its scores, tuning, coefficients and selection path."""
-    from rangecast.report.model_tables import beside_chance, model_tables
+    from rangecast.workflow.charts.model_tables import beside_chance, model_tables
     from rangecast.workflow.result_files import read_assessment, read_details, read_summary
 
     summary, details = read_summary(result), read_details(result)
-    scores = beside_chance([one.model_dump() for one in read_assessment(result).scores])
+    scores = beside_chance(read_assessment(result).scores)
     print(*verdict_lines(summary), *review_lines(result), *summary.model.reasons, sep="\n")
-    for table in (scores, *model_tables(summary.model_dump()), *details.tables):
+    for table in (scores, *model_tables(summary), *details.tables):
         show_table(table.title, table.caption, table.rows)

@@ -1,1 +1,1 @@
-"""Charts of a result."""
+"""What a chart is, drawing one, the page of a report, and the elements of ODMAP."""

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query
 from rangecast.errors import InputError
 from rangecast.intake.options import Name
 from rangecast.report.charts import Chart
-from rangecast.report.explanation_charts import explanation_charts, surface_chart, waterfall_chart
 from rangecast.server.analyses import schemas, service
 from rangecast.server.http.dependencies import Held, ThisSite, ViewedRun
 from rangecast.server.problems import not_found
@@ -16,6 +15,7 @@ from rangecast.server.runs.service import output_path
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.workflow import outputs
+from rangecast.workflow.charts.explanation import explanation_charts, surface_chart, waterfall_chart
 from rangecast.workflow.explanation import Explanation, surface_of
 from rangecast.workflow.overlap import Overlap, overlap
 from rangecast.workflow.results import Result
@@ -36,14 +36,14 @@ def _result(site: Site, held: Held[Run]) -> Result:
 def get_explanation(site: ThisSite, held: ViewedRun) -> ExplanationRead:
     """Importance by three methods, and each predictor's response curves."""
     found = _result(site, held).explanation
-    return ExplanationRead(**dict(found), charts=explanation_charts(found.model_dump()))
+    return ExplanationRead(**dict(found), charts=explanation_charts(found))
 
 
 @router.get("/runs/{run_id}/surface")
 def get_surface(site: ThisSite, held: ViewedRun, first: Name, second: Name) -> Chart:
     """The partial dependence on two predictors together."""
     portable = _result(site, held).portable
-    return surface_chart(surface_of(portable, first, second).model_dump(), portable.explained_label)
+    return surface_chart(surface_of(portable, first, second), portable.explained_label)
 
 
 @router.get("/runs/{run_id}/why")
@@ -61,7 +61,7 @@ def get_why(
     if stack is None or stack.grid.crs is None:
         raise InputError("This run has no map with a CRS, so no place can be found on it.")
     found = why_at(result, stack, lon, lat, bootstrap)
-    return schemas.WhyRead(**dict(found), waterfall=waterfall_chart(found.model_dump()))
+    return schemas.WhyRead(**dict(found), waterfall=waterfall_chart(found))
 
 
 @router.get("/runs/{run_id}/overlap")

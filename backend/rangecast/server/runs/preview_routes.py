@@ -11,9 +11,7 @@ from pydantic import Field
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, transform, wrap_longitude
 from rangecast.geo.regions import Outlined
-from rangecast.report.assessment_charts import distance_charts
 from rangecast.report.charts import Chart
-from rangecast.report.exploration_charts import exploration_charts
 from rangecast.server.audit import service as audit
 from rangecast.server.datasets import service as datasets
 from rangecast.server.http.dependencies import ProjectEditor, ThisSite
@@ -22,6 +20,8 @@ from rangecast.server.http.points import PointCollection, point_collection
 from rangecast.server.layers.service import as_layer
 from rangecast.server.runs import schemas, submission
 from rangecast.workflow import ledger
+from rangecast.workflow.charts.assessment import distance_charts
+from rangecast.workflow.charts.exploration import exploration_charts
 from rangecast.workflow.estimate import Estimate, estimate_run
 from rangecast.workflow.exploration import explore, explore_layers
 from rangecast.workflow.fold_outputs import blocks_geojson, memberships
@@ -77,7 +77,7 @@ def preview_run(site: ThisSite, access: ProjectEditor, body: schemas.RunCreate) 
     return PreviewRead(
         **dict(preview),
         blocks=rehearsal and blocks_geojson(rehearsal.plan),
-        charts=distance_charts(preview.validation.model_dump()) if preview.validation else [],
+        charts=distance_charts(preview.validation) if preview.validation else [],
         obstacle=obstacle,
         estimate=estimate,
         points=_points(study, rehearsal, entries),
@@ -158,4 +158,4 @@ def explore_predictors(
     else:
         layers = [as_layer(site, layer) for layer in stored]
         found = explore_layers(layers, spec, datasets.geography(site, project_id), threads)
-    return schemas.ExplorationRead(**dict(found), charts=exploration_charts(found.model_dump()))
+    return schemas.ExplorationRead(**dict(found), charts=exploration_charts(found))

@@ -10,12 +10,7 @@ from fastapi.responses import FileResponse
 from rangecast.errors import counted
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.tables import Table
-from rangecast.report.assessment_charts import curve_charts, diagnostic_charts, distance_charts
-from rangecast.report.charts import Chart, charts_of
-from rangecast.report.integration_charts import integration_charts
-from rangecast.report.model_tables import model_tables
-from rangecast.report.quantity_charts import quantity_charts
-from rangecast.report.search_charts import search_charts
+from rangecast.report.charts import Chart
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.options import OneOf, Option
 from rangecast.server.access import Access, Action
@@ -38,6 +33,8 @@ from rangecast.server.site import Site
 from rangecast.server.tiles.rendering import values_at
 from rangecast.workflow import outputs
 from rangecast.workflow.assessment import numbers
+from rangecast.workflow.charts.model_tables import model_tables
+from rangecast.workflow.charts.summary import run_charts
 from rangecast.workflow.model_file import load_model
 from rangecast.workflow.model_summary import Details
 from rangecast.workflow.prediction import Predicted, predict_rows, predict_table
@@ -65,23 +62,15 @@ def download_result(
 @router.get("/runs/{run_id}/charts")
 def list_charts(site: ThisSite, held: ViewedRun) -> list[Chart]:
     """The result's charts as Vega-Lite, each with its numbers."""
-    summary = summary_of(site, held.row, held.access).model_dump()
-    assessment = assessment_of(site, held.row, held.access).model_dump()
-    return [
-        *charts_of(summary),
-        *search_charts(summary),
-        *(quantity_charts(summary["quantity"]) if summary["quantity"] else []),
-        *(integration_charts(summary["integration"]) if summary["integration"] else []),
-        *curve_charts(assessment),
-        *distance_charts(summary["validation"]),
-        *diagnostic_charts(assessment),
-    ]
+    summary = summary_of(site, held.row, held.access)
+    assessment = assessment_of(site, held.row, held.access)
+    return run_charts(summary, assessment)
 
 
 @router.get("/runs/{run_id}/tables")
 def list_tables(site: ThisSite, held: ViewedRun) -> list[Listing]:
     """The leaderboard, the equally good candidates and, where it may be seen, `details.json`."""
-    tables = model_tables(summary_of(site, held.row, held.access).model_dump())
+    tables = model_tables(summary_of(site, held.row, held.access))
     if outputs.DETAILS not in visible_files(held.row, held.access):
         return tables
     path = output_path(site, held.row, held.access, outputs.DETAILS)

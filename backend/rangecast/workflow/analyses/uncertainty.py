@@ -13,7 +13,6 @@ from rangecast.geo.map_sets import Values
 from rangecast.parallel import ordered_map
 from rangecast.progress import Progress
 from rangecast.report.charts import Chart
-from rangecast.report.explanation_charts import dependence_chart, importance_chart
 from rangecast.sdm.conformal import entropy
 from rangecast.sdm.importance import falls_when_shuffled
 from rangecast.sdm.listing import Listing, Row
@@ -33,6 +32,7 @@ from rangecast.workflow import outputs, wording
 from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.settings import Uncertainty
 from rangecast.workflow.certainty import Certainty, certainty_of, share_of
+from rangecast.workflow.charts.explanation import dependence_chart, importance_chart
 from rangecast.workflow.explanation import (
     Measure,
     curves_of,
@@ -249,9 +249,9 @@ def _bands(
     lines = dependence_of(result.portable, names, [one.explained for one in refits], threads)
     bands = {name: tuple(np.quantile(own, LIMITS, axis=0)) for name, own in lines.items()}
     return [
-        importance_chart(measure.model_dump()),
+        importance_chart(measure),
         *(
-            dependence_chart(curve.model_dump(), explanation.output, band)
+            dependence_chart(curve, explanation.output, band)
             for curve in curves_of(result.portable, bands)
         ),
     ]

@@ -9,7 +9,7 @@ from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.intake.predictors import Predictor
 from rangecast.progress import SILENT, Progress
-from rangecast.report.projection_charts import projection_charts
+from rangecast.workflow.charts.projection import projection_charts
 from rangecast.workflow.derived_maps import where_mapped
 from rangecast.workflow.mapping import MapTotals
 from rangecast.workflow.model_file import PortableModel
@@ -126,9 +126,7 @@ def project(
         ),
         notes=notes,
         maps=maps,
-        charts=projection_charts(
-            present_range.km2 if present_range else None, [one.model_dump() for one in results]
-        ),
+        charts=projection_charts(present_range.km2 if present_range else None, results),
         tables=wording.tables(results, groups, present_range),
         threshold=free.model.threshold,
         present=now,

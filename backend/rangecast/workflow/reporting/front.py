@@ -1,8 +1,8 @@
 """The one-page summary."""
 
-from rangecast.report.charts import charts_of
 from rangecast.report.page import Front, KeyFigure, Picture, Table, table_of
 from rangecast.workflow import outputs
+from rangecast.workflow.charts.summary import held_out_importance_chart
 from rangecast.workflow.figures import Panel, Sheet
 from rangecast.workflow.fitness.verdicts import VERDICTS
 from rangecast.workflow.products import MapFile
@@ -58,7 +58,7 @@ def _map(run: Dossier, artist: Artist, height: float) -> Picture:
 
 
 def _importance(summary: Summary, artist: Artist) -> Picture:
-    (chart,) = charts_of({"predictors": summary.model_dump()["predictors"][:_TOP_PREDICTORS]})
+    chart = held_out_importance_chart(summary.predictors[:_TOP_PREDICTORS])
     caption = "This run has no map. The longer a bar, the more the model relies on that predictor."
     return artist.chart(chart.model_copy(update={"caption": caption}), width=_PICTURE_PIXELS)
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from rangecast.errors import counted
-from rangecast.report.assessment_charts import curve_charts, diagnostic_charts, distance_charts
-from rangecast.report.explanation_charts import dependence_chart, importance_chart
-from rangecast.report.model_tables import model_tables
 from rangecast.report.page import Part, Table, table_of, tables_of
-from rangecast.report.quantity_charts import quantity_charts
 from rangecast.sdm.listing import Row
+from rangecast.workflow.charts.assessment import curve_charts, diagnostic_charts, distance_charts
+from rangecast.workflow.charts.explanation import dependence_chart, importance_chart
+from rangecast.workflow.charts.model_tables import model_tables
+from rangecast.workflow.charts.quantities import quantity_charts
 from rangecast.workflow.figures import MOST_PANELS, Panel, Sheet
 from rangecast.workflow.projection.results import ProjectionResult
 from rangecast.workflow.reporting.dossier import Analysis, Dossier
@@ -103,17 +103,16 @@ def _scores(run: Dossier) -> Table:
 
 
 def evidence_parts(run: Dossier, artist: Artist) -> list[Part]:
-    summary, assessment = run.summary.model_dump(), run.assessment.model_dump()
-    explanation = run.result.explanation.model_dump()
+    summary, assessment, explanation = run.summary, run.assessment, run.result.explanation
     skill = [
-        *(quantity_charts(summary["quantity"]) if summary["quantity"] else []),
+        *(quantity_charts(summary.quantity) if summary.quantity else []),
         *(one for one in curve_charts(assessment) if one.id in ("roc", "calibration")),
-        *distance_charts(summary["validation"]),
+        *distance_charts(summary.validation),
         *(one for one in diagnostic_charts(assessment) if one.id != "variogram"),
     ]
     curves = [
-        dependence_chart(one, explanation["output"], explanation["band"])
-        for one in explanation["curves"][:_MOST_CURVES]
+        dependence_chart(one, explanation.output, explanation.band)
+        for one in explanation.curves[:_MOST_CURVES]
     ]
     for one in curves:
         if "axis" in (across := one.vega_lite["encoding"]["x"]):
@@ -129,7 +128,7 @@ def evidence_parts(run: Dossier, artist: Artist) -> list[Part]:
         one.model_copy(update={"rows": one.rows[:8]}) if one.id == "equally_good" else one
         for one in model_tables(summary)
     ]
-    importance = [importance_chart(one) for one in explanation["importance"][:2]]
+    importance = [importance_chart(one) for one in explanation.importance[:2]]
     importance[1:] = [
         one.model_copy(update={"title": "By another measure"}) for one in importance[1:]
     ]

@@ -5,18 +5,22 @@ from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
 from rangecast.sdm.listing import Row
+from rangecast.workflow.exploration import Exploration, Histogram
 
 _MOST_IN_A_MATRIX = 60
 _HIGH_VIF = 10
 
 
-def exploration_charts(found: dict[str, Any]) -> list[Chart]:
-    names = found["continuous"]
+def exploration_charts(found: Exploration) -> list[Chart]:
+    names = found.continuous
     related = []
     if 1 < len(names) <= _MOST_IN_A_MATRIX:
-        related = [_matrix(names, found[method], method) for method in ("pearson", "spearman")]
-        related.append(_inflation(names, found["vif"]))
-    return related + [_histogram(one) for one in found["histograms"]]
+        related = [
+            _matrix(names, found.pearson, "pearson"),
+            _matrix(names, found.spearman, "spearman"),
+            _inflation(names, found.vif),
+        ]
+    return related + [_histogram(one) for one in found.histograms]
 
 
 def _matrix(names: list[str], values: list[list[float | None]], method: str) -> Chart:
@@ -93,12 +97,12 @@ def _inflation(names: list[str], values: list[float | None]) -> Chart:
     )
 
 
-def _histogram(one: dict[str, Any]) -> Chart:
-    edges, groups = one["edges"], {"Landscape": one["landscape"], "Presences": one["presences"]}
+def _histogram(one: Histogram) -> Chart:
+    edges, groups = one.edges, {"Landscape": one.landscape, "Presences": one.presences}
     bins: list[Row] = (
         [{"From": low, "To": high} for low, high in pairwise(edges)]
         if edges
-        else [{"Class": f"{code:g}"} for code in one["classes"]]
+        else [{"Class": f"{code:g}"} for code in one.classes or []]
     )
     across: dict[str, Any] = (
         {
@@ -124,8 +128,8 @@ def _histogram(one: dict[str, Any]) -> Chart:
     )
     shown = [group for group, shares in groups.items() if shares]
     return Chart(
-        id=f"histogram {one['name']}",
-        title=one["name"],
+        id=f"histogram {one.name}",
+        title=one.name,
         caption="",
         rows=[
             {"Of": group, **span, "Share": share}

@@ -1,10 +1,10 @@
-"""Tables and a chart of an integrated model's sources, made from `summary.json`."""
+"""Tables and a chart of an integrated model's sources."""
 
 from itertools import cycle, islice
-from typing import Any
 
 from rangecast.report.charts import Chart
 from rangecast.sdm.listing import Listing, Row
+from rangecast.workflow.integration.summary import Compared, IntegrationSummary, Spread
 
 _HEADINGS = {
     "auc": "AUC",
@@ -24,21 +24,21 @@ _FAIR = (
 )
 
 
-def _scores(scores: dict[str, Any], shown: list[str]) -> Row:
+def _scores(scores: dict[str, Spread], shown: list[str]) -> Row:
     row: Row = {}
     for name in shown:
-        spread = scores.get(name, {})
-        row |= {_HEADINGS[name]: spread.get("mean"), f"{_HEADINGS[name]} SD": spread.get("sd")}
+        mean, sd = (scores[name].mean, scores[name].sd) if name in scores else (None, None)
+        row |= {_HEADINGS[name]: mean, f"{_HEADINGS[name]} SD": sd}
     return row
 
 
-def _by_source(model: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
-    return [*model["sources"].items(), (_COMPOSITE, model["composite"])]
+def _by_source(model: Compared) -> list[tuple[str, dict[str, Spread]]]:
+    return [*model.sources.items(), (_COMPOSITE, model.composite)]
 
 
-def integration_tables(integration: dict[str, Any]) -> list[Listing]:
-    own, *others = models = integration["models"]
-    shown = [name for name in _HEADINGS if name in own["composite"]]
+def integration_tables(integration: IntegrationSummary) -> list[Listing]:
+    own, *others = models = integration.models
+    shown = [name for name in _HEADINGS if name in own.composite]
     overall = [name for name in shown if name.startswith("total")]
     return [
         Listing(
@@ -47,15 +47,15 @@ def integration_tables(integration: dict[str, Any]) -> list[Listing]:
             caption="What became of each file's rows, and how many each fold held out.",
             rows=[
                 {
-                    "Source": one["settings"]["label"],
-                    "Kind": one["settings"]["kind"].replace("e_a", "e/a").replace("_", "-"),
-                    "Read": one["read"],
-                    "Used": one["used"],
-                    "Presences": one["presences"],
-                    "By fold": ", ".join(map(str, one["by_fold"])),
-                    "Left out": "; ".join(f"{why} ({n:,})" for why, n in one["left_out"].items()),
+                    "Source": one.settings.label,
+                    "Kind": str(one.settings.kind).replace("e_a", "e/a").replace("_", "-"),
+                    "Read": one.read,
+                    "Used": one.used,
+                    "Presences": one.presences,
+                    "By fold": ", ".join(map(str, one.by_fold)),
+                    "Left out": "; ".join(f"{why} ({n:,})" for why, n in one.left_out.items()),
                 }
-                for one in integration["sources"]
+                for one in integration.sources
             ],
         ),
         Listing(
@@ -74,24 +74,29 @@ def integration_tables(integration: dict[str, Any]) -> list[Listing]:
             caption="On the same folds. The overall scores average the composite AUC, TSS and "
             f"accuracy, and the composite RMSE and MAE. {_FAIR}",
             rows=[
-                {"Model": model["label"]}
+                {"Model": model.label}
                 | {
-                    f"AUC on {name}": scores.get("auc", {}).get("mean")
-                    for name, scores in model["sources"].items()
-                    if "auc" in own["sources"][name]
+                    f"AUC on {name}": scores["auc"].mean if "auc" in scores else None
+                    for name, scores in model.sources.items()
+                    if "auc" in own.sources[name]
                 }
-                | _scores(model["composite"], overall)
+                | _scores(model.composite, overall)
                 for model in models
             ],
         ),
     ]
 
 
-def integration_charts(integration: dict[str, Any]) -> list[Chart]:
+def integration_charts(integration: IntegrationSummary) -> list[Chart]:
     rows: list[Row] = [
-        {"Model": model["label"], "Tested on": name, "AUC": auc["mean"]}
-        | {"From": auc["mean"] - (auc["sd"] or 0), "To": auc["mean"] + (auc["sd"] or 0)}
-        for model in integration["models"]
+        {
+            "Model": model.label,
+            "Tested on": name,
+            "AUC": auc.mean,
+            "From": auc.mean - (auc.sd or 0),
+            "To": auc.mean + (auc.sd or 0),
+        }
+        for model in integration.models
         for name, scores in _by_source(model)
         if (auc := scores.get("auc"))
     ]

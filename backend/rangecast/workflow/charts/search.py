@@ -1,11 +1,13 @@
-"""Charts of the members and of the search, made from `summary.json`."""
+"""Charts of the members and of the search."""
 
 from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
-from rangecast.report.model_tables import candidate_row, setting_label
 from rangecast.sdm.listing import Row
 from rangecast.sdm.metrics import FOR_CANDIDATES
+from rangecast.workflow.charts.model_tables import candidate_row, setting_label
+from rangecast.workflow.model_summary import Candidate, Entry, TuningSummary
+from rangecast.workflow.summary import Summary
 
 _OUTCOMES = ["Chosen", "As good", "Behind"]
 _OUTCOME = {"field": "Outcome", "type": "nominal", "title": None, "legend": {"orient": "bottom"}}
@@ -16,33 +18,33 @@ _BY_OUTCOME = {
 _POINTS = {"type": "point", "filled": True, "size": 80, "tooltip": {"content": "data"}}
 
 
-def search_charts(summary: dict[str, Any]) -> list[Chart]:
-    board = summary["model"]["leaderboard"]
+def search_charts(summary: Summary) -> list[Chart]:
+    board = summary.model.leaderboard
     charts = [_members(board)] if board else []
-    for index, search in enumerate(summary["tuning"]):
-        if len({one["folds"] for one in search["candidates"]}) > 1:
+    for index, search in enumerate(summary.tuning):
+        if len({one.folds for one in search.candidates}) > 1:
             charts.append(_race(search, index))
-        if len(search["candidates"]) > 1:
+        if len(search.candidates) > 1:
             charts.append(_by_setting(search, index))
     return charts
 
 
-def _outcome(candidate: dict[str, Any]) -> str:
-    return _OUTCOMES[0 if candidate["selected"] else 1 if candidate["equally_good"] else 2]
+def _outcome(candidate: Candidate) -> str:
+    return _OUTCOMES[0 if candidate.selected else 1 if candidate.equally_good else 2]
 
 
 def _score(label: str) -> dict[str, Any]:
     return {"field": label, "type": "quantitative", "scale": {"zero": False}}
 
 
-def _members(board: list[dict[str, Any]]) -> Chart:
+def _members(board: list[Entry]) -> Chart:
     rows: list[Row] = [
         {
-            "Model": entry["label"],
-            "Kind": "Blend" if entry["whole"] else "Member",
-            "AUC": entry["scores"]["auc"],
-            "Lowest": min(entry["auc_by_part"]),
-            "Highest": max(entry["auc_by_part"]),
+            "Model": entry.label,
+            "Kind": "Blend" if entry.whole else "Member",
+            "AUC": entry.scores["auc"],
+            "Lowest": min((one for one in entry.auc_by_part if one is not None), default=None),
+            "Highest": max((one for one in entry.auc_by_part if one is not None), default=None),
         }
         for entry in board
     ]
@@ -52,7 +54,7 @@ def _members(board: list[dict[str, Any]]) -> Chart:
         id="members",
         title="The blend and its members",
         caption="AUC on the same held-out records."
-        + " Lines span the held-out parts." * (len(board[0]["auc_by_part"]) > 1),
+        + " Lines span the held-out parts." * (len(board[0].auc_by_part) > 1),
         rows=rows,
         vega_lite={
             "height": {"step": 22},
@@ -77,21 +79,21 @@ def _members(board: list[dict[str, Any]]) -> Chart:
     )
 
 
-def _race(search: dict[str, Any], index: int) -> Chart:
+def _race(search: TuningSummary, index: int) -> Chart:
     return Chart(
         id=f"search-{index}",
-        title=f"{search['member']}: the race",
+        title=f"{search.member}: the race",
         caption="Compare within a row only: each row was scored on more folds than the one above. "
         "These scores made the choice, so they are not the model's test.",
         rows=[
-            {"Outcome": _outcome(one), "Folds": one["folds"]} | candidate_row(one, search["metric"])
-            for one in sorted(search["candidates"], key=lambda one: (-one["folds"], -one["mean"]))
+            {"Outcome": _outcome(one), "Folds": one.folds} | candidate_row(one, search.metric)
+            for one in sorted(search.candidates, key=lambda one: (-one.folds, -one.mean))
         ],
         vega_lite={
             "height": {"step": 34},
             "mark": _POINTS,
             "encoding": {
-                "x": _score(FOR_CANDIDATES[search["metric"]].label),
+                "x": _score(FOR_CANDIDATES[search.metric].label),
                 "y": {"field": "Folds", "type": "ordinal"},
                 **_BY_OUTCOME,
             },
@@ -99,26 +101,26 @@ def _race(search: dict[str, Any], index: int) -> Chart:
     )
 
 
-def _by_setting(search: dict[str, Any], index: int) -> Chart:
-    label = FOR_CANDIDATES[search["metric"]].label
+def _by_setting(search: TuningSummary, index: int) -> Chart:
+    label = FOR_CANDIDATES[search.metric].label
     rows: list[Row] = [
         {
             "Setting": setting_label(name),
             "Value": value,
-            label: one["mean"],
-            "Folds": one["folds"],
+            label: one.mean,
+            "Folds": one.folds,
             "Outcome": _outcome(one),
         }
-        for order, one in enumerate(search["candidates"], 1)
-        for name, value in (one["parameters"] | {"order_tried": order}).items()
+        for order, one in enumerate(search.candidates, 1)
+        for name, value in (one.parameters | {"order_tried": order}).items()
     ]
     settings = list(dict.fromkeys(row["Setting"] for row in rows))
     choice = {"input": "select", "options": settings, "name": "Setting "}
     along = {"labelOverlap": True, "labelAngle": 0, "labelSeparation": 8}
-    uneven = len({one["folds"] for one in search["candidates"]}) > 1
+    uneven = len({one.folds for one in search.candidates}) > 1
     return Chart(
         id=f"settings-{index}",
-        title=f"{search['member']}: what each setting does",
+        title=f"{search.member}: what each setting does",
         caption="Each point is a candidate."
         + " Those that left early were scored on fewer folds." * uneven,
         rows=rows,

@@ -1,10 +1,12 @@
-"""Charts of importance, of response curves and of one prediction, made from their JSON."""
+"""Charts of importance, of response curves and of one prediction."""
 
 from textwrap import wrap
 from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
 from rangecast.sdm.listing import Row
+from rangecast.workflow.explanation import Curve, Explanation, Measure, Surface
+from rangecast.workflow.why import Why
 
 _INK, _MOST_BARS, _MOST_STEPS = "#374151", 25, 8
 _RANDOM = "A random variable"
@@ -23,42 +25,42 @@ def _only(kind: str, layer: dict[str, Any]) -> dict[str, Any]:
     return layer | {"transform": [{"filter": {"field": "Kind", "equal": kind}}]}
 
 
-def explanation_charts(explanation: dict[str, Any]) -> list[Chart]:
-    output, surface = explanation["output"], explanation["surface"]
-    effects = [one or 0 for curve in explanation["curves"] for one in curve["accumulated_effect"]]
+def explanation_charts(explanation: Explanation) -> list[Chart]:
+    output, surface = explanation.output, explanation.surface
+    effects = [one or 0 for curve in explanation.curves for one in curve.accumulated_effect]
     # One scale for all, or a slight effect would look as strong as any.
     span = [min([-0.05, *effects]), max([0.05, *effects])]
     return [
-        *map(importance_chart, explanation["importance"]),
-        *(dependence_chart(curve, output, explanation["band"]) for curve in explanation["curves"]),
-        *(_local_effect_chart(curve, span) for curve in explanation["curves"]),
-        *(_individual_chart(curve, output) for curve in explanation["curves"]),
+        *map(importance_chart, explanation.importance),
+        *(dependence_chart(curve, output, explanation.band) for curve in explanation.curves),
+        *(_local_effect_chart(curve, span) for curve in explanation.curves),
+        *(_individual_chart(curve, output) for curve in explanation.curves),
         *([surface_chart(surface, output)] if surface else []),
     ]
 
 
-def importance_chart(measure: dict[str, Any]) -> Chart:
-    values, label = measure["values"], wrap(measure["label"], _LETTERS_UNDER_BARS)
+def importance_chart(measure: Measure) -> Chart:
+    values, label = measure.values, wrap(measure.label, _LETTERS_UNDER_BARS)
     total = sum(max(0, value) for value in values.values())
     rows: list[Row] = [
         {
             "Predictor": name,
             "Importance": values[name],
             "Share (%)": round(100 * max(0, values[name]) / total, 2) if total else None,
-            "Lowest": measure["lowest"].get(name),
-            "Highest": measure["highest"].get(name),
+            "Lowest": measure.lowest.get(name),
+            "Highest": measure.highest.get(name),
         }
         for name in sorted(values, key=lambda name: -values[name])[:_MOST_BARS]
     ]
-    if measure["random"] is not None:
+    if measure.random is not None:
         empty: Row = dict.fromkeys(rows[0])
-        rows.append(empty | {"Predictor": _RANDOM, "Importance": measure["random"]})
+        rows.append(empty | {"Predictor": _RANDOM, "Importance": measure.random})
     names = {"field": "Predictor", "type": "nominal", "sort": None, "title": None}
     grey = {"test": {"field": "Predictor", "equal": _RANDOM}, "value": MUTED}
     return Chart(
-        id=f"importance:{measure['id']}",
+        id=f"importance:{measure.id}",
         title="What the model relies on",
-        caption=f"{measure['method']}. The dashed line is an equal share (100 / p %). A predictor "
+        caption=f"{measure.method}. The dashed line is an equal share (100 / p %). A predictor "
         "that is correlated with another can matter to the species and still score low.",
         rows=rows,
         vega_lite={
@@ -95,7 +97,7 @@ def _row(kind: str, value: float | str, **more: float | None) -> Row:
 
 
 def _curve_chart(
-    curve: dict[str, Any],
+    curve: Curve,
     kind: str,
     caption: str,
     title: str,
@@ -103,7 +105,7 @@ def _curve_chart(
     under: list[dict[str, Any]],
 ) -> Chart:
     """The rows of the kind "Curve" are drawn over the layers `under`, and the rug below."""
-    name, classes = curve["predictor"], curve["classes"]
+    name, classes = curve.predictor, curve.classes
     x = _amount("Value", name, scale={"zero": False, "nice": False})
     line = {"type": "line", "color": MAIN, "strokeWidth": 2.5, "tooltip": True}
     rugs = []
@@ -113,7 +115,7 @@ def _curve_chart(
         line = {"type": "point", "color": MAIN, "filled": True, "size": 70, "tooltip": True}
     else:
         for side, colour, y in (("zeros", MUTED, 146), ("presences", CHOSEN, 4)):
-            rows += [_row(side.capitalize(), value) for value in curve["rug"][side]]
+            rows += [_row(side.capitalize(), value) for value in curve.rug[side]]
             tick = {"type": "tick", "color": colour, "size": 8, "orient": "vertical"}
             rugs.append(_only(side.capitalize(), {"mark": tick, "encoding": {"y": {"value": y}}}))
         caption += " Ticks show where presences (top) and zeros (bottom) lie."
@@ -128,19 +130,19 @@ def _curve_chart(
     )
 
 
-def _points(curve: dict[str, Any]) -> list[float | str]:
-    return list(curve["classes"] or curve["values"])
+def _points(curve: Curve) -> list[float | str]:
+    return list(curve.classes or curve.values)
 
 
-def dependence_chart(curve: dict[str, Any], output: str, band: str) -> Chart:
-    columns = (curve[name] for name in ("partial_dependence", "low", "high"))
+def dependence_chart(curve: Curve, output: str, band: str) -> Chart:
+    columns = curve.partial_dependence, curve.low, curve.high
     rows = [
         _row("Curve", value, Effect=effect, Low=low, High=high)
         for value, effect, low, high in zip(_points(curve), *columns, strict=True)
     ]
     title = output.capitalize()
     ends = {"y": _amount("Low", title, scale=_scale(output)), "y2": {"field": "High"}}
-    shape = {"type": "rule", "size": 6} if curve["classes"] else {"type": "area"}
+    shape = {"type": "rule", "size": 6} if curve.classes else {"type": "area"}
     mark = shape | {"color": MAIN, "opacity": 0.22}
     caption = "Partial dependence: the mean prediction if every place had this value."
     caption += f" The band is {band}."
@@ -148,8 +150,8 @@ def dependence_chart(curve: dict[str, Any], output: str, band: str) -> Chart:
     return _curve_chart(curve, "dependence", caption, title, rows, under)
 
 
-def _local_effect_chart(curve: dict[str, Any], span: list[float]) -> Chart:
-    pairs = zip(_points(curve), curve["accumulated_effect"], strict=True)
+def _local_effect_chart(curve: Curve, span: list[float]) -> Chart:
+    pairs = zip(_points(curve), curve.accumulated_effect, strict=True)
     rows = [_row("Curve", value, Effect=effect) for value, effect in pairs]
     caption = (
         "Accumulated local effects: the change from the mean, measured only where such values "
@@ -157,16 +159,16 @@ def _local_effect_chart(curve: dict[str, Any], span: list[float]) -> Chart:
     )
     title = "Change in the prediction"
     y = _amount("Effect", title, scale={"domain": span, "nice": True})
-    shape = {"type": "rule"} if curve["classes"] else {"type": "area"}
+    shape = {"type": "rule"} if curve.classes else {"type": "area"}
     to_zero = {"mark": shape | {"color": MAIN, "opacity": 0.12}, "encoding": {"y": y}}
     return _curve_chart(curve, "local", caption, title, rows, [_only("Curve", to_zero)])
 
 
-def _individual_chart(curve: dict[str, Any], output: str) -> Chart:
+def _individual_chart(curve: Curve, output: str) -> Chart:
     points, title = _points(curve), output.capitalize()
     rows = [
         _row("Place" if place else "Curve", value, Effect=effect, Place=place or None)
-        for place, line in enumerate([curve["partial_dependence"], *curve["individual"]])
+        for place, line in enumerate([curve.partial_dependence, *curve.individual])
         for value, effect in zip(points, line, strict=True)
     ]
     y = _amount("Effect", title, scale=_scale(output))
@@ -176,8 +178,8 @@ def _individual_chart(curve: dict[str, Any], output: str) -> Chart:
     return _curve_chart(curve, "individual", caption, title, rows, under)
 
 
-def surface_chart(surface: dict[str, Any], output: str) -> Chart:
-    first, second = surface["predictors"]
+def surface_chart(surface: Surface, output: str) -> Chart:
+    first, second = surface.predictors
 
     def axis(field: str, title: str, values: list[Any], **more: Any) -> dict[str, Any]:
         labels: dict[str, Any] = {"labelOverlap": True, "labelSeparation": 6, "labelAngle": 0}
@@ -192,15 +194,15 @@ def surface_chart(surface: dict[str, Any], output: str) -> Chart:
         "combinations may occur nowhere.",
         rows=[
             {"First": a, "Second": b, "Prediction": value}
-            for a, line in zip(surface["first"], surface["partial_dependence"], strict=True)
-            for b, value in zip(surface["second"], line, strict=True)
+            for a, line in zip(surface.first, surface.partial_dependence, strict=True)
+            for b, value in zip(surface.second, line, strict=True)
         ],
         vega_lite={
             "height": 220,
             "mark": {"type": "rect", "tooltip": True},
             "encoding": {
-                "x": axis("First", first, surface["first"]),
-                "y": axis("Second", second, surface["second"], sort="descending"),
+                "x": axis("First", first, surface.first),
+                "y": axis("Second", second, surface.second, sort="descending"),
                 "color": _amount(
                     "Prediction", output.capitalize(), scale=colours, legend={"orient": "bottom"}
                 ),
@@ -209,16 +211,16 @@ def surface_chart(surface: dict[str, Any], output: str) -> Chart:
     )
 
 
-def waterfall_chart(why: dict[str, Any]) -> Chart:
-    parts = why["contributions"]
+def waterfall_chart(why: Why) -> Chart:
+    parts = why.contributions
     steps = [
-        (one["predictor"] + (f" = {one['value']}" if one["value"] else ""), one["effect"])
+        (one.predictor + (f" = {one.value}" if one.value else ""), one.effect)
         for one in parts[:_MOST_STEPS]
     ]
     if rest := parts[_MOST_STEPS:]:
-        steps.append((f"{len(rest)} more", sum(one["effect"] for one in rest)))
+        steps.append((f"{len(rest)} more", sum(one.effect for one in rest)))
     rows: list[Row] = []
-    total = why["base"]
+    total = why.base
     for label, effect in steps:
         rows.append({"Predictor": label, "Effect": effect, "From": total, "To": total + effect})
         total += effect
@@ -226,7 +228,7 @@ def waterfall_chart(why: dict[str, Any]) -> Chart:
     return Chart(
         id="waterfall",
         title="From a usual place to this one",
-        caption=f"Shapley values, {why['method']}.",
+        caption=f"Shapley values, {why.method}.",
         rows=rows,
         vega_lite={
             "height": {"step": 18},
@@ -235,7 +237,7 @@ def waterfall_chart(why: dict[str, Any]) -> Chart:
                     "mark": {"type": "bar", "tooltip": {"content": "data"}},
                     "encoding": {
                         "y": {"field": "Predictor", "type": "nominal", "sort": None, "title": None},
-                        "x": _amount("From", why["scale"].capitalize(), scale={"zero": False}),
+                        "x": _amount("From", why.scale.capitalize(), scale={"zero": False}),
                         "x2": {"field": "To"},
                         "color": {"condition": up, "value": CHOSEN},
                     },
@@ -243,7 +245,7 @@ def waterfall_chart(why: dict[str, Any]) -> Chart:
                 {
                     "data": {"values": [{}]},
                     "mark": {"type": "rule", "color": _INK, "strokeDash": [4, 4]},
-                    "encoding": {"x": {"datum": why["base"]}},
+                    "encoding": {"x": {"datum": why.base}},
                 },
             ],
         },

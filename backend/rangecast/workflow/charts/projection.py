@@ -1,9 +1,8 @@
-"""The range over time, made from a projection's scenarios as they are in `analysis.json`."""
-
-from typing import Any
+"""The range over time."""
 
 from rangecast.report.charts import MAIN, MUTED, Chart
 from rangecast.sdm.listing import Row
+from rangecast.workflow.projection.results import ScenarioResult
 
 # Okabe and Ito's colours, from cool to warm as pathways rise.
 _COLOURS = ["#0072b2", "#56b4e9", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#000000"]
@@ -13,19 +12,21 @@ _KM2 = {"type": "quantitative", "title": _RANGE, "axis": _SHORT}
 _PRESENT_RULE = {"type": "rule", "color": "#374151", "strokeDash": [4, 3]}
 
 
-def projection_charts(present_km2: float | None, scenarios: list[dict[str, Any]]) -> list[Chart]:
-    measured = [one for one in scenarios if one["range"]]
-    dated = all(one["mid_year"] and one["pathway"] and one["change"] for one in measured)
-    if dated and len({one["mid_year"] for one in measured}) > 1:
+def projection_charts(present_km2: float | None, scenarios: list[ScenarioResult]) -> list[Chart]:
+    measured = [one for one in scenarios if one.range]
+    dated = all(one.mid_year and one.pathway and one.change for one in measured)
+    if dated and len({one.mid_year for one in measured}) > 1:
         return [_over_time(present_km2, measured)]
     return [_bars(present_km2, measured)] if measured else []
 
 
-def _over_time(present_km2: float | None, scenarios: list[dict[str, Any]]) -> Chart:
-    areas: dict[tuple[str, float, str], list[float]] = {}
+def _over_time(present_km2: float | None, scenarios: list[ScenarioResult]) -> Chart:
+    areas: dict[tuple[str, float, str | None], list[float]] = {}
     for one in scenarios:
-        key = one["pathway"], one["mid_year"], one["period"]
-        areas.setdefault(key, []).append(one["range"]["km2"])
+        assert one.pathway
+        assert one.mid_year
+        assert one.range
+        areas.setdefault((one.pathway, one.mid_year, one.period), []).append(one.range.km2)
     rows: list[Row] = [
         {
             "Pathway": pathway,
@@ -76,16 +77,17 @@ def _over_time(present_km2: float | None, scenarios: list[dict[str, Any]]) -> Ch
     )
 
 
-def _bars(present_km2: float | None, scenarios: list[dict[str, Any]]) -> Chart:
+def _bars(present_km2: float | None, scenarios: list[ScenarioResult]) -> Chart:
     rows: list[Row] = [{"Scenario": "Present", _RANGE: present_km2}] * (present_km2 is not None)
-    labels = [one["label"] for one in scenarios]
+    labels = [one.label for one in scenarios]
     rows += [
         # Bars that share a label would be stacked.
         {
-            "Scenario": one["label" if labels.count(one["label"]) == 1 else "name"],
-            _RANGE: one["range"]["km2"],
+            "Scenario": one.label if labels.count(one.label) == 1 else one.name,
+            _RANGE: one.range.km2,
         }
         for one in scenarios
+        if one.range
     ]
     names = {"field": "Scenario", "type": "nominal", "sort": None, "title": None}
     present = {"test": "datum.Scenario === 'Present'", "value": MUTED}
@@ -93,7 +95,7 @@ def _bars(present_km2: float | None, scenarios: list[dict[str, Any]]) -> Chart:
         id="range-by-scenario",
         title="The range under each scenario",
         caption="Another region's range is not comparable with the present's."
-        if present_km2 is not None and any(one["own_extent"] for one in scenarios)
+        if present_km2 is not None and any(one.own_extent for one in scenarios)
         else "True areas of the cells in the range.",
         rows=rows,
         vega_lite={
