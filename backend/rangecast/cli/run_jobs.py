@@ -20,9 +20,8 @@ def get_ready(spec: "Spec", threads: int) -> None:
     if any(one.name == "brt" for one in spec.learners):
         import_xgboost()
     if is_first_use():
-        print(
-            "This first run also compiles code, for up to a quarter of a minute.", file=sys.stderr
-        )
+        if sys.stderr.isatty():
+            print("This first run also compiles code, which later runs need not.", file=sys.stderr)
         # Alone, the run compiles only what it needs.
         if threads > 1:
             compile_kernels(threads)

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from rangecast.parallel import in_processes, usable_cores
-from rangecast.sdm import forest_kernel
 from rangecast.sdm.auto import automatic
 from rangecast.sdm.components import Component, Rows
 from rangecast.sdm.experience import Experience
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.learners.forests import ExtraTrees, Forest
 from rangecast.sdm.model import Model
+from rangecast.sdm.novelty import search_kernel
 from rangecast.sdm.sample import Sample
 
 
@@ -68,7 +68,10 @@ def import_xgboost() -> None:
 
 
 def is_first_use() -> bool:
-    return not any(Path(forest_kernel.grow_tree.stats.cache_path).glob("*grow_tree*"))
+    """Since Rangecast was installed or upgraded, by a kernel that every run needs."""
+    cache, source = Path(search_kernel.nearest.stats.cache_path), Path(search_kernel.__file__)
+    kept = cache.glob(f"{source.stem}.*.nbi")
+    return all(file.stat().st_mtime < source.stat().st_mtime for file in kept)
 
 
 def compile_kernels(processes: int) -> None:

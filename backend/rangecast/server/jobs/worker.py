@@ -28,7 +28,7 @@ from rangecast.server.reports import tasks as reports
 from rangecast.server.runs import map_parts, tasks
 from rangecast.server.site import Site
 from rangecast.server.zones import tasks as zones
-from rangecast.workflow.warming import warm_up
+from rangecast.workflow.warming import import_xgboost, warm_up
 
 HANDLERS: dict[str, Handler] = {
     tasks.KIND: tasks.execute,
@@ -78,6 +78,9 @@ def run_worker(site: Site, *, until_stdin_closes: bool = False) -> None:
     # Tiles and pages on the same machine come first.
     os.nice(10)
     # Once, before the pool forks, so that no job waits for imports or compilation.
+    # XGBoost fails to load without OpenMP, which must fail only the jobs that need it.
+    with suppress(ValueError):
+        import_xgboost()
     warm_up(usable_cores())
     gc.freeze()
     worker = site.broker.celery.Worker(
