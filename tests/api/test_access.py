@@ -51,7 +51,7 @@ _LISTED = {
         import_model project_model delete_model create_review delete_review count_in_zones
         create_batch cancel_batch delete_batch create_richness create_priorities
         propose_survey_sites add_survey_results create_report answer_odmap trace_polygons
-        pack_bundle fit_spec""",
+        pack_bundle fit_spec create_answer""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
         list_project_events list_shares create_share revoke_share""",
     "admin": """upload_to_library list_events list_users update_user reset_password transfer

@@ -52,6 +52,7 @@ def test_from_a_name_to_a_prepared_study(owner, shared):
     expect(page.locator(".vega-embed svg").first).to_contain_text("summer excess")
     app.shoot("explore-matrix")
     app.go("Question")
+    app.press("Name and purpose (optional)")
     page.get_by_role("radio", name="Forecast").check()
     app.press("Each predictor's role (optional)")
     app.shoot("question")

@@ -315,3 +315,12 @@ def test_an_analysis_in_the_results_own_folder_does_not_hide_its_maps(result, tm
     own = shutil.copytree(result, tmp_path / "own")
     rangecast("polygons", own, "--out", own)
     assert rangecast("figure", own).stdout.startswith("suitability")
+
+
+def test_without_a_file_the_zones_are_countries(result, tmp_path):
+    done = rangecast("zones", result, "--out", tmp_path / "out", "--threads", 1)
+    rows = pd.read_csv(tmp_path / "out/zones.csv", index_col="zone")
+    # Its official area. The outline is generalised.
+    assert rows.area_km2["Slovenia"] == pytest.approx(20_271, rel=0.03)
+    assert rows.remark["Italy"] == "partly off the map"
+    assert "protected" not in done.stdout

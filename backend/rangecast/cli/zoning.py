@@ -26,7 +26,10 @@ _PRINTED_ROWS = 20
 
 def zones(
     result: Folder,
-    file: Annotated[Path, Argument(help="Management units or protected areas, as polygons.")],
+    file: Annotated[
+        Path | None,
+        Argument(help="Management units or protected areas. By default countries or provinces."),
+    ] = None,
     zone_column: Annotated[str | None, flag("C", "The column that names them.")] = None,
     sheet: Annotated[str | None, flag("NAME", "The layer, if the file has several.")] = None,
     threshold: Annotated[str | None, flag("T", "A value or a rule. By default the run's.")] = None,
@@ -54,7 +57,10 @@ def zones(
     asked = validated(ZoneSettings, given(threshold=cut, cuts=options.names(cuts), refits=refits))
     if scenarios and not (scenarios / MANIFEST).is_file():
         raise InputError(f"“{scenarios}” holds no projection. Give one that `project` wrote.")
-    found, threads = _read(file, zone_column, sheet), threads or usable_cores()
+    if not file and (zone_column or sheet):
+        raise InputError("--zone-column and --sheet describe a file of zones. Add the file.")
+    found = _read(file, zone_column, sheet) if file else _territories(result)
+    threads = threads or usable_cores()
     product = _count(asked, found, result, threads, out, scenarios, records, layers)
     for table in product.tables:
         more = f" The first {_PRINTED_ROWS} rows." * (len(table.rows) > _PRINTED_ROWS)
@@ -88,6 +94,15 @@ def _read(file: Path, column: str | None, layer: str | None) -> "Zones":
     from rangecast.intake.zones import zones_of
 
     return zones_of(read_table(file, sheet=layer), column)
+
+
+def _territories(folder: Path) -> "Zones":
+    from rangecast.intake.services.layers import provinces
+    from rangecast.intake.services.settings import ServiceSettings
+    from rangecast.workflow.results import Result
+    from rangecast.workflow.zones.territories import territories_of
+
+    return territories_of(Result(folder), lambda: provinces(ServiceSettings.load()))
 
 
 def _count(

@@ -13,6 +13,7 @@ from rangecast.server.accounts import routes as accounts
 from rangecast.server.admin import status_routes, user_routes
 from rangecast.server.analyses import explaining_routes, model_routes
 from rangecast.server.analyses import routes as analyses
+from rangecast.server.answers import routes as answers
 from rangecast.server.audit import routes as audit
 from rangecast.server.batches import routes as batches
 from rangecast.server.datasets import routes as datasets
@@ -42,6 +43,7 @@ _FEATURES = (
     imports,
     preview_routes,
     runs,
+    answers,
     result_routes,
     judging_routes,
     reuse_routes,

@@ -1,10 +1,14 @@
 """Which area published layers are cut to, and which layers suit a species."""
 
+from collections.abc import Sequence
+
+import shapely
 from pydantic import BaseModel, Field
 
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, Bounds, transform
-from rangecast.geo.regions import enclosing, snapped
+from rangecast.geo.reading import Layer
+from rangecast.geo.regions import Outlined, enclosing, snapped
 from rangecast.intake import locating
 from rangecast.intake.cleaning.checks import flag_records
 from rangecast.intake.cleaning.filters import filtered
@@ -53,6 +57,24 @@ def box_around(area: Area, geography: Geography) -> Bounds | None:
         return None
     bounds = geography.extent(area).bounds
     return snapped(bounds, 1) if bounds else None
+
+
+def require_covered(area: Area, geography: Geography, fetched: Sequence[Layer]) -> None:
+    """Layers that were cut for one area would give another's name to a part of its km²."""
+    if area.kind not in ("place", "box", "polygon", "file"):
+        return
+    extent = geography.extent(area)
+    assert extent.region is not None
+    outline = extent.region.outline()
+    for bounds in {layer.grid.lonlat_bounds or GLOBE for layer in fetched}:
+        if (
+            shapely.difference(outline, Outlined.of_box(bounds).outline()).area
+            > 0.01 * outline.area
+        ):
+            raise InputError(
+                f"This project's layers were fetched for another area, and do not cover "
+                f"{extent.name}. Start a new project for it."
+            )
 
 
 def offer_layers(spec: Spec, geography: Geography, order: LayerOrder | None = None) -> Offer:

@@ -23,6 +23,7 @@ class Preview(BaseModel):
     read: int
     presences: int
     zeros: int
+    response_type: str = Field(description="What is modelled, with `auto` worked out.")
     background: int | None = Field(description="Null where it was not drawn for the preview.")
     left_out: dict[str, int] = Field(description="By reason, in the order of the funnel.")
     checks: list[CheckResult]
@@ -54,6 +55,7 @@ def preview_of(study: Study, rehearsal: Rehearsal | None) -> Preview:
         read=records.read,
         presences=int(records.present.sum()),
         zeros=int((~records.present).sum()),
+        response_type=study.modelled.kind if study.modelled else "presence",
         background=sites.drawn if sites else None,
         left_out=records.left_out,
         checks=check_results(study),

@@ -3,6 +3,7 @@ import { notifications } from "@mantine/notifications";
 import createFetchClient from "openapi-fetch";
 import createClient from "openapi-react-query";
 import type { Readable } from "openapi-typescript-helpers";
+import { watchConnection } from "./connection";
 import { explain, isProblem } from "./problems";
 import type { components, paths } from "./schema";
 
@@ -51,11 +52,19 @@ export const queries: QueryClient = new QueryClient({
   }),
 });
 
-http.use({
+http.use(watchConnection, {
   onRequest({ request }) {
     const token = queries.getQueryData<Schemas["SessionRead"]>(SESSION_KEY)?.csrf_token;
     if (token) request.headers.set("X-CSRF-Token", token);
   },
+});
+
+// Jobs go on without the page, but a file that is still being sent would be lost.
+addEventListener("beforeunload", (event) => {
+  const sending = queries.isMutating({
+    predicate: ({ state }) => [state.variables].flat().some((one) => one instanceof File),
+  });
+  if (sending) event.preventDefault();
 });
 
 /** The part of a request that sends one file. */

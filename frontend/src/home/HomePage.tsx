@@ -4,9 +4,11 @@ import { Link, useNavigate } from "react-router";
 import { ALL, api } from "../api/client";
 import { confirm, Panel, RowButton, Section, Trouble } from "../components/blocks";
 import { Form } from "../components/Form";
+import { usePageTitle } from "../components/Page";
 import { day } from "../lib/format";
 import { MapView } from "../map/MapView";
 import { AppHeader } from "../session/AppHeader";
+import { QuickStart } from "./QuickStart";
 
 function DeletedProjects() {
   const query = { ...ALL, deleted: true };
@@ -43,6 +45,7 @@ function DeletedProjects() {
 }
 
 export function HomePage() {
+  usePageTitle("Projects");
   const navigate = useNavigate();
   const projects = api.useQuery("get", "/api/v1/projects", { params: { query: ALL } });
   const create = api.useMutation("post", "/api/v1/projects", {
@@ -57,31 +60,16 @@ export function HomePage() {
       <div className="beside-map">
         <Panel title="Where can a species live?">
           <Text>
-            Bring records of a species and layers of its environment. You get a tested map, and the
-            suitable area in km².
+            Get a tested map, the suitable km² in each zone, and a report. You need no statistics.
           </Text>
-          <Form onSubmit={(field) => create.mutate({ body: { name: field("name") } })}>
-            <Group align="end" wrap="nowrap">
-              <TextInput
-                name="name"
-                label="New project"
-                placeholder="Sloths of the Amazon"
-                flex={1}
-                required
-                withAsterisk={false}
-              />
-              <Button type="submit" loading={create.isPending}>
-                Start
-              </Button>
-            </Group>
-          </Form>
+          <QuickStart />
           <Paper bg="forest.0" p="md">
             <Section
               title="See it work first"
               hint="A simulated frog on simulated layers. Only the coast of Madagascar is real."
             >
               <Button
-                variant="white"
+                variant="default"
                 w="fit-content"
                 leftSection={<IconPlayerPlayFilled size={14} />}
                 loading={example.isPending}
@@ -91,6 +79,22 @@ export function HomePage() {
               </Button>
             </Section>
           </Paper>
+          <Form onSubmit={(field) => create.mutate({ body: { name: field("name") } })}>
+            <Group align="end" wrap="nowrap" gap={6}>
+              <TextInput
+                name="name"
+                label="New project"
+                description="An empty one, to set up step by step."
+                placeholder="Sloths of the Amazon"
+                flex={1}
+                required
+                withAsterisk={false}
+              />
+              <Button type="submit" variant="default" loading={create.isPending}>
+                Start
+              </Button>
+            </Group>
+          </Form>
           <Trouble error={projects.error} />
           {!!projects.data?.total && (
             <Section title="Your projects">

@@ -1,5 +1,8 @@
 import { useSearchParams } from "react-router";
 
+/** Changing one of these is a move that Back undoes. Sliders and the like would flood the history. */
+const PLACES = ["tab", "assess", "predict", "run"];
+
 /** The view's state, kept in its URL. Setting a piece to "" removes it. */
 export function useView() {
   const [params, setParams] = useSearchParams();
@@ -7,7 +10,7 @@ export function useView() {
     const all = Object.entries({ ...Object.fromEntries(params), ...changes });
     setParams(
       all.filter(([, value]) => value),
-      { replace: true },
+      { replace: !PLACES.some((name) => name in changes && changes[name] !== (params.get(name) ?? "")) },
     );
   };
   return [params, change] as const;

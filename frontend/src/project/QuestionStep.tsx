@@ -1,5 +1,5 @@
 import {
-  Anchor,
+  Fieldset,
   Group,
   NativeSelect,
   Radio,
@@ -8,13 +8,17 @@ import {
   Textarea,
   TextInput,
 } from "@mantine/core";
-import { Link } from "react-router";
 import { api, type Schemas } from "../api/client";
-import { Panel } from "../components/blocks";
+import { Panel, Section } from "../components/blocks";
 import { Folds } from "../components/Folds";
-import { SpeciesChoice, ZerosChoice } from "./data/recordChoices";
+import { UploadZone } from "../components/UploadZone";
+import { AnswerBar } from "./answer/AnswerBar";
+import { AreaPart } from "./answer/AreaPart";
+import { LayersPart, ZonesPart } from "./answer/defaults";
+import { SpeciesPart } from "./answer/SpeciesPart";
+import { useAnswer } from "./answer/useAnswer";
+import { addToStudy } from "./data/uploading";
 import { useSpecSchema } from "./model/specSchema";
-import { RunBar } from "./RunBar";
 import { usePreview } from "./usePreview";
 import type { Study } from "./useStudy";
 
@@ -53,7 +57,7 @@ function Purpose({ study }: { study: Study }) {
                 label={fields?.[name]?.title}
                 description={fields?.[name]?.description}
                 defaultValue={question[name] ?? ""}
-                onBlur={({ target }) => study.set("question", { [name]: target.value || null })}
+                onChange={({ target }) => study.set("question", { [name]: target.value || null })}
               />
             ),
           ),
@@ -91,6 +95,7 @@ function Purpose({ study }: { study: Study }) {
 
 export function QuestionStep({ study }: { study: Study }) {
   const { project, dataset } = study;
+  const parts = { study, answer: useAnswer(study) };
   const update = api.useMutation("patch", "/api/v1/projects/{project_id}");
   const rename = (name: string) => {
     if (name.trim() && name !== project.name) {
@@ -98,31 +103,49 @@ export function QuestionStep({ study }: { study: Study }) {
     }
   };
   return (
-    <Panel title="Question" footer={<RunBar study={study} />}>
-      <TextInput
-        label="Project name"
-        defaultValue={project.name}
-        readOnly={!project.can_manage}
-        onBlur={(event) => rename(event.target.value)}
+    <Panel title="Question" footer={project.can_edit && <AnswerBar {...parts} />}>
+      <Fieldset variant="unstyled" disabled={parts.answer.busy}>
+        <Stack gap="md">
+          <Section title="Which species?">
+            <SpeciesPart {...parts} />
+            {project.can_edit && !parts.answer.busy && (
+              <UploadZone
+                label={dataset ? "Add more files" : "Or drop your own files"}
+                hint="Records, zones such as reserves, or layers."
+                send={(file) => addToStudy(study, file)}
+              />
+            )}
+          </Section>
+          {project.can_edit && (
+            <>
+              <Section title="Where?">
+                <AreaPart {...parts} />
+              </Section>
+              <Section title="From which conditions?">
+                <LayersPart {...parts} />
+              </Section>
+              <Section title="In which zones?">
+                <ZonesPart {...parts} />
+              </Section>
+            </>
+          )}
+        </Stack>
+      </Fieldset>
+      <Folds
+        sections={{
+          "Name and purpose (optional)": (
+            <Stack gap="md">
+              <TextInput
+                label="Project name"
+                defaultValue={project.name}
+                readOnly={!project.can_manage}
+                onBlur={(event) => rename(event.target.value)}
+              />
+              {project.can_edit && <Purpose study={study} />}
+            </Stack>
+          ),
+        }}
       />
-      {dataset ? (
-        <>
-          <SpeciesChoice dataset={dataset} editable={project.can_edit} />
-          <ZerosChoice
-            integrated={study.integrated}
-            dataset={dataset}
-            editable={project.can_edit}
-          />
-        </>
-      ) : (
-        <Text size="sm">
-          The species comes from your records.{" "}
-          <Anchor component={Link} to={`/projects/${project.id}/data`} underline="always">
-            Add them under Data.
-          </Anchor>
-        </Text>
-      )}
-      {project.can_edit && <Purpose study={study} />}
     </Panel>
   );
 }

@@ -28,12 +28,16 @@ export function RunBar({ study }: { study: Study }) {
       : counted(preview?.predictors.length ?? 0, "predictor");
   const sources =
     study.integrated && study.files.length > 1 ? `${study.files.length} sources integrated. ` : "";
+  const records =
+    preview && preview.response_type !== "presence"
+      ? counted(preview.presences + preview.zeros, "site")
+      : counted(preview?.presences ?? 0, "presence");
   const status = estimate
-    ? `${sources}${counted(preview.presences, "presence")} and ${learnsFrom}. ` +
+    ? `${sources}${records} and ${learnsFrom}. ` +
       `About ${duration(estimate.seconds)}, ${bytes(estimate.memory_bytes)} of memory ` +
       `and ${bytes(estimate.disk_bytes)} of disk.`
     : lacksLayers
-      ? "Add layers next."
+      ? "Add layers next: drop your own, or take those on offer under Data."
       : dataset
         ? "Checking the data…"
         : "Add records and layers first.";

@@ -1,5 +1,4 @@
 import { Anchor, Badge, Text } from "@mantine/core";
-import { useDocumentTitle } from "@mantine/hooks";
 import {
   IconAdjustments,
   IconChartBar,
@@ -13,6 +12,7 @@ import {
 import { Link, Navigate, NavLink, useLocation, useParams } from "react-router";
 import { api, type Schemas } from "../api/client";
 import { Waiting } from "../components/blocks";
+import { usePageTitle } from "../components/Page";
 import { AppHeader } from "../session/AppHeader";
 import { BatchMap } from "./batches/BatchMap";
 import { BatchStep } from "./batches/BatchStep";
@@ -24,7 +24,7 @@ import { AssessStep } from "./result/AssessStep";
 import { PredictStep } from "./result/PredictStep";
 import { PeopleStep } from "./settings/PeopleStep";
 import { StudyMap } from "./StudyMap";
-import { useStudy } from "./useStudy";
+import { isActive, useStudy } from "./useStudy";
 
 const STEPS = [
   {
@@ -55,10 +55,12 @@ function Steps({ project }: { project: Schemas["ProjectRead"] }) {
   const { search } = useLocation();
   const current = STEPS.find(({ path }) => path === step);
   const base = `/projects/${project.id}`;
-  useDocumentTitle(`${project.name} · Rangecast`);
+  usePageTitle(current?.label, project.name);
   if (!study.loaded) return <Waiting error={study.error} />;
-  if (!current)
-    return <Navigate to={`${base}/${study.runs.length ? "predict" : "data"}`} replace />;
+  if (!current) {
+    const answered = study.runs.length && !isActive(study.preparation);
+    return <Navigate to={`${base}/${answered ? "predict" : "question"}`} replace />;
+  }
   return (
     <div className="beside-map">
       <nav className="rail" aria-label="Steps">
@@ -85,7 +87,7 @@ export function Workspace() {
   const { data: project, error } = api.useQuery("get", "/api/v1/projects/{project_id}", { params });
   const title = project && (
     <>
-      <Text c="gray.5" aria-hidden>
+      <Text c="dimmed" aria-hidden>
         /
       </Text>
       <Text fw={500} truncate>

@@ -1,5 +1,7 @@
 import type { Geometry, Position } from "geojson";
 import { useMemo } from "react";
+import { boundsOf } from "../lib/geography";
+import { useBasemap } from "../map/basemap";
 import type { Outline, Picked, Scene } from "../map/scene";
 import { PickedRecord } from "./data/PickedRecord";
 import { usePreview } from "./usePreview";
@@ -12,9 +14,15 @@ export function useInputScene(study: Study, wanted: boolean) {
   const records = useRecordPoints(study, wanted).data;
   const { preview } = usePreview(study, wanted);
   const { inside, outside } = study.section("cleaning");
+  const area = study.section("area").map;
+  const country = useBasemap()?.countries.features.find(
+    ({ properties }) => area?.kind === "place" && properties?.name === area.place,
+  )?.geometry;
+  // A preview outlines the mapped area only once there are records and layers.
+  const chosen = country ?? area?.polygon;
   const outlines = useMemo(() => {
     const all = [
-      { kind: "map", geometry: preview?.map_outline },
+      { kind: "map", geometry: preview?.map_outline ?? chosen },
       { kind: "training", geometry: preview?.training_outline },
       ...[inside, ...(outside ?? [])].map((geometry) => ({ kind: "filter", geometry })),
     ];
@@ -22,7 +30,7 @@ export function useInputScene(study: Study, wanted: boolean) {
       kind: Outline["kind"];
       geometry: Geometry;
     }[];
-  }, [preview, inside, outside]);
+  }, [preview, chosen, inside, outside]);
 
   const points = preview?.points ?? records;
   const raster = shownLayer?.map;
@@ -40,7 +48,7 @@ export function useInputScene(study: Study, wanted: boolean) {
         ? `/api/v1/datasets/${dataset?.id}/tiles/{z}/{x}/{y}.mvt?reading=${reading}${layer}`
         : undefined,
     // Not the preview's, or the map would jump at each record that is left out.
-    bounds: (study.layerWasChosen ? raster?.bounds : records?.bounds) ?? raster?.bounds,
+    bounds: (study.layerWasChosen ? raster?.bounds : records?.bounds) ?? (country && boundsOf(country)) ?? raster?.bounds,
   };
 
   function onDrawn(ring: Position[] | null) {

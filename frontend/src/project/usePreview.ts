@@ -51,7 +51,7 @@ export function usePreview(study: Study, wanted = true) {
       unwrap(
         http.POST("/api/v1/projects/{project_id}/previews", { params, body: requestOf(study) }),
       ),
-    enabled: wanted && project.can_edit && !!dataset && !study.deciding && settled === now,
+    enabled: wanted && project.can_edit && !!dataset && settled === now,
     placeholderData: (last, query) => (query?.queryKey[1] === dataset?.id ? last : undefined),
     staleTime: "static",
     gcTime: 60_000,

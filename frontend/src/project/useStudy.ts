@@ -3,6 +3,8 @@ import { useEffect, useState } from "react";
 import { queries, ALL, api, retryDelay, type Schemas } from "../api/client";
 import { useSearchParam } from "../lib/useSearchParam";
 import {
+  draftKey,
+  EMPTY_DRAFT,
   forDataset,
   predictorsAmong,
   withoutDeletedFiles,
@@ -11,7 +13,7 @@ import {
   type Spec,
 } from "./data/draft";
 import { choicesOfRun, fileIds } from "./data/sourceChoices";
-import { useKindsDiffer } from "./useKindsDiffer";
+import { NEWEST } from "./useRuns";
 
 export type { Settings };
 
@@ -32,16 +34,25 @@ export function useStudy(project: Schemas["ProjectRead"]) {
   const datasetList = api.useQuery("get", "/api/v1/projects/{project_id}/datasets", listing);
   const layerList = api.useQuery("get", "/api/v1/projects/{project_id}/layers", listing);
   const libraryList = api.useQuery("get", "/api/v1/library/layers", { params: { query: ALL } });
-  const runList = api.useQuery("get", "/api/v1/projects/{project_id}/runs", listing, {
-    refetchInterval: ({ state }) =>
-      state.data?.items.some(isActive) ? 1500 : retryDelay(state.error),
-  });
-  const imports = api.useQuery("get", "/api/v1/projects/{project_id}/imports", listing, {
+  const runList = api.useQuery(
+    "get",
+    "/api/v1/projects/{project_id}/runs",
+    { params: { path, query: NEWEST } },
+    {
+      refetchInterval: ({ state }) =>
+        state.data?.items.some(isActive) ? 1500 : retryDelay(state.error),
+    },
+  );
+  const importList = api.useQuery("get", "/api/v1/projects/{project_id}/imports", listing, {
     enabled: project.can_edit,
     refetchInterval: ({ state }) =>
       state.data?.items.some(isActive) ? 500 : retryDelay(state.error),
-  }).data?.items;
-  const arrived = imports?.filter(({ status }) => status === "succeeded").length;
+  });
+  const imports = importList.data?.items;
+  const arrived = imports
+    ?.flatMap((one) => [one.dataset_id, one.layer_ids?.[0], one.run_id])
+    .filter(Boolean)
+    .join();
   useEffect(() => {
     if (arrived) void queries.invalidateQueries({ queryKey: ["get"] });
   }, [arrived]);
@@ -51,8 +62,8 @@ export function useStudy(project: Schemas["ProjectRead"]) {
   const [ownLayers, library] = [layerList.data?.items, libraryList.data?.items];
 
   const [draft, setDraft] = useLocalStorage<Draft>({
-    key: `draft ${project.id}`,
-    defaultValue: { layers: {}, spec: {} },
+    key: draftKey(project.id),
+    defaultValue: EMPTY_DRAFT,
     getInitialValueInEffect: false,
   });
   const [runId] = useSearchParam("run");
@@ -85,18 +96,22 @@ export function useStudy(project: Schemas["ProjectRead"]) {
   const section = <Name extends Section>(name: Name) => (spec[name] ?? {}) as Sections[Name];
   const setSpec = (changed: Settings) =>
     setDraft((before) => ({ ...forDataset(before, dataset?.id), spec: changed }));
-  const { kindsDiffer, deciding } = useKindsDiffer(project, dataset, usedLayers);
+  const kindsDiffer = !!dataset?.kinds_differ;
   const ids = dataset ? fileIds(dataset.id, dataset.options) : [];
   return {
     project,
-    loaded: !!(datasets && ownLayers && library && runs),
-    error: datasetList.error ?? layerList.error ?? libraryList.error ?? runList.error,
+    loaded: !!(datasets && ownLayers && library && runs && (imports || !project.can_edit)),
+    error:
+      datasetList.error ??
+      layerList.error ??
+      libraryList.error ??
+      runList.error ??
+      importList.error,
     datasets: datasets ?? [],
     dataset,
     /** The records, and then the files that are merged or integrated with them. */
     files: ids.flatMap((id) => datasets?.find((one) => one.id === id) ?? []),
     kindsDiffer,
-    deciding,
     integrated: kindsDiffer || (!!dataset?.info?.x_column && !!section("integration").integrate),
     chooseDataset: (datasetId: string) => setDraft((before) => forDataset(before, datasetId)),
     /** Of several files that are dropped together, the first to be offered is taken. */
@@ -106,6 +121,8 @@ export function useStudy(project: Schemas["ProjectRead"]) {
       ),
     shapes: files?.filter(({ kind }) => kind === "zones") ?? [],
     imports: imports ?? [],
+    /** The fetching and checking behind the latest press of “Make the map”. */
+    preparation: imports?.find(({ kind }) => kind === "prepare an answer"),
     presentLayers: layers.filter(({ scenario }) => !scenario),
     spec,
     setSpec,

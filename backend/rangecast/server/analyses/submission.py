@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from fastapi import Response
 from pydantic import BaseModel
+from sqlalchemy.orm import Session
 
 from rangecast.server.access import Access, Action
 from rangecast.server.accounts import quotas
+from rangecast.server.accounts.tables import User
 from rangecast.server.analyses import schemas, service
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.audit import service as audit
@@ -32,26 +34,38 @@ class Order:
 def queue_analysis(
     site: Site, access: Access, of: Run | ImportedModel | Batch, order: Order, response: Response
 ) -> schemas.AnalysisRead:
-    user, payload = access.caller.user, order.asked.model_dump(mode="json")
     with site.transaction() as db:
         access.confirm(db, Action.EDIT)
         if db.get(type(of), of.id) is None:
             raise not_found("item")
-        require_place_in_queue(site, db, user)
-        quotas.require_room(site, db, user, order.size)
-        row = StoredAnalysis(
-            project_id=of.project_id,
-            run_id=of.id if isinstance(of, Run) else None,
-            model_id=of.id if isinstance(of, ImportedModel) else None,
-            batch_id=of.id if isinstance(of, Batch) else None,
-            kind=order.kind,
-            size=order.size,
-            created_by=user.id,
-            job=Job(kind=order.handler, user_id=user.id, long=order.long, payload=payload),
-        )
-        db.add(row)
-        db.flush()
-        audit.record(db, access, "analysis.create", f"{of.name}: {order.kind}", row.id)
+        require_place_in_queue(site, db, access.caller.user)
+        row = add_analysis(site, db, access, access.caller.user, of, order)
     site.broker.wake()
     response.headers["Location"] = f"/api/v1/analyses/{row.id}"
     return service.detail(site, row)
+
+
+def add_analysis(
+    site: Site,
+    db: Session,
+    access: Access,
+    user: User,
+    of: Run | ImportedModel | Batch,
+    order: Order,
+) -> StoredAnalysis:
+    quotas.require_room(site, db, user, order.size)
+    payload = order.asked.model_dump(mode="json")
+    row = StoredAnalysis(
+        project_id=of.project_id,
+        run_id=of.id if isinstance(of, Run) else None,
+        model_id=of.id if isinstance(of, ImportedModel) else None,
+        batch_id=of.id if isinstance(of, Batch) else None,
+        kind=order.kind,
+        size=order.size,
+        created_by=user.id,
+        job=Job(kind=order.handler, user_id=user.id, long=order.long, payload=payload),
+    )
+    db.add(row)
+    db.flush()
+    audit.record(db, access, "analysis.create", f"{of.name}: {order.kind}", row.id)
+    return row

@@ -38,6 +38,9 @@ class DatasetRead(EntityRead):
     name: str
     kind: Literal["records", "zones"] = Field(description="Zones are polygons or lines.")
     rows: int
+    kinds_differ: bool = Field(
+        False, description="From the files in `also`, so that a run integrates them unasked."
+    )
     options: RecordOptions | None = Field(description="Withheld with `info`.")
     info: RecordsInfo | ZonesInfo | None = Field(
         description="Withheld from a sensitive project's viewers."
@@ -46,9 +49,7 @@ class DatasetRead(EntityRead):
 
 def _show(dataset: Dataset, access: Access) -> DatasetRead:
     withheld = {} if access.allows(Action.SEE_LOCATIONS) else {"options": None, "info": None}
-    return DatasetRead.model_validate(
-        dataset.fields() | {key: dataset.info[key] for key in ("kind", "rows")} | withheld
-    )
+    return DatasetRead.model_validate(dataset.info | dataset.fields() | withheld)
 
 
 @router.get("/projects/{project_id}/datasets")

@@ -27,6 +27,7 @@ from rangecast.server.problems import Refusal, not_found
 from rangecast.server.site import Site
 from rangecast.server.storage import Staged
 from rangecast.workflow.areas import Geography
+from rangecast.workflow.integration.kinds import kinds_differ
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
 
@@ -53,12 +54,15 @@ def stage_dataset(
 ) -> tuple[Dataset, Staged]:
     with site.storage.scratch() as folder:
         import_table(file, name, options.sheet, folder / TABLE)
-        info = inspect_table(open_table(folder / TABLE, name), options, finder(site, project_id))
-        dataset = Dataset(
-            project_id=project_id, name=name, options=options.model_dump(), info=info.model_dump()
-        )
+        info = _described(open_table(folder / TABLE, name), options, finder(site, project_id))
+        dataset = Dataset(project_id=project_id, name=name, options=options.model_dump(), info=info)
         file.rename(folder / ORIGINAL)
         return dataset, site.storage.stage(folder)
+
+
+def _described(table: Table, options: RecordOptions, find: Finder) -> dict[str, Any]:
+    info = inspect_table(table, options, find).model_dump()
+    return info | {"kinds_differ": kinds_differ(table, options, find)}
 
 
 def keep_dataset(
@@ -133,7 +137,7 @@ def change_options(
     # Reading takes too long to hold a lock, so start again if someone else's change came first.
     while True:
         before, options = dataset.options, RecordOptions(**dataset.options | changes)
-        info = inspect_table(table, options, find)
+        info = _described(table, options, find)
         with site.transaction() as db:
             access.confirm(db, Action.EDIT)
             if (latest := db.get(Dataset, dataset.id)) is None:
@@ -142,7 +146,7 @@ def change_options(
                 if named_dataset(db, dataset.project_id, source) is latest:
                     raise InputError("A file cannot be merged with or joined to itself.")
             if (dataset := latest).options == before:
-                dataset.options, dataset.info = options.model_dump(), info.model_dump()
+                dataset.options, dataset.info = options.model_dump(), info
                 audit.record(db, access, "records.update", dataset.name, dataset.id)
                 return dataset
 

@@ -46,10 +46,12 @@ def _on_import(action: Action) -> Any:
 
 
 def _show(row: Import) -> schemas.ImportRead:
-    return schemas.ImportRead.model_validate(row.job.fields() | row.fields() | row.result)
+    return schemas.ImportRead.model_validate(
+        row.job.fields() | row.fields() | row.result | {"kind": row.job.kind}
+    )
 
 
-def _queue(
+def queue_import(
     site: Site,
     access: Access,
     response: Response,
@@ -90,7 +92,7 @@ def fetch_records(
     bounds = box_around(body.area, datasets.geography(site, access.the_project.id))
     job = schemas.RecordsJob(name=body.name, source=body.source, bounds=bounds)
     title = f"{body.name} from {SOURCES[body.source].label}"
-    return _queue(site, access, response, title, tasks.RECORDS, job)
+    return queue_import(site, access, response, title, tasks.RECORDS, job)
 
 
 @router.get("/layer-catalogue")
@@ -123,7 +125,7 @@ def fetch_layers(
     quotas.require_disk(site, 10 * offered.cells * len(order.names))
     title = ", ".join(filter(None, (offered.label, order.scenario)))
     job = schemas.LayersJob(order=order, bounds=offered.bounds)
-    return _queue(site, access, response, title, tasks.LAYERS, job)
+    return queue_import(site, access, response, title, tasks.LAYERS, job)
 
 
 @router.get("/layer-operations")
@@ -145,7 +147,9 @@ def derive_layers(
         layers.require_free_names(db, project_id, None, [body.result_name] * bool(sources))
     cells = max((one.info["width"] * one.info["height"] for one in sources), default=0)
     title = body.result_name if sources else "Layers from points"
-    return _queue(site, access, response, title, tasks.DERIVED, body, long=cells > _QUICK_CELLS)
+    return queue_import(
+        site, access, response, title, tasks.DERIVED, body, long=cells > _QUICK_CELLS
+    )
 
 
 @router.get("/simulation-schema")
@@ -164,7 +168,7 @@ def simulate_species(
         sources = layers.named_layers(db, project_id, body.layer_names)
         layers.require_free_names(db, project_id, layers.TRUTH, [body.truth_name])
     long = max(one.info["width"] * one.info["height"] for one in sources) > _QUICK_CELLS
-    return _queue(site, access, response, body.name, tasks.SIMULATED, body, long=long)
+    return queue_import(site, access, response, body.name, tasks.SIMULATED, body, long=long)
 
 
 @router.get("/projects/{project_id}/imports")

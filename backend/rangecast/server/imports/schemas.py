@@ -14,10 +14,13 @@ from rangecast.workflow.areas import Area
 from rangecast.workflow.spec import Spec
 
 
-class RecordsRequest(Body):
-    model_config = example(name="Bradypus variegatus", source="gbif")
+class Taxon(Body):
     name: Label = Field(description="The scientific name.")
     source: Annotated[str, OneOf(SOURCES)] = "gbif"
+
+
+class RecordsRequest(Taxon):
+    model_config = example(name="Bradypus variegatus", source="gbif")
     area: Area = Field(Area(), description="Only records in the box of whole degrees around it.")
 
 
@@ -47,7 +50,9 @@ class Operation(Reply):
 
 class ImportRead(EntityRead, RunProgress):
     project_id: UUID
+    kind: str
     title: str
     dataset_id: UUID | None = Field(None, description="The records that it added.")
     match: NameMatch | None = None
     layer_ids: list[UUID] = Field([], description="The layers that it added.")
+    run_id: UUID | None = Field(None, description="The run that it queued, for an answer.")

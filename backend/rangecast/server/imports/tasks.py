@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -20,6 +21,7 @@ from rangecast.server.datasets import service as datasets
 from rangecast.server.imports.schemas import LayersJob, RecordsJob
 from rangecast.server.imports.tables import Import
 from rangecast.server.jobs.attempt import Attempt, Handler, patiently
+from rangecast.server.jobs.tables import Job
 from rangecast.server.layers import service as layers
 from rangecast.server.projects.tables import Member
 from rangecast.workflow.deriving import Derivation, derive
@@ -30,34 +32,36 @@ SIMULATED = "simulate"
 Publish = Callable[[Session], None]
 
 
-def _import_of(attempt: Attempt, db: Session) -> Import:
+def import_of(attempt: Attempt, db: Session) -> Import:
     return db.scalars(sa.select(Import).filter_by(job_id=attempt.job.id)).one()
 
 
-def _publishing(
-    attempt: Attempt, add: Callable[[Session, Access, User], dict[str, Any]]
-) -> Publish:
+def editor_of(db: Session, project_id: UUID, job: Job) -> tuple[Access, User]:
+    """On whose behalf a job changes a project."""
+    member = db.get(Member, (project_id, job.user_id))
+    if member is None or member.role == "viewer" or member.user.disabled:
+        raise InputError("Whoever asked for this can no longer edit the project.")
+    return Access(Caller(member.user.username), member.project, member.role), member.user
+
+
+def publishing(attempt: Attempt, add: Callable[[Session, Access, User], dict[str, Any]]) -> Publish:
     def publish(db: Session) -> None:
         take_turn(db)
-        row = _import_of(attempt, db)
-        member = db.get(Member, (row.project_id, attempt.job.user_id))
-        if member is None or member.role == "viewer" or member.user.disabled:
-            raise InputError("Whoever asked for this can no longer edit the project.")
-        access = Access(Caller(member.user.username), member.project, member.role)
-        row.result = add(db, access, member.user)
+        row = import_of(attempt, db)
+        row.result = row.result | add(db, *editor_of(db, row.project_id, attempt.job))
 
     return publish
 
 
-def _fetch_records(attempt: Attempt) -> Publish:
-    site, asked, file = attempt.site, RecordsJob(**attempt.job.payload), attempt.folder / "records"
+def getting_records(attempt: Attempt, asked: RecordsJob) -> Publish:
+    site, file = attempt.site, attempt.folder / "records"
     fetching = attempt.progress.part(0, 0.9)
     match = fetch_records(
         asked.source, asked.name, asked.bounds, site.settings, file, fetching
     ).match
     attempt.progress.part(0.9, 1, "Reading the records")(0)
     name = f"{match.name} from {SOURCES[asked.source].label}.zip".replace("/", " ")
-    project_id = patiently(site, lambda db: _import_of(attempt, db).project_id)
+    project_id = patiently(site, lambda db: import_of(attempt, db).project_id)
     # Subspecies and synonyms were asked for as one taxon.
     options = RecordOptions(species_column="none", species=match.name)
     dataset, staged = datasets.stage_dataset(site, project_id, file, name, options)
@@ -66,7 +70,7 @@ def _fetch_records(attempt: Attempt) -> Publish:
         datasets.keep_dataset(site, db, access, user, dataset, staged)
         return {"dataset_id": str(dataset.id), "match": match.model_dump()}
 
-    return _publishing(attempt, add)
+    return publishing(attempt, add)
 
 
 def _adding_layers(
@@ -80,11 +84,10 @@ def _adding_layers(
         layers.keep_layers(site, db, access, user, converted)
         return {"layer_ids": [str(layer.id) for layer, _ in converted]}
 
-    return _publishing(attempt, add)
+    return publishing(attempt, add)
 
 
-def _fetch_layers(attempt: Attempt) -> Publish:
-    asked = LayersJob(**attempt.job.payload)
+def getting_layers(attempt: Attempt, asked: LayersJob) -> Publish:
     order, offer = asked.order, COLLECTIONS[asked.order.collection]
     fetching = attempt.progress.part(0, 0.9)
     written = fetch_layers(order, asked.bounds, attempt.site.settings, attempt.folder, fetching)
@@ -94,7 +97,7 @@ def _fetch_layers(attempt: Attempt) -> Publish:
 
 def _derive(attempt: Attempt) -> Publish:
     site, how = attempt.site, Derivation(**attempt.job.payload)
-    project_id = patiently(site, lambda db: _import_of(attempt, db).project_id)
+    project_id = patiently(site, lambda db: import_of(attempt, db).project_id)
     stored = patiently(site, lambda db: layers.named_layers(db, project_id, how.layer_names))
     written = derive(
         how,
@@ -109,7 +112,7 @@ def _derive(attempt: Attempt) -> Publish:
 
 def _simulate(attempt: Attempt) -> Publish:
     site, how = attempt.site, Simulation(**attempt.job.payload)
-    project_id = patiently(site, lambda db: _import_of(attempt, db).project_id)
+    project_id = patiently(site, lambda db: import_of(attempt, db).project_id)
     stored = patiently(site, lambda db: layers.named_layers(db, project_id, how.layer_names))
     made = simulate(
         how,
@@ -135,12 +138,12 @@ def _simulate(attempt: Attempt) -> Publish:
         datasets.keep_dataset(site, db, access, user, dataset, staged)
         return {"dataset_id": str(dataset.id), "layer_ids": [str(truth[0][0].id)]}
 
-    return _publishing(attempt, add)
+    return publishing(attempt, add)
 
 
 HANDLERS: dict[str, Handler] = {
-    RECORDS: _fetch_records,
-    LAYERS: _fetch_layers,
+    RECORDS: lambda attempt: getting_records(attempt, RecordsJob(**attempt.job.payload)),
+    LAYERS: lambda attempt: getting_layers(attempt, LayersJob(**attempt.job.payload)),
     DERIVED: _derive,
     SIMULATED: _simulate,
 }

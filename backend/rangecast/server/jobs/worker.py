@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from rangecast.parallel import usable_cores
 from rangecast.server.analyses import tasks as analyses
+from rangecast.server.answers import tasks as answers
 from rangecast.server.batches import tasks as batches
 from rangecast.server.exports import tasks as exports
 from rangecast.server.fieldwork import tasks as fieldwork
@@ -40,6 +41,7 @@ HANDLERS: dict[str, Handler] = {
     **fieldwork.HANDLERS,
     **batches.HANDLERS,
     **zones.HANDLERS,
+    **answers.HANDLERS,
 }
 
 

@@ -8,14 +8,20 @@ from fastapi.responses import HTMLResponse
 from rangecast.server.access import Action
 from rangecast.server.analyses.schemas import AnalysisRead
 from rangecast.server.analyses.service import path_of
-from rangecast.server.analyses.submission import Order, queue_analysis
+from rangecast.server.analyses.submission import queue_analysis
 from rangecast.server.audit import service as audit
 from rangecast.server.database import take_turn
 from rangecast.server.http.dependencies import EditedRun, Held, SeenAnalysis, ThisSite, on_run
 from rangecast.server.http.files import DOWNLOAD
 from rangecast.server.http.schemas import ACCEPTED
 from rangecast.server.problems import not_found
-from rangecast.server.reports.service import KIND, ReportRequest, analyses_for, dossier_of
+from rangecast.server.reports.service import (
+    KIND,
+    ReportRequest,
+    analyses_for,
+    dossier_of,
+    report_order,
+)
 from rangecast.server.reports.tables import StoredAnswers
 from rangecast.server.runs.service import summary_of
 from rangecast.server.runs.tables import Run
@@ -25,7 +31,6 @@ from rangecast.workflow.reporting.writing import ODMAP, REPORT, protocol_for
 
 router = APIRouter(tags=["Reports"])
 SeenRun = Annotated[Held[Run], on_run(Action.SEE_LOCATIONS)]
-_BYTES_PER_PART = 3_000_000
 # No script and no origin, although the page comes from the app's own address.
 _POLICY = "sandbox allow-modals; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -37,8 +42,7 @@ def create_report(
     """Queue the report of a finished run. Its files are `report.html` and `odmap.csv`."""
     summary_of(site, held.row, held.access)
     with site.transaction() as db:
-        parts = 1 + len(analyses_for(db, held.row, body.analyses))
-    order = Order(KIND, KIND, body, parts * _BYTES_PER_PART, long=False)
+        order = report_order(body, len(analyses_for(db, held.row, body.analyses)))
     return queue_analysis(site, held.access, held.row, order, response)
 
 

@@ -12,6 +12,7 @@ from rangecast.intake.periods import variable_of
 from rangecast.intake.services.catalogue import COLLECTIONS
 from rangecast.sdm.options import Settings
 from rangecast.server.analyses.service import path_of, product_of, result_of
+from rangecast.server.analyses.submission import Order
 from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.jobs.tables import Job
 from rangecast.server.layers.tables import StoredLayer
@@ -23,6 +24,7 @@ from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.reporting.dossier import MOST_ANALYSES, TITLES, Analysis, Dossier
 
 KIND = "report"
+_BYTES_PER_PART = 3_000_000
 
 
 class ReportRequest(Settings):
@@ -36,6 +38,10 @@ class ReportRequest(Settings):
         None,
         description="Draw the presences on a map. By default, unless the project is sensitive.",
     )
+
+
+def report_order(asked: ReportRequest, analyses: int) -> Order:
+    return Order(KIND, KIND, asked, (1 + analyses) * _BYTES_PER_PART, long=False)
 
 
 def analyses_for(db: Session, run: Run, asked: Sequence[UUID] | None) -> list[StoredAnalysis]:

@@ -152,36 +152,39 @@ def submit(site: Site, access: Access, request: RunCreate, key: str | None = Non
         if run := earlier(db):
             return run
     checked = check(site, access, request)
-    estimate, settings = checked.estimate, site.settings
-    quotas.require_disk(site, estimate.disk_bytes)
+    quotas.require_disk(site, checked.estimate.disk_bytes)
     with site.transaction() as db:
         access.confirm(db, Action.EDIT)
         if run := earlier(db):
             return run
         require_place_in_queue(site, db, user)
-        others = {
-            datasets.named_dataset(db, access.the_project.id, one).id
-            for one in checked.spec.sources
-        }
-        quotas.require_room(site, db, user, estimate.result_bytes)
-        run = Run(
-            project_id=access.project_id,
-            dataset_id=checked.dataset.id,
-            layers=[RunLayer(layer_id=layer.id, name=layer.name) for layer in checked.layers],
-            others=[RunDataset(dataset_id=one) for one in others],
-            job=Job(
-                kind=tasks.KIND, user_id=user.id, long=estimate.seconds > settings.short_job_seconds
-            ),
-            name=request.name or checked.study.spec.records.species or checked.dataset.name,
-            spec=checked.spec.model_dump(mode="json"),
-            estimate=estimate.model_dump(),
-            size=estimate.result_bytes,
-            created_by=user.id,
-            idempotency_key=key,
-            request_hash=request_hash,
-        )
-        db.add(run)
-        db.flush()
-        audit.record(db, access, "run.create", run.name, run.id)
+        run = add_run(site, db, access, user, checked, request.name)
+        run.idempotency_key, run.request_hash = key, request_hash
     site.broker.wake()
+    return run
+
+
+def add_run(
+    site: Site, db: Session, access: Access, user: User, checked: Checked, name: str | None
+) -> Run:
+    estimate, project_id = checked.estimate, access.the_project.id
+    others = {datasets.named_dataset(db, project_id, one).id for one in checked.spec.sources}
+    quotas.require_room(site, db, user, estimate.result_bytes)
+    long = estimate.seconds > site.settings.short_job_seconds
+    run = Run(
+        project_id=project_id,
+        dataset_id=checked.dataset.id,
+        layers=[RunLayer(layer_id=layer.id, name=layer.name) for layer in checked.layers],
+        others=[RunDataset(dataset_id=one) for one in others],
+        job=Job(kind=tasks.KIND, user_id=user.id, long=long),
+        name=name or checked.study.spec.records.species or checked.dataset.name,
+        spec=checked.spec.model_dump(mode="json"),
+        estimate=estimate.model_dump(),
+        size=estimate.result_bytes,
+        created_by=user.id,
+        request_hash="",
+    )
+    db.add(run)
+    db.flush()
+    audit.record(db, access, "run.create", run.name, run.id)
     return run

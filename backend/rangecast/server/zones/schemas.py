@@ -10,5 +10,9 @@ class ZonesCreate(ZoneSettings):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"dataset_id": "5f0c2f6e-6c1b-4a52-9a55-0d6a3c1f7b10"}]}
     )
-    dataset_id: UUID = Field(description="An uploaded file of polygons.")
+    dataset_id: UUID | None = Field(
+        None,
+        description="An uploaded file of polygons. By default the map's countries, or a mapped "
+        "country's provinces.",
+    )
     column: Label | None = Field(None, description="That names them. By default, the likeliest.")

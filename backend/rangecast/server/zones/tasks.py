@@ -11,17 +11,17 @@ from rangecast.intake.zones import zones_of
 from rangecast.server.analyses import service
 from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.analyses.tasks import carry_out
-from rangecast.server.datasets.service import named_dataset, table_of
+from rangecast.server.datasets.service import geography, named_dataset, table_of
 from rangecast.server.jobs.attempt import Attempt, Handler, patiently
 from rangecast.server.runs.tables import Run
 from rangecast.server.runs.tasks import study_of
 from rangecast.server.site import Site
 from rangecast.server.zones.schemas import ZonesCreate
-from rangecast.workflow.outputs import SUMMARY
 from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.study import Study
 from rangecast.workflow.zones.running import count_zones
 from rangecast.workflow.zones.settings import KIND
+from rangecast.workflow.zones.territories import territories_of
 
 
 def execute(attempt: Attempt) -> Callable[[Session], None]:
@@ -31,7 +31,13 @@ def execute(attempt: Attempt) -> Callable[[Session], None]:
 def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
     site, asked = attempt.site, ZonesCreate.model_validate(attempt.job.payload)
     run = patiently(site, lambda db: db.get_one(Run, row.run_id))
-    dataset = patiently(site, lambda db: named_dataset(db, row.project_id, str(asked.dataset_id)))
+    result = service.result_of(site, run)
+    if asked.dataset_id:
+        file = patiently(site, lambda db: named_dataset(db, row.project_id, str(asked.dataset_id)))
+        zones = zones_of(table_of(site, file), asked.column)
+    else:
+        attempt.progress.part(0, 0, "Finding the countries or provinces")(0)
+        zones = territories_of(result, geography(site, row.project_id).provinces)
 
     def inputs() -> tuple[Study, Stack | None]:
         subject = patiently(site, lambda db: service.subject_of(site, db, run))
@@ -39,8 +45,8 @@ def _write(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
 
     count_zones(
         asked,
-        zones_of(table_of(site, dataset), asked.column),
-        service.opened(site.storage.path(run, SUMMARY.name).parent),
+        zones,
+        result,
         folder,
         projection=patiently(site, lambda db: _latest_projection(site, db, run)),
         inputs=inputs,

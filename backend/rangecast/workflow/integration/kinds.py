@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from rangecast.errors import InputError
 from rangecast.intake import ebird
-from rangecast.intake.combining import has_counted_zeros, is_survey
+from rangecast.intake.combining import Finder, has_counted_zeros, is_survey, read_parts
 from rangecast.intake.names import matches
 from rangecast.intake.options import RecordOptions
 from rangecast.intake.records import Records
+from rangecast.intake.tables import Table
 from rangecast.workflow.integration.settings import SourceSettings
 
 SIGHTINGS, COUNTS, DETECTIONS = "presence_only", "counts", "presence_absence"
@@ -49,6 +51,18 @@ def sampled_alike(parts: Sequence[Records], kinds: Sequence[str]) -> bool:
     """Counts that omit their zeros would raise the mean of those that keep them."""
     ways = zip(parts, kinds, strict=True)
     return len({(kind, kind == COUNTS and has_counted_zeros(part)) for part, kind in ways}) == 1
+
+
+def kinds_differ(first: Table, options: RecordOptions, find: Finder) -> bool:
+    """Whether a run that says nothing of it would integrate these files."""
+    if not options.also:
+        return False
+    try:
+        parts = read_parts(first, options, find)
+    except InputError:
+        # Such as an open question, which the preview and the run will raise.
+        return False
+    return not sampled_alike(parts, kinds_of(parts, [SourceSettings()] * len(parts), options)[0])
 
 
 def _tallied(part: Records, options: RecordOptions) -> bool:

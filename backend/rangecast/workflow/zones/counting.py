@@ -20,6 +20,7 @@ from rangecast.intake.zones import Zones
 from rangecast.progress import Progress
 from rangecast.workflow.views import GRADE_CLASSES, classify
 from rangecast.workflow.zones.futures import Futures, refugia
+from rangecast.workflow.zones.territories import Territories
 
 # The rows that follow the zones' own.
 ANY_ZONE, WHOLE_MAP = -2, -1
@@ -64,6 +65,11 @@ class Census:
     @cached_property
     def counter(self) -> Counter:
         return Counter(self.zones, self.stack.grid)
+
+    @property
+    def protects(self) -> bool:
+        """Whether the zones may be protected areas."""
+        return not isinstance(self.zones, Territories)
 
     def unprotected(self, values: Columns, inside: Floats) -> Bools:
         return (values["suitability"] >= self.threshold) & (inside <= 0.5)

@@ -25,6 +25,10 @@ _PROTECTION_CLASSES = [
     MapClass(value=2, label="Suitable, unprotected", colour="#c2a5cf"),
     MapClass(value=3, label="The largest unprotected patches", colour="#9559b0"),
 ]
+_TERRITORY_CLASSES = [
+    *_PROTECTION_CLASSES[:2],
+    MapClass(value=2, label="Suitable, across a coast or border", colour="#c2a5cf"),
+]
 _REFUGIA_CLASSES = [
     MapClass(value=0, label="Not suitable now", colour=RANGE_CLASSES[0].colour),
     MapClass(value=1, label="Lost in some scenario", colour="#f0b55b"),
@@ -56,7 +60,8 @@ def write_maps(
         }
 
     shutil.copyfile(stack.by_name["applicability"][0].path, folder / APPLICABILITY.name)
-    drawn = [(PROTECTION, "The range and the zones", _PROTECTION_CLASSES, APPLICABILITY.name)]
+    key = _PROTECTION_CLASSES if census.protects else _TERRITORY_CLASSES
+    drawn = [(PROTECTION, "The range and the zones", key, APPLICABILITY.name)]
     names = [PROTECTION]
     if futures.scenarios:
         (folder / REFUGIA).parent.mkdir()

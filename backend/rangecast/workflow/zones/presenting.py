@@ -36,11 +36,15 @@ def headline(census: Census, figures: Figures, summary: Summary) -> str:
     if "share_of_range_lower" in inside:
         low, high = inside["share_of_range_lower"], inside["share_of_range_upper"]
         spread = f" (95% interval {low:.0%} to {high:.0%})"
+    meaning = (
+        "For protected areas, that is the share of the range that is protected. "
+        if census.protects
+        else "Any other part is in cells that cross a coast or a border. "
+    )
     said = (
         f"Of the {km2(whole['suitable_km2'])} that is suitable in {summary.map.area}, "
         f"{km2(inside['suitable_km2'])} lies in {zones}: {percent(inside['share_of_range'])}"
-        f"{spread}. For protected areas, that is the share of the range that is protected. Of "
-        f"the range, {percent(whole['extrapolated_share'])} is extrapolated."
+        f"{spread}. {meaning}Of the range, {percent(whole['extrapolated_share'])} is extrapolated."
     )
     if "refugia_km2" not in whole:
         return said
@@ -68,7 +72,9 @@ def notes_on(census: Census, figures: Figures, summary: Summary, asked: ZoneSett
         (WHOLLY_OFF, "nothing is known of them, which is not the same as unsuitable"),
         (PARTLY_OFF, "their figures are for the part that has predictions"),
     ):
-        if len(names := zones["zone"][zones["remark"] == remark]):
+        # Countries that only the map's corner reaches were not asked for.
+        asked_for = census.protects or remark == PARTLY_OFF
+        if asked_for and len(names := zones["zone"][zones["remark"] == remark]):
             notes.append(f"Some zones lie {remark}, so {meaning}: {listing(names)}.")
     if (twice := zones["area_km2"].sum() - inside["area_km2"]) > 1e-3 * inside["area_km2"]:
         notes.append(
@@ -115,7 +121,7 @@ def tables_of(census: Census, figures: Figures) -> list[Listing]:
     mapped = zones[zones["area_km2"] > 0]
     unknown = zones.columns.difference(["zone", "area_km2", "mapped_share"])
     zones.loc[zones["area_km2"] == 0, unknown] = None
-    if len(mapped) and len(zones) - len(mapped) > _MOST_LISTED_OFF_MAP:
+    if len(mapped) and len(zones) - len(mapped) > _MOST_LISTED_OFF_MAP * census.protects:
         zones = mapped
     named, area = {"zone": "Zone"}, {"area_km2": "Mapped km²"}
     kept = {"refugia_km2": "Refugia km²"}

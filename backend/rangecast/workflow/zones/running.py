@@ -19,20 +19,16 @@ from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY
 from rangecast.workflow.products import Features, Product
 from rangecast.workflow.results import Result
 from rangecast.workflow.study import Study
-from rangecast.workflow.summary import Summary
 from rangecast.workflow.views import default_cuts
 from rangecast.workflow.zones import presenting
-from rangecast.workflow.zones.counting import Census
+from rangecast.workflow.zones.counting import ANY_ZONE, WHOLE_MAP, Census
 from rangecast.workflow.zones.figures import figures_of
 from rangecast.workflow.zones.files import OUTLINES, write_files
 from rangecast.workflow.zones.futures import futures_of
 from rangecast.workflow.zones.intervals import refitted_km2
 from rangecast.workflow.zones.maps import write_maps
-from rangecast.workflow.zones.settings import KIND, ZoneSettings, require_placed
-
-
-def require_map(summary: Summary) -> None:
-    require_placed(mapped=summary.map is not None, crs=summary.map and summary.map.crs)
+from rangecast.workflow.zones.settings import KIND, ZoneSettings
+from rangecast.workflow.zones.territories import require_map, require_on_land
 
 
 def count_zones(
@@ -63,6 +59,9 @@ def count_zones(
         counting = progress.part(start, 1, "Counting in the zones")
         counting(0)
         sums, patches = census.take(threads, counting.part(0, 0.6))
+        if not census.protects:
+            require_on_land(sums["area"].iloc[ANY_ZONE], sums["area"].iloc[WHOLE_MAP])
+            patches = []
         maps = write_maps(census, patches, folder, threads, counting.part(0.6, 0.9))
     figures = figures_of(census, sums, again, patches)
     headline = presenting.headline(census, figures, result.summary)
@@ -75,7 +74,9 @@ def count_zones(
         maps=maps,
         tables=tables,
         attachments=write_files(zones, figures, explained, folder),
-        features=Features(file=OUTLINES.file, title="Zones and patches", table=KIND),
+        features=Features(
+            file=OUTLINES.file, title="Zones and patches" if patches else "Zones", table=KIND
+        ),
     )
     product.write(folder)
     return product

@@ -7,6 +7,7 @@ import { ChartView } from "../../components/ChartView";
 import { Listings } from "../../components/DataTable";
 import { JobProgress } from "../../components/JobProgress";
 import { Notes } from "../../components/Notes";
+import { Explained } from "../../glossary/Explained";
 import { when } from "../../lib/format";
 import { useChosenFeature } from "../../map/features";
 import { Downloads } from "../result/Downloads";
@@ -26,7 +27,9 @@ function Findings({ result }: { result: Schemas["Findings"] }) {
   const tabular = files.map(({ name }) => name).filter((name) => FOR_PEOPLE.test(name));
   return (
     <>
-      <Text size="sm">{headline}</Text>
+      <Text size="sm">
+<Explained>{headline}</Explained>
+</Text>
       {scenario && <ScenarioFigures scenario={scenario} present={result.present} />}
       {charts.slice(0, MANY_CHARTS).map((chart) => (
         <ChartView key={chart.id} chart={chart} />

@@ -1,8 +1,5 @@
-import { Alert, Button, Group, Stack, Text } from "@mantine/core";
-import { modals } from "@mantine/modals";
-import { notifications } from "@mantine/notifications";
-import { api, fileBody, http, unwrap, type Schemas } from "../../api/client";
-import { isProblem } from "../../api/problems";
+import { Alert, Button, Group, Text } from "@mantine/core";
+import { api, type Schemas } from "../../api/client";
 import { DeleteButton, Section } from "../../components/blocks";
 import { UploadZone } from "../../components/UploadZone";
 import { counted } from "../../lib/format";
@@ -15,31 +12,7 @@ import { RecordsCard } from "./RecordsCard";
 import { SimulateSpecies } from "./SimulateSpecies";
 import { Sources } from "./Sources";
 import { SpeciesSearch } from "./SpeciesSearch";
-
-function askForSheet(file: File, choices: string[]) {
-  return new Promise<string | undefined>((answer) => {
-    const id = modals.open({
-      title: `Which table of “${file.name}” holds the data?`,
-      onClose: () => answer(undefined),
-      children: (
-        <Stack gap="xs">
-          {choices.map((choice) => (
-            <Button
-              key={choice}
-              variant="default"
-              onClick={() => {
-                answer(choice);
-                modals.close(id);
-              }}
-            >
-              {choice}
-            </Button>
-          ))}
-        </Stack>
-      ),
-    });
-  });
-}
+import { addToStudy } from "./uploading";
 
 function Shapes({ study }: { study: Study }) {
   const remove = api.useMutation("delete", "/api/v1/datasets/{dataset_id}");
@@ -84,28 +57,6 @@ export function FilesTab({ study }: { study: Study }) {
   const { project, dataset, draft } = study;
   const editable = project.can_edit;
 
-  async function send(file: File, sheet?: string): Promise<void> {
-    const params = { path: { project_id: project.id }, query: { sheet } };
-    try {
-      const added = await unwrap(
-        http.POST("/api/v1/projects/{project_id}/files", { params, ...fileBody(file) }),
-      );
-      const info = added.dataset?.info;
-      if (!added.dataset || info?.kind !== "records") return;
-      if (dataset) {
-        // It may be background, a target group or a table to join, so the study stays as it is.
-        study.offerDataset(dataset.id);
-        notifications.show({
-          message: `Added “${file.name}”. The records are still “${dataset.name}”. To use both, choose it under “Use together with”.`,
-        });
-      } else if (info.x_column) study.offerDataset(added.dataset.id);
-    } catch (error) {
-      const chosen = isProblem(error) && error.choices && (await askForSheet(file, error.choices));
-      if (!chosen) throw error;
-      await send(file, chosen);
-    }
-  }
-
   const onUse = (layers: Schemas["LayerRead"][], used: boolean) =>
     study.change({
       layers: { ...draft.layers, ...Object.fromEntries(layers.map(({ id }) => [id, used])) },
@@ -124,7 +75,7 @@ export function FilesTab({ study }: { study: Study }) {
         <UploadZone
           label="Add records and layers"
           hint="Drop tables, workbooks, downloads, GIS files and rasters here, or click to choose."
-          send={send}
+          send={(file) => addToStudy(study, file)}
         />
       )}
       <Imports study={study} />

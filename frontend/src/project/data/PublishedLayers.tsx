@@ -25,24 +25,32 @@ const DEPTHS: Record<string, string> = {
   depthmax: "Bottom, greatest depth",
 };
 
-const useCatalogue = () =>
+export const useCatalogue = () =>
   api.useQuery("get", "/api/v1/layer-catalogue", {}, { staleTime: "static" }).data;
 const cellSize = (degrees = 0) => `${Number((degrees * KM_PER_DEGREE).toPrecision(2))} km`;
 
-/** What would be fetched, with its licence, and the button that fetches it. */
-function Offer({ study, order, onDone }: { study: Study; order?: Order; onDone?: () => void }) {
-  const params = { path: { project_id: study.project.id } };
-  const body = {
-    order,
-    dataset_id: study.dataset?.id,
-    spec: { area: study.section("area"), cleaning: study.section("cleaning") },
-  };
-  const { data: offer, error } = useQuery({
+const offerBody = (study: Study, order?: Order) => ({
+  order,
+  dataset_id: study.dataset?.id,
+  spec: { area: study.section("area"), cleaning: study.section("cleaning") },
+});
+
+/** What would be fetched. Without an order, what suits the records. */
+export function useLayerOffer(study: Study, order?: Order, enabled = true) {
+  const [params, body] = [{ path: { project_id: study.project.id } }, offerBody(study, order)];
+  return useQuery({
     queryKey: ["offer", params, body, study.dataset?.options],
     queryFn: () =>
       unwrap(http.POST("/api/v1/projects/{project_id}/layer-offers", { params, body })),
+    enabled,
     staleTime: "static",
   });
+}
+
+/** The offer with its licence, and the button that fetches it. */
+function Offer({ study, order, onDone }: { study: Study; order?: Order; onDone?: () => void }) {
+  const [params, body] = [{ path: { project_id: study.project.id } }, offerBody(study, order)];
+  const { data: offer, error } = useLayerOffer(study, order);
   const fetch = api.useMutation("post", "/api/v1/projects/{project_id}/layer-imports", {
     onSuccess: onDone,
   });

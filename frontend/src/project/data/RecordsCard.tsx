@@ -11,7 +11,7 @@ import { ColumnChoice, ColumnChoices, ResponseChoice } from "./ColumnChoices";
 import { mayTakeEffort, SpeciesChoice, ZerosChoice } from "./recordChoices";
 import { ResponseType } from "./ResponseType";
 
-function describe({ rows, info }: RecordsFile): string {
+export function describeRecords({ rows, info }: RecordsFile): string {
   if (!info) return `${counted(rows, "row")}. Their locations are hidden from viewers.`;
   const parts = [`${counted(rows, "row")} read`];
   if (info.presences !== null) parts.push(counted(info.presences, "presence"));
@@ -86,7 +86,7 @@ export function RecordsCard({ study, dataset }: { study: Study; dataset: Records
             />
           )}
         </Group>
-        <Text size="sm">{describe(dataset)}</Text>
+        <Text size="sm">{describeRecords(dataset)}</Text>
         {undrawn && (
           <Alert color="yellow" p="xs">
             {explain(undrawn)}

@@ -1,6 +1,6 @@
 import { Button, Group, NativeSelect, Paper, Stack, Text, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { useState, type ReactNode } from "react";
 import { api, http, unwrap, type Schemas } from "../../api/client";
 import { Trouble } from "../../components/blocks";
 import { counted } from "../../lib/format";
@@ -12,9 +12,76 @@ const SOURCES = [
   { value: "obis", label: "OBIS (sea)" },
 ];
 
+export const sourceLabel = (source = "gbif") => source.toUpperCase();
+
+interface FormProps {
+  label?: string;
+  first?: Schemas["Taxon"];
+  primary?: boolean;
+  busy?: boolean;
+  onFind: (species: Schemas["Taxon"]) => void;
+}
+
+export function NameForm({ label, first, primary, busy, onFind }: FormProps) {
+  const [name, setName] = useState(first?.name ?? "");
+  const [source, setSource] = useState(first?.source ?? "gbif");
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        onFind({ name: name.trim(), source });
+      }}
+    >
+      <Group gap={6} wrap="nowrap" align="end">
+        <TextInput
+          flex={1}
+          label={label}
+          aria-label={label ? undefined : "Scientific name"}
+          placeholder="Its scientific name"
+          required
+          withAsterisk={false}
+          maxLength={200}
+          value={name}
+          onChange={({ target }) => setName(target.value)}
+        />
+        <NativeSelect
+          aria-label="Service"
+          data={SOURCES}
+          value={source}
+          onChange={({ target }) => setSource(target.value as typeof source)}
+        />
+        <Button type="submit" variant={primary ? "filled" : "default"} loading={busy}>
+          Find
+        </Button>
+      </Group>
+    </form>
+  );
+}
+
+/** What a service took a name to be. */
+export function Match({ match, children }: { match: Schemas["NameMatch"]; children: ReactNode }) {
+  return (
+    <Paper withBorder p="sm" role="status">
+      <Text size="sm">
+        <b>
+          <i>{match.name}</i>
+        </b>
+        , {match.rank}
+      </Text>
+      <Text size="xs" c="dimmed">
+        {match.classification.join(" › ")}
+      </Text>
+      {match.remark && (
+        <Text size="sm" mt={4}>
+          {match.remark}
+        </Text>
+      )}
+      {children}
+    </Paper>
+  );
+}
+
 export function SpeciesSearch({ study }: { study: Study }) {
-  const [name, setName] = useState("");
-  const [source, setSource] = useState<Request["source"]>("gbif");
   const params = { path: { project_id: study.project.id } };
   const { training } = study.section("area");
   // A buffer or a hull goes around records, which are yet to come.
@@ -32,53 +99,10 @@ export function SpeciesSearch({ study }: { study: Study }) {
   const { data: found, variables: asked } = search;
   return (
     <Stack gap="xs">
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          search.mutate({ name, source, area });
-        }}
-      >
-        <Group gap={6} wrap="nowrap">
-          <TextInput
-            flex={1}
-            aria-label="Scientific name"
-            placeholder="Look up a scientific name"
-            value={name}
-            onChange={({ target }) => setName(target.value)}
-          />
-          <NativeSelect
-            aria-label="Service"
-            data={SOURCES}
-            value={source}
-            onChange={({ target }) => setSource(target.value as Request["source"])}
-          />
-          <Button
-            type="submit"
-            variant="default"
-            disabled={!name.trim()}
-            loading={search.isPending}
-          >
-            Find
-          </Button>
-        </Group>
-      </form>
+      <NameForm busy={search.isPending} onFind={(species) => search.mutate({ ...species, area })} />
       <Trouble error={search.error} />
       {found && asked && (
-        <Paper withBorder p="sm" role="status">
-          <Text size="sm">
-            <b>
-              <i>{found.match.name}</i>
-            </b>
-            , {found.match.rank}
-          </Text>
-          <Text size="xs" c="dimmed">
-            {found.match.classification.join(" › ")}
-          </Text>
-          {found.match.remark && (
-            <Text size="sm" mt={4}>
-              {found.match.remark}
-            </Text>
-          )}
+        <Match match={found.match}>
           <Button
             mt="xs"
             size="xs"
@@ -89,7 +113,7 @@ export function SpeciesSearch({ study }: { study: Study }) {
             Get {counted(found.records, "record")}
             {asked.area && " around the study's area"}
           </Button>
-        </Paper>
+        </Match>
       )}
     </Stack>
   );

@@ -14,9 +14,16 @@ export interface Draft {
   /** The settings of the run that they were taken from, with what it worked out itself. */
   adopted?: Settings;
   sources?: SourceChoices;
+  /** Whose records are to be fetched, while the project has none. */
+  species?: Schemas["Taxon"];
+  /** By default the newest file of polygons. Null stands for countries or provinces. */
+  zonesId?: string | null;
   /** What was chosen for each of the other files of records. */
   shelved?: Record<string, Settings>;
 }
+
+export const EMPTY_DRAFT: Draft = { layers: {}, spec: {} };
+export const draftKey = (projectId: string) => `draft ${projectId}`;
 
 /** Row numbers, filters and columns belong to the file that they were chosen for. */
 export function forDataset(draft: Draft, datasetId: string | undefined): Draft {

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { Schemas } from "../../api/client";
 import { Folds } from "../../components/Folds";
 import { Sentences } from "../../components/Notes";
+import { Explained } from "../../glossary/Explained";
 import { counted } from "../../lib/format";
 import { VerdictBadge, VERDICTS, type Verdict } from "./VerdictBadge";
 
@@ -29,10 +30,10 @@ function Reasons({ fitness, use }: { fitness: Fitness; use: Use }) {
             />
             <div>
               <Text size="sm">
-                <b>{title}.</b> {says}
+                <b>{title}.</b> <Explained>{says}</Explained>
               </Text>
               <Text size="sm" c="dimmed">
-                To improve: {remedy}
+                To improve: <Explained>{remedy ?? ""}</Explained>
               </Text>
             </div>
           </Group>

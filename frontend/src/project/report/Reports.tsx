@@ -1,14 +1,13 @@
 import { Button, Checkbox, Group, Stack } from "@mantine/core";
-import { IconExternalLink } from "@tabler/icons-react";
 import { useState } from "react";
-import { http, unwrap, type Schemas } from "../../api/client";
 import { Section, Trouble } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
 import { when } from "../../lib/format";
 import { AnalysisView } from "../analyses/AnalysisView";
 import { useAnalysesOf } from "../analyses/useAnalyses";
-import { useQueue } from "../analyses/useStart";
 import { isActive, type Study } from "../useStudy";
+import { OpenReport } from "./ReportButton";
+import { useReports } from "./useReports";
 
 const TITLES: Record<string, string> = {
   zones: "Zones",
@@ -22,7 +21,7 @@ const TITLES: Record<string, string> = {
 
 export function Reports({ study, runId }: { study: Study; runId: string }) {
   const { can_edit, sensitive } = study.project;
-  const reports = useAnalysesOf(study, ["report"]);
+  const { reports, write: start, url: ready } = useReports(study, runId);
   const offered = useAnalysesOf(
     study,
     Object.keys(TITLES),
@@ -31,14 +30,6 @@ export function Reports({ study, runId }: { study: Study; runId: string }) {
   const newest = offered.filter((one) => one === offered.find(({ kind }) => kind === one.kind));
   const [analyses, setAnalyses] = useState<string[]>();
   const [records, setRecords] = useState(!sensitive);
-  const start = useQueue(
-    (body: Schemas["ReportRequest"]) =>
-      unwrap(
-        http.POST("/api/v1/runs/{run_id}/reports", { params: { path: { run_id: runId } }, body }),
-      ),
-    reports.choose,
-  );
-  const ready = reports.chosen?.status === "succeeded" && reports.chosen;
 
   const written = <AnalysisView analyses={reports} editable={can_edit} nameOf={() => "Report"} />;
   const contents = (
@@ -69,16 +60,7 @@ export function Reports({ study, runId }: { study: Study; runId: string }) {
       hint="A one-page summary, then maps, evidence, analyses, methods and citations, in one file. Print it for a PDF. Write it again after new analyses, reviews or answers."
     >
       <Group gap="xs">
-        {ready && (
-          <Button
-            component="a"
-            href={`/api/v1/analyses/${ready.id}/report`}
-            target="_blank"
-            rightSection={<IconExternalLink size={16} />}
-          >
-            Open the report
-          </Button>
-        )}
+        {ready && <OpenReport url={ready} />}
         {can_edit && (
           <Button
             variant={ready ? "default" : "filled"}

@@ -1,5 +1,6 @@
 import { Paper, SimpleGrid, Text } from "@mantine/core";
 import type { Schemas } from "../../api/client";
+import { Explained } from "../../glossary/Explained";
 import { amount, count, extrapolated, percent, rounded } from "../../lib/format";
 import { hasClasses } from "./quantities";
 
@@ -54,15 +55,15 @@ function figuresOf(summary: Summary): Figure[] {
 
 export function KeyFigures({ summary }: { summary: Summary }) {
   return (
-    <SimpleGrid cols={2} spacing="xs" mb={6}>
+    <SimpleGrid cols={2} spacing="xs">
       {figuresOf(summary).map(([value, ...lines], at) => (
         <Paper key={at} bg="forest.0" p="sm">
-          <Text fz={22} fw={700} c="forest.9" lh={1.2}>
-            {value}
+          <Text fz={22} fw={700} c="var(--mantine-primary-color-light-color)" lh={1.2}>
+            <Explained>{value}</Explained>
           </Text>
           {lines.map((line) => (
             <Text key={line} size="xs" c="dimmed">
-              {line}
+              <Explained>{line}</Explained>
             </Text>
           ))}
         </Paper>

@@ -1,10 +1,14 @@
-import { Text } from "@mantine/core";
+import { Stack, Text } from "@mantine/core";
 import { fileBody, http, unwrap, type Schemas } from "../../api/client";
 import { Folds } from "../../components/Folds";
 import { Notes, Sentences } from "../../components/Notes";
 import { UploadZone } from "../../components/UploadZone";
+import { Explained } from "../../glossary/Explained";
 import { save } from "../../lib/files";
 import { ReviewedFitness } from "../fitness/Reviews";
+import { ReportButton } from "../report/ReportButton";
+import type { Study } from "../useStudy";
+import { TopZones } from "../zones/TopZones";
 import { Downloads } from "./Downloads";
 import { KeyFigures } from "./KeyFigures";
 import { Sharing } from "./Sharing";
@@ -23,31 +27,34 @@ async function predictTable(run: Schemas["RunRead"], file: File) {
 }
 
 interface Props {
-  project: Schemas["ProjectRead"];
+  study: Study;
   run: Schemas["RunRead"];
   summary: Schemas["Summary"];
 }
 
 /** A run's answer, and what can be done with it. */
-export function Outcome({ project, run, summary }: Props) {
+export function Outcome({ study, run, summary }: Props) {
+  const { project } = study;
   const { headline, integration, model, warnings } = summary;
   return (
     <>
-      <ReviewedFitness run={run} editable={project.can_edit} />
-      <div>
+      <Stack gap="xs">
         <KeyFigures summary={summary} />
-        <Text size="sm" my="xs">
-          {headline}
+        <Text size="sm">
+          <Explained>{headline}</Explained>
         </Text>
         {integration && (
-          <Text size="xs" c="dimmed" mb={6}>
-            {integration.scale} {integration.judged_by}
+          <Text size="xs" c="dimmed">
+            <Explained>{`${integration.scale} ${integration.judged_by}`}</Explained>
           </Text>
         )}
-        <Folds sections={{ [`Model: ${model.label}`]: <Sentences items={model.reasons} /> }} />
-      </div>
-      <Views run={run} detailed={project.can_see_locations} />
+        <ReportButton study={study} runId={run.id} />
+      </Stack>
+      <ReviewedFitness run={run} editable={project.can_edit} />
+      {summary.map?.crs && <TopZones study={study} />}
       <Notes notes={warnings} />
+      <Views run={run} detailed={project.can_see_locations} />
+      <Folds sections={{ [`Model: ${model.label}`]: <Sentences items={model.reasons} /> }} />
       <Downloads
         files={run.files}
         main={MAIN_FILES}

@@ -22,7 +22,7 @@ export function PredictStep({ study }: { study: Study }) {
       <Analyses study={study} run={run} />
     );
     return {
-      Result: <Outcome project={project} run={run} summary={summary} />,
+      Result: <Outcome study={study} run={run} summary={summary} />,
       Zones: analyses && <Zones study={study} />,
       "How sure": (
         <>

@@ -26,10 +26,8 @@ function RunChoice({ study }: { study: Study }) {
   });
   const options = runs.map((listed) => {
     const { id, name, created_at, auc, status } = listed.id === run?.id ? run : listed;
-    return {
-      value: id,
-      label: `${name} · ${auc === null ? status : `AUC ${auc.toFixed(2)}`} · ${when(created_at)}`,
-    };
+    const state = auc === null ? status !== "succeeded" && status : `AUC ${auc.toFixed(2)}`;
+    return { value: id, label: [name, state, when(created_at)].filter(Boolean).join(" · ") };
   });
   return (
     <Group gap="xs" wrap="nowrap" mt={-8}>
@@ -119,8 +117,8 @@ export function RunPanel({
       <Panel title={title}>
         <Text size="sm">
           Nothing has been run yet.{" "}
-          <Anchor component={Link} to={`/projects/${project.id}/data`} underline="always">
-            Add data and press Run.
+          <Anchor component={Link} to={`/projects/${project.id}/question`} underline="always">
+            Name a species or drop a file, and make the map.
           </Anchor>
         </Text>
         {withoutRuns}

@@ -1,12 +1,13 @@
-import { Button, Group, Text } from "@mantine/core";
+import { Button, Group, Stack, Text } from "@mantine/core";
 import { useState } from "react";
-import { http, unwrap, type Schemas } from "../../api/client";
+import type { Schemas } from "../../api/client";
 import { Section, Trouble } from "../../components/blocks";
 import { AnalysisView } from "../analyses/AnalysisView";
 import { useAnalyses, useAnalysesOf } from "../analyses/useAnalyses";
-import { useQueue } from "../analyses/useStart";
 import type { Study } from "../useStudy";
-import { REFITS, ZonesForm, type ZonesRequest } from "./ZonesForm";
+import { useCount, type ZonesRequest } from "./useCount";
+import "./zones.css";
+import { REFITS, ZonesForm } from "./ZonesForm";
 
 /** The open run's km² in management units or protected areas. */
 export function Zones({ study }: { study: Study }) {
@@ -15,22 +16,13 @@ export function Zones({ study }: { study: Study }) {
   const { chosen, listed, loaded } = analyses;
   const projections = useAnalysesOf(study, ["projection"], (one) => one.run_id === run?.id).listed;
   const [adding, setAdding] = useState(false);
-  const queue = useQueue(
-    (body: ZonesRequest) =>
-      unwrap(
-        http.POST("/api/v1/runs/{run_id}/zones", {
-          params: { path: { run_id: run?.id ?? "" } },
-          body,
-        }),
-      ),
-    (id) => {
-      setAdding(false);
-      analyses.choose(id);
-    },
-  );
+  const queue = useCount(study, (id) => {
+    setAdding(false);
+    analyses.choose(id);
+  });
   function nameOf({ request }: Schemas["AnalysisBrief"]) {
     const { dataset_id, threshold, refits } = request as ZonesRequest;
-    const file = shapes.find(({ id }) => id === dataset_id)?.name ?? "Zones";
+    const file = shapes.find(({ id }) => id === dataset_id)?.name ?? (dataset_id ? "Zones" : "Countries or provinces");
     const how = [threshold != null && `at ${threshold}`, refits && "with intervals"];
     return [file, ...how].filter(Boolean).join(", ");
   }
@@ -53,7 +45,7 @@ export function Zones({ study }: { study: Study }) {
     </Button>
   );
   return (
-    <>
+    <Stack gap="lg" className="zone-tables">
       {!project.can_edit && open && <Section title="No zones yet" hint="An editor can add them." />}
       {project.can_edit && open && (
         <ZonesForm study={study} before={asked} busy={queue.isPending} start={queue.mutate} />
@@ -74,6 +66,6 @@ export function Zones({ study }: { study: Study }) {
           For each zone’s change and the climate refugia, project the model under Futures first.
         </Text>
       )}
-    </>
+    </Stack>
   );
 }

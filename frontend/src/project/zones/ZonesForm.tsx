@@ -1,6 +1,6 @@
 import { Button, Checkbox, Group, NumberInput, Select, Stack } from "@mantine/core";
 import { useState } from "react";
-import { fileBody, http, unwrap, type Schemas } from "../../api/client";
+import { fileBody, http, unwrap } from "../../api/client";
 import { Section } from "../../components/blocks";
 import { Folds } from "../../components/Folds";
 import { UploadZone } from "../../components/UploadZone";
@@ -8,8 +8,8 @@ import { useGradeCuts } from "../result/useClasses";
 import { useCut } from "../result/useCut";
 import type { Study } from "../useStudy";
 import { DrawnZones } from "./DrawnZones";
+import type { ZonesRequest } from "./useCount";
 
-export type ZonesRequest = Schemas["ZonesCreate"];
 export const REFITS = 50;
 
 interface Props {
@@ -111,6 +111,9 @@ export function ZonesForm({ study, before, busy, start }: Props) {
         send={add}
       />
       <DrawnZones projectId={project.id} taken={shapes.map(({ name }) => name)} save={add} />
+      <Button variant="default" size="xs" disabled={busy} onClick={() => start(settings)}>
+        Count by country or province
+      </Button>
       <Folds sections={{ [own === null ? "Settings" : `Settings: threshold ${own}`]: more }} />
     </Section>
   );

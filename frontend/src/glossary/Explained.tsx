@@ -1,0 +1,40 @@
+import { Popover, Text, UnstyledButton } from "@mantine/core";
+import { useState } from "react";
+import "./term.css";
+import { TERMS, withTerms, type TermName } from "./terms";
+
+/** Opens by click, tap, Enter or Space. Escape, or a click elsewhere, closes it. */
+function Term({ name, children }: { name: TermName; children: string }) {
+  const [opened, setOpened] = useState(false);
+  return (
+    <Popover opened={opened} onChange={setOpened} width={290} shadow="md" withArrow trapFocus returnFocus>
+      <Popover.Target>
+        <UnstyledButton className="term" onClick={() => setOpened(!opened)}>
+          {children}
+        </UnstyledButton>
+      </Popover.Target>
+      <Popover.Dropdown p="sm">
+        <Text size="sm">
+          <b>
+            {name[0]?.toUpperCase()}
+            {name.slice(1)}.
+          </b>{" "}
+          {TERMS[name].means}
+        </Text>
+      </Popover.Dropdown>
+    </Popover>
+  );
+}
+
+/** Text whose terms from the glossary can be asked about, where they stand. */
+export function Explained({ children }: { children: string }) {
+  return withTerms(children).map(({ words, term }, at) =>
+    term ? (
+      <Term key={at} name={term}>
+        {words}
+      </Term>
+    ) : (
+      words
+    ),
+  );
+}

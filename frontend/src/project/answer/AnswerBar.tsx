@@ -1,0 +1,64 @@
+import { Button, Group, Stack, Text } from "@mantine/core";
+import { IconPlayerPlayFilled } from "@tabler/icons-react";
+import { explain, withoutFlags } from "../../api/problems";
+import { Trouble } from "../../components/blocks";
+import { JobProgress } from "../../components/JobProgress";
+import { duration } from "../../lib/format";
+import { usePreview } from "../usePreview";
+import { isActive } from "../useStudy";
+import type { PartProps } from "./useAnswer";
+
+/** The one button, with what it still lacks, how far it has got or why it stopped. */
+export function AnswerBar({ study, answer }: PartProps) {
+  const { dataset, preparation } = study;
+  const { preview, current, error } = usePreview(study, !answer.fetchesLayers);
+  if (preparation && isActive(preparation)) {
+    return (
+      <Stack className="panel-footer" p="md" gap="xs">
+        <JobProgress stage={preparation.stage} progress={preparation.progress} />
+        <Group justify="space-between" wrap="nowrap">
+          <Text size="xs" c="dimmed">
+            You can close this page. The map, the km² and the report will be waiting.
+          </Text>
+          <Button size="xs" variant="default" flex="none" onClick={answer.cancel}>
+            Cancel
+          </Button>
+        </Group>
+      </Stack>
+    );
+  }
+  const checks = !!dataset && !answer.fetchesLayers;
+  const estimate = current && preview?.estimate;
+  const undecided = !!dataset?.info && dataset.info.presences === null;
+  const ready = checks ? estimate : dataset ? answer.offer.data && !undecided : answer.lookup.data?.records;
+  const obstacle = checks && !undecided && (error ? explain(error) : current && preview?.obstacle);
+  const problem = obstacle || preparation?.error;
+  const status = ready
+    ? "You get a verdict, a map, the km² in each zone and a report." +
+      (checks && estimate ? ` The model takes about ${duration(estimate.seconds)}.` : "")
+    : undecided
+      ? "Answer the question about your records first."
+      : dataset
+        ? "Checking the records…"
+        : "Name a species or drop a file first.";
+  return (
+    <Stack className="panel-footer" p="md" gap="xs">
+      {problem ? (
+        <Trouble error={withoutFlags(problem)} />
+      ) : (
+        <Text size="xs" c="dimmed" role="status">
+          {status}
+        </Text>
+      )}
+      <Button
+        size="md"
+        leftSection={<IconPlayerPlayFilled size={16} />}
+        disabled={!ready}
+        loading={answer.busy}
+        onClick={answer.start}
+      >
+        {preparation?.error ? "Try again" : "Make the map"}
+      </Button>
+    </Stack>
+  );
+}
