@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from rasterio.windows import Window
 from rangecast.arrays import Bools, Floats
 from rangecast.errors import InputError
 from rangecast.geo.areas import typical_cell_area
+from rangecast.geo.block_means import block_means, probes_along, split, whole_factor
 from rangecast.geo.crs import transform
 from rangecast.geo.files import open_raster
 from rangecast.geo.grid import OUTSIDE, Grid
@@ -87,16 +89,22 @@ class Reader:
         self._views: dict[tuple[Path, int], WarpedVRT | tuple[int, int]] = {}
         self._codings: dict[tuple[Path, int], _Coding] = {}
         self._probes: dict[tuple[Path, int], _Probe] = {}
+        self._finer: dict[tuple[Path, int], tuple[Reader, int] | None] = {}
 
     def read(self, layer: Layer, window: Window) -> Floats:
         """NaN where the layer has no data. The window may reach beyond the grid."""
         if layer.path == _NO_FILE:
             return np.zeros((window.height, window.width), np.float32)
+        if (key := (layer.path, layer.band)) not in self._finer:
+            factor = 0 if layer.categorical else whole_factor(layer.grid, self._grid)
+            self._finer[key] = (Reader(split(self._grid, factor)), factor) if factor else None
+        if finer := self._finer[key]:
+            return block_means(partial(finer[0].read, layer), window, finer[1])
         if layer.path not in self._files:
             level = {} if layer.overview is None else {"overview_level": layer.overview}
             self._files[layer.path] = open_raster(layer.path, None, **level)
             self._open.callback(self._files[layer.path].close)
-        file, key = self._files[layer.path], (layer.path, layer.band)
+        file = self._files[layer.path]
         if key not in self._views:
             self._codings[key] = _Coding.of(file, layer)
             self._views[key] = self._grid.offset_in(layer.grid) or self._resampled(layer, file)
@@ -163,8 +171,7 @@ class Reader:
         own, wanted = _cell_area_at(layer.grid, self._grid), typical_cell_area(self._grid)
         if not own < wanted / 2:
             return self._warped(layer, file, Resampling.nearest)
-        # An odd number of points cannot tie, so half-covered cells do not all fall one way.
-        side = 3 if wanted < 12 * own else 5
+        side = probes_along(wanted / own if own else np.inf)
         view = self._warped(layer, file, Resampling.nearest, side)
         self._probes[layer.path, layer.band] = _Probe(view, side)
         return self._warped(
@@ -205,6 +212,8 @@ class Reader:
 
     def close(self) -> None:
         self._open.close()
+        for reader, _ in filter(None, self._finer.values()):
+            reader.close()
 
 
 def overview_for(layer: Layer, grid: Grid) -> Layer:
