@@ -54,7 +54,8 @@ def execute(attempt: Attempt) -> Callable[[Session], None]:
     def publish(db: Session) -> None:
         row = db.get_one(Run, run.id)
         row.files, row.spec = files, resolved
-        row.auc, row.range_km2 = summary.performance.auc, summary.range_km2
+        row.auc = None if summary.quantity else summary.performance.auc
+        row.range_km2 = summary.range_km2
         if row.batch_id:
             row.figures = Figures.of(summary).model_dump()
         staged.give_to(db, row)
