@@ -15,7 +15,7 @@ from rangecast.workflow.mapping import MappedWindow, map_windows
 from rangecast.workflow.model_file import PortableModel
 from rangecast.workflow.products import MapFile
 
-PREFIX = "preview-"
+PREVIEW_PREFIX = "preview-"
 _LATEST = "preview.json"
 _TITLE = "Preview, not the finished map"
 # The first picture has at most so many cells, and the last so many more along each side.
@@ -46,7 +46,7 @@ def previewed(
     canvas = Stack([], stack.grid.coarsened(step))
 
     def show(number: int) -> float:
-        name = f"{PREFIX}{number}"
+        name = f"{PREVIEW_PREFIX}{number}"
         with cog_writer(folder / f"{name}.tif", canvas, _TITLE) as write:
             for window in canvas.windows():
                 write(window, picture[window.toslices()])

@@ -6,6 +6,7 @@ import { MapView } from "../map/MapView";
 import { LEFT_OUT, type Outline, type Place } from "../map/scene";
 import { useAnalyses } from "./analyses/useAnalyses";
 import { useAnalysisScene } from "./analyses/useAnalysisScene";
+import { MapPreview } from "./result/MapPreview";
 import { eventOf } from "./result/quantities";
 import { WhyHere } from "./result/WhyHere";
 import { useResultScene } from "./result/useResultScene";
@@ -82,6 +83,8 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
         {analysed.controls}
       </MapView>
     );
+  if (run?.map_preview && shows !== "inputs" && shows !== "plan")
+    return <MapPreview preview={run.map_preview} />;
   if (!summary || !run) return <MapView {...inputs} />;
   const points = sites?.total ? sites : undefined;
   const bounds = summary.map?.lonlat_bounds ?? points?.bounds;

@@ -79,6 +79,10 @@ class RunRead(RunBrief):
     summary: Summary | None
     files: list[FileRead] = Field(description="Those that the caller may download.")
     maps: list[MapRead]
+    map_preview: MapRead | None = Field(
+        description="A rough picture while a large map is being made. Each sharper one has a new "
+        "`url`. Withheld from a sensitive project's viewers."
+    )
 
 
 class ViewRead(View):

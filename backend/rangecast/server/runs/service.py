@@ -14,12 +14,13 @@ from rangecast.server.layers.service import as_layer
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.problems import Refusal, not_found
 from rangecast.server.projects.tables import Member
-from rangecast.server.runs import schemas
+from rangecast.server.runs import map_preview, schemas
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
 from rangecast.server.tiles.legends import HATCHING, MapRead, map_named, maps_of
 from rangecast.workflow.assessment import Assessment, Thresholds
 from rangecast.workflow.coarse_maps import WITHHELD
+from rangecast.workflow.map_preview import PREVIEW_PREFIX
 from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUITABILITY, SUMMARY, OutputFile
 from rangecast.workflow.products import MapFile
 from rangecast.workflow.result_maps import result_maps
@@ -102,6 +103,8 @@ def view_source(
 
 
 def open_map(site: Site, run: Run, access: Access, name: str, url: str) -> tuple[Path, MapRead]:
+    if name.startswith(PREVIEW_PREFIX):
+        return map_preview.open_preview(site, run, access, name, url)
     asked = parse_name(name.removesuffix(HATCHING))
     files = _view(site, run, access, *asked)[1] if asked else _map_files(site, run, access)
     shown = map_named(files, name, url)
@@ -141,7 +144,8 @@ def detail(site: Site, run: Run, access: Access) -> schemas.RunRead:
     if summary and summary.map and summary.map.lonlat_bounds and not maps:
         summary = summary.model_copy(update={"warnings": [WITHHELD, *summary.warnings]})
     parts = {"layer_ids": layer_ids, "summary": summary, "files": files, "maps": maps}
-    return schemas.RunRead.model_validate(_fields(run, access) | parts)
+    preview = {"map_preview": map_preview.preview_of(site, run, access, url)}
+    return schemas.RunRead.model_validate(_fields(run, access) | parts | preview)
 
 
 def refuse_if_used(db: Session, access: Access, name: str, uses: sa.ColumnElement[bool]) -> None:
