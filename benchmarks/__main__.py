@@ -21,6 +21,7 @@ GROUPS = {
         "clicks",
         "integrated",
         "scale",
+        "sizing",
         "batch",
         "lists",
         "waits",

@@ -1,92 +1,86 @@
-"""Time and memory as rasters and records grow tenfold, beside the estimate shown before a run."""
+"""The default model over 10 and 100 million cells × 19 layers, and the wait for a first picture."""
 
+import filecmp
+import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import numpy as np
-import pandas as pd
-import rasterio
-import rasterio.shutil
-from rasterio.enums import Resampling
-from rasterio.vrt import WarpedVRT
-from scipy.special import expit
+from benchmarks.common import heading, measure, part, row
+from benchmarks.large_layers import RECORDS, resampled
+from benchmarks.staged_run import MAPPING, staged_run
+from benchmarks.targets import Gap, compare, times
+from devtools.client import Client
+from devtools.deployment import RANGECAST, Deployment
+from devtools.services import wait_until
 
-from benchmarks.common import CASES, DATA, heading, inputs, row, run_rangecast
-from rangecast.intake.formats.layer_files import open_layers
-from rangecast.intake.formats.table_files import read_table
-from rangecast.workflow.estimate import estimate_run
-from rangecast.workflow.preparation import prepare_study
-from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
-
-THREADS = 2
+MILLIONS = (10, 100)
+# It holds most of the map.
+_TILE = "tiles/2/0/1.png"
 
 
-def _north_america(folder: Path, metres: int) -> Path:
-    """Eight WorldClim layers, resampled to an equal-area grid of 6,000 × 5,000 km."""
-    folder.mkdir()
-    grid = {"width": 6_000_000 // metres, "height": 5_000_000 // metres, "crs": "ESRI:102008"}
-    transform = rasterio.Affine(metres, 0, -3.2e6, 0, -metres, 3e6)
-    for number in (1, 2, 4, 5, 12, 14, 15, 18):
-        with (
-            rasterio.open(DATA / f"worldclim/wc2.1_10m_bio_{number}.tif") as source,
-            WarpedVRT(
-                source, transform=transform, resampling=Resampling.bilinear, **grid
-            ) as warped,
-        ):
-            rasterio.shutil.copy(
-                warped, folder / f"bio{number}.tif", tiled=True, compress="deflate", zlevel=1
-            )
-    return folder
-
-
-def _survey(path: Path, rows: int) -> Path:
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(random.normal(size=(rows, 10)).round(3), columns=list("abcdefghij"))
-    table["lon"], table["lat"] = random.uniform(0, 20, (2, rows)).round(4)
-    table["presence"] = random.random(rows) < expit(table["a"] - table["b"] ** 2)
-    table.to_csv(path, index=False)
-    return path
-
-
-def _report(label: str, records: Path, layers: list[Path], out: Path, /, **spec: Any) -> None:
-    settings = Spec(**spec)
-    study = prepare_study(Inputs(read_table(records), open_layers(layers)), settings)
-    guess = estimate_run(study, THREADS)
-    options = [part for path in layers for part in ("--layers", path)]
-    cost, _ = run_rangecast(records, out, *options, "--threads", THREADS, **spec)
-    stored = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
-    row(
-        label,
-        f"{cost.seconds:.0f} s ({guess.seconds:.0f})",
-        f"{cost.peak_bytes / 1e6:.0f} MB ({guess.memory_bytes / 1e6:.0f})",
-        f"{stored / 1e6:.0f} MB ({guess.result_bytes / 1e6:.0f})",
+def _maps(millions: int, scratch: Path) -> None:
+    layers, name = resampled("continent", millions), f"{millions} million"
+    floor = measure(sys.executable, "-m", "benchmarks.map_floor", layers, scratch / "floor.tif")
+    outs = [scratch / f"run-{threads}" for threads in (1, 2)]
+    runs = [staged_run(RECORDS, layers, out, n) for n, out in enumerate(outs, 1)]
+    predict = *RANGECAST, "predict", outs[0] / "model.zip", "--layers", layers
+    predictions = [
+        measure(*predict, "--out", out / "predicted.tif", "--threads", n)
+        for n, out in enumerate(outs, 1)
+    ]
+    same = all(
+        filecmp.cmp(outs[0] / "suitability.tif", out / file, shallow=False)
+        for out in outs
+        for file in ("suitability.tif", "predicted.tif")
     )
+    memory = [run.process for run in runs]
+    for work, (one, two), costs, judged in (
+        ("`rangecast predict`", [cost.seconds for cost in predictions], predictions, True),
+        ("A run's mapping", [run.seconds[MAPPING] for run in runs], memory, True),
+        ("The whole run", [sum(run.seconds.values()) for run in runs], memory, False),
+    ):
+        gain, peak = times(one / two), max(cost.peak_bytes for cost in costs)
+        if judged and millions == MILLIONS[-1]:
+            compare("two cores", work.replace("`", ""), one, two, Gap("files", not same, 0))
+        each, over = f"{one / millions:.2f} s", f"{one / floor.seconds:.1f}×"
+        row(name, work, f"{one:.1f} s", f"{two:.1f} s", gain, each, over, f"{peak / 1e9:.2f} GB")
+    each, peak = f"{floor.seconds / millions:.2f} s", floor.peak_bytes
+    row(name, "The floor", f"{floor.seconds:.1f} s", "", "", each, "", f"{peak / 1e9:.2f} GB")
+
+
+def _first_picture(scratch: Path) -> None:
+    site = Deployment(scratch / "server", job_threads=2)
+    try:
+        with Client(site.start().url, site.token()) as client:
+            project = client.project(RECORDS, resampled("continent", MILLIONS[0]).iterdir())
+            started, seen = time.perf_counter(), dict[str, float]()
+            run, pictures = client.submit(project, {}), set[str]()
+
+            def ended() -> bool:
+                state = client.ok("GET", run)
+                if state["stage"] == MAPPING:
+                    seen.setdefault("Mapping begins", time.perf_counter())
+                if (preview := state["map_preview"]) and preview["url"] not in pictures:
+                    pictures.add(preview["url"])
+                    if client.get(f"{site.url}{preview['url']}/{_TILE}").is_success:
+                        seen.setdefault("The first picture's tile", time.perf_counter())
+                return state["status"] not in ("queued", "running")
+
+            wait_until(ended, "the run to end", 900, every=0.1)
+            client.get(f"{run}/maps/suitability/{_TILE}").raise_for_status()
+            seen["The finished map's tile"] = time.perf_counter()
+    finally:
+        site.stop()
+    heading(*seen, "Pictures")
+    row(*(f"{moment - started:.1f} s" for moment in seen.values()), len(pictures))
 
 
 def main() -> None:
-    heading("Run", "Time (estimate)", "Memory (estimate)", "Result (estimate)")
+    columns = "One thread", "Two", "Gain", "Per million cells", "Over the floor", "Peak memory"
+    heading("Cells", "Work", *columns)
     with TemporaryDirectory() as scratch:
-        folder, out = Path(scratch), Path(scratch, "out")
-        records, layers = inputs(CASES[0])
-        _report("bradypus", records, [layers], out)
-        _report("bradypus, `--preset brt`", records, [layers], out, preset="brt")
-        _report("bradypus, `--learner maxent`", records, [layers], out, learner="maxent")
-        for metres, label in ((2000, "7.5"), (632, "75")):
-            layers = _north_america(folder / label, metres)
-            _report(
-                f"sasquatch, {label} million cells × 8 layers",
-                DATA / "sasquatch/occurrences.csv",
-                [layers],
-                out,
-            )
-        for rows in (10_000, 100_000):
-            table = _survey(folder / "survey.csv", rows)
-            _report(
-                f"{rows:,} survey rows × 10 predictors",
-                table,
-                [],
-                out,
-                records={"zeros": "absence"},
-            )
+        for millions in MILLIONS:
+            _maps(millions, Path(scratch))
+        part("preview")
+        _first_picture(Path(scratch))
