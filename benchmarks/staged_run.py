@@ -13,10 +13,11 @@ from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.progress import Progress
 from rangecast.workflow.estimate import Estimate, estimate_run
-from rangecast.workflow.pipeline import run_study, warm_up
+from rangecast.workflow.pipeline import run_study
 from rangecast.workflow.preparation import prepare_study
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
+from rangecast.workflow.warming import is_first_use, warm_up
 
 SAMPLING, MAPPING = "Preparing the sample", "Mapping"
 
@@ -34,6 +35,8 @@ def staged_run(
     records: Path, layers: Path | None, out: Path, threads: int, /, **spec: Any
 ) -> Staged:
     """As a server's worker runs it: with the kernels loaded, and without the report."""
+    if is_first_use():
+        measure(sys.executable, "-m", "rangecast.workflow.warming")
     arguments = records, layers or "", out, threads, json.dumps(spec)
     cost = measure(sys.executable, "-m", __name__, *arguments)
     wall, cpu, estimate = json.loads(out.with_suffix(".json").read_text())
@@ -42,7 +45,7 @@ def staged_run(
 
 
 def _run(records: str, layers: str, out: str, threads: str, spec: str) -> None:
-    warm_up()
+    warm_up(1)
     wall, cpu = defaultdict[str, float](float), defaultdict[str, float](float)
     stage, since, cpu_since = "Reading", time.perf_counter(), time.process_time()
 

@@ -52,7 +52,7 @@ def previewed(
                 write(window, picture[window.toslices()])
         bounds = stack.grid.lonlat_bounds
         # Colours that no result has.
-        shown = MapFile(name=name, title=_TITLE, file=f"{name}.tif", bounds=bounds, palette="bupu")
+        shown = MapFile(name=name, title=_TITLE, file=f"{name}.tif", bounds=bounds, palette="rdpu")
         (draft := folder / f".{_LATEST}").write_text(shown.model_dump_json(), "utf-8")
         draft.replace(folder / _LATEST)
         return monotonic()
