@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from rangecast.cli import options
-from rangecast.cli.display import progress_bar, show_notes, show_table
+from rangecast.cli.display import progress_bar, show_product
 from rangecast.cli.options import flag, given
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
@@ -125,9 +125,5 @@ def _publish(target: Path, write: Callable[[Path, Progress], "Product"]) -> None
 
     with replacing(target) as draft, progress_bar() as progress:
         product = write(draft, progress)
-    show_notes(product.notes)
-    print(product.headline)
-    for table in product.tables:
-        rest = f" The first {_ROWS_SHOWN} rows:" * (len(table.rows) > _ROWS_SHOWN)
-        show_table(table.title, table.caption + rest, table.rows[:_ROWS_SHOWN])
+    show_product(product, _ROWS_SHOWN)
     print(f"\nThe result is in {target}")

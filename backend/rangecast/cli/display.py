@@ -15,6 +15,7 @@ from rangecast.progress import Progress
 if TYPE_CHECKING:
     from rangecast.sdm.listing import Row
     from rangecast.workflow.estimate import Estimate
+    from rangecast.workflow.products import Product
 
 
 def complain(message: str) -> None:
@@ -38,6 +39,15 @@ def show_table(title: str, caption: str, rows: "list[Row]") -> None:
         table.add_row(*(Text(_written(value)) for value in row.values()))
     print(f"\n{title}\n{caption}")
     Console(width=200).print(table)
+
+
+def show_product(product: "Product", most_rows: int | None = None) -> None:
+    show_notes(product.notes)
+    print(product.headline)
+    for table in product.tables:
+        rows = table.rows[:most_rows]
+        cut = f" The first {len(rows)} rows." if len(rows) < len(table.rows) else ""
+        show_table(table.title, table.caption + cut, rows)
 
 
 def show_estimate(estimate: "Estimate") -> None:

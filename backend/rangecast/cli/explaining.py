@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from rangecast.cli import options
-from rangecast.cli.display import progress_bar, show_notes, show_table
+from rangecast.cli.display import progress_bar, show_notes, show_product, show_table
 from rangecast.cli.options import flag, given
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
@@ -131,10 +131,7 @@ def _analyse(
             threads=threads or usable_cores(),
             progress=progress,
         )
-    show_notes(product.notes)
-    print(product.headline)
-    for table in product.tables:
-        show_table(table.title, table.caption, table.rows)
+    show_product(product)
     print(f"\nThe result is in {target}")
 
 

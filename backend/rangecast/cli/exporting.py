@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 def _maps_in(folder: Path) -> tuple[list["MapFile"], "Product | None"]:
     """Of an analysis, with its product, or else of a result."""
     from rangecast.workflow.outputs import OUTPUTS, SUMMARY
-    from rangecast.workflow.publishing import product_in
+    from rangecast.workflow.products import Product
     from rangecast.workflow.result_files import read_summary
     from rangecast.workflow.result_maps import result_maps
 
     # An analysis may have been written into the result's own folder.
-    if not (folder / SUMMARY.name).is_file() and (product := product_in(folder)):
+    if not (folder / SUMMARY.name).is_file() and (product := Product.found_in(folder)):
         return product.maps, product
     files = [file for name, file in OUTPUTS.items() if (folder / name).is_file()]
     return result_maps(read_summary(folder), files), None
@@ -99,10 +99,10 @@ def figure(
 
 
 def _list_maps(result: Path) -> None:
-    from rangecast.workflow.publishing import product_in
+    from rangecast.workflow.products import Product
 
     own = _maps_in(result)[0]
-    products = {f"{one.name}/": product_in(one) for one in sorted(result.iterdir())}
+    products = {f"{one.name}/": Product.found_in(one) for one in sorted(result.iterdir())}
     listed = {"": own} | {prefix: one.maps for prefix, one in products.items() if one}
     for prefix, maps in listed.items():
         for one in maps:

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from rangecast.cli import options
-from rangecast.cli.display import progress_bar, show_notes, show_table
+from rangecast.cli.display import progress_bar, show_product
 from rangecast.cli.explaining import Folder, OwnLayers
 from rangecast.cli.options import flag, given
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
 if TYPE_CHECKING:
-    from rangecast.workflow.products import Product
     from rangecast.workflow.results import Result
     from rangecast.workflow.spec import Spec
 
@@ -90,7 +89,7 @@ def survey_sites(
             threads=threads or usable_cores(),
             progress=progress,
         )
-    _show(product)
+    show_product(product)
     print(f"\n{product.attachments[0].description}\nThe sites are in {target}")
 
 
@@ -145,7 +144,7 @@ def survey_results(
         survey.notes += _refit(old, spec, new.folder, records, layers, threads)
     with replacing(target) as draft, progress_bar() as progress:
         product = report_survey(survey, asked, old, new, draft, threads=threads, progress=progress)
-    _show(product)
+    show_product(product)
     print(f"\nThe comparison is in {target}" if new else f"\nThe scores are in {target}")
 
 
@@ -158,14 +157,13 @@ def _refit(
     threads: int,
 ) -> list[str]:
     from rangecast.cli import run_jobs
-    from rangecast.cli.results import ORIGINS, UNPACKED, Origins, present_stack, study_again
+    from rangecast.cli.results import UNPACKED, Origins, present_stack, study_again
 
     # Otherwise other layers would pass for an effect of the survey.
     present_stack(old.folder, layers)
     inputs = study_again(old, records, layers).inputs
     origins = Origins(folder=Path.cwd(), records=records or Path(), layers=[])
-    if (old.folder / ORIGINS).is_file():
-        earlier = Origins.model_validate_json((old.folder / ORIGINS).read_bytes())
+    if earlier := Origins.found_in(old.folder):
         origins.layers = [earlier.folder / path for path in earlier.layers]
         if earlier.bundled or not records:
             origins = earlier.model_copy(update={"scenarios": []})
@@ -179,10 +177,3 @@ def _refit(
     if old.summary.provenance.sha256["records"].startswith(inputs.records.about.sha256):
         return []
     return ["The file of records has changed since the old run, so not all is due to the survey."]
-
-
-def _show(product: "Product") -> None:
-    show_notes(product.notes)
-    print(product.headline)
-    for table in product.tables:
-        show_table(table.title, table.caption, table.rows)

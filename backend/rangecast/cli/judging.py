@@ -62,7 +62,7 @@ def compare(
     """Compare runs: how their settings differ and, on the same folds, their scores."""
     from pydantic_core import to_json
 
-    from rangecast.cli.results import ORIGINS, Origins
+    from rangecast.cli.results import Origins
     from rangecast.sdm.metrics import METRICS
     from rangecast.workflow import comparison
     from rangecast.workflow.outputs import SPEC
@@ -70,9 +70,8 @@ def compare(
 
     def entrant(folder: Path) -> comparison.Entrant:
         result, records = comparison.read_result(folder), None
-        if (folder / ORIGINS).is_file():
-            origins = Origins.model_validate_json((folder / ORIGINS).read_bytes())
-            records = None if origins.bundled else str((origins.folder / origins.records).resolve())
+        if (origins := Origins.found_in(folder)) and not origins.bundled:
+            records = str((origins.folder / origins.records).resolve())
         spec = read_spec(folder / SPEC.name) if (folder / SPEC.name).is_file() else None
         return comparison.Entrant(str(folder), *result, spec, records)
 
@@ -112,11 +111,11 @@ def threshold(
     """Print the held-out scores and the km² at another threshold. Nothing is refitted."""
     from pydantic_core import to_json
 
-    from rangecast.workflow.comparison import read_result
     from rangecast.workflow.outputs import OUTPUTS, SUITABILITY
     from rangecast.workflow.recutting import at_threshold, write_range
+    from rangecast.workflow.result_files import read_assessment
 
-    found = at_threshold(read_result(result)[1].thresholds, cut)
+    found = at_threshold(read_assessment(result).thresholds, cut)
     if out:
         options.refuse_overwriting([out], [result / name for name in OUTPUTS])
         out.parent.mkdir(parents=True, exist_ok=True)

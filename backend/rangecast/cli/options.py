@@ -52,9 +52,18 @@ def names(listed: str | None) -> list[str] | None:
 
 
 def area(text: str | None) -> dict[str, Any] | None:
-    from rangecast.workflow.areas import area_from_text
-
-    return area_from_text(text) if text else None
+    """What `--area` takes: a file, `w,s,e,n`, `buffer:KM`, `hull`, `layers` or a place's name."""
+    if not text:
+        return None
+    if Path(text).is_file() or re.search(r"[/\\]|\.(gpkg|shp|zip|(geo)?json|parquet)$", text, re.I):
+        return {"kind": "file", "source": text}
+    if found := re.fullmatch(r"(buffer|hull)(?::([\d.]+) ?(?:km)?)?", text):
+        return {"kind": found[1], "km": found[2]}
+    if text in ("auto", "layers", "training"):
+        return {"kind": text}
+    if re.fullmatch(r"[-+\d., ]+", text):
+        return {"kind": "box", "box": text.replace(" ", "").split(",")}
+    return {"kind": "place", "place": text}
 
 
 def filter_of(text: str) -> dict[str, Any]:

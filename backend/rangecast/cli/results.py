@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel
 
@@ -35,19 +35,24 @@ class Origins(BaseModel):
     bundled: bool = False
     """Whether `folder` is an unpacked bundle, whose manifest names the files."""
 
+    @classmethod
+    def found_in(cls, result: Path) -> Self | None:
+        path = result / ORIGINS
+        return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
+
     def write(self, result: Path) -> None:
         (result / ORIGINS).write_text(self.model_dump_json(indent=2), "utf-8")
 
 
 def _origins(result: Path, flag: str) -> Origins:
-    if not (result / ORIGINS).is_file():
+    if not (origins := Origins.found_in(result)):
         raise InputError(f"“{result}” does not say what it was made from. Name the files ({flag}).")
-    return Origins.model_validate_json((result / ORIGINS).read_bytes())
+    return origins
 
 
 def _unpacked(result: Path) -> "Unpacked | None":
     """The inputs of a result that was reproduced from a bundle. They move with it."""
-    if not ((result / ORIGINS).is_file() and _origins(result, "").bundled):
+    if not ((origins := Origins.found_in(result)) and origins.bundled):
         return None
     from rangecast.workflow.bundles.opening import Unpacked
 
@@ -123,12 +128,11 @@ def materials_of(
     if unpacked := _unpacked(result.folder):
         found = unpacked.materials()
         return replace(found, projected=projected if found.scenarios else None)
-    if not (result.folder / ORIGINS).is_file():
+    if not (origins := Origins.found_in(result.folder)):
         raise InputError(
             f"“{result.folder}” does not say what it was made from. Bundle the folder that "
             "`rangecast run` wrote, or a server's run on that server."
         )
-    origins = _origins(result.folder, "--records")
     if absent := [path for path in (records, *others) if path and not path.is_file()]:
         raise InputError(f"There is no file “{absent[0]}”. Check the path.")
     by_checksum = {checksum(path): path for path in others}
@@ -155,14 +159,10 @@ def materials_of(
 
 def _still_the_runs(projected: Path, summary: "Summary") -> bool:
     """A later projection may have taken the folder, and its maps are not those to compare with."""
-    from rangecast.workflow.products import MANIFEST
     from rangecast.workflow.projection.results import ProjectionResult
 
-    try:
-        found = ProjectionResult.model_validate_json((projected / MANIFEST).read_bytes())
-    except (OSError, ValueError):
-        return False
-    return found.scenarios == summary.scenarios
+    found = ProjectionResult.found_in(projected)
+    return found is not None and found.scenarios == summary.scenarios
 
 
 def _scenarios(origins: Origins, given: list[str] | None) -> list["Scenario"]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from rangecast.cli import options
-from rangecast.cli.display import progress_bar, show_notes, show_table
+from rangecast.cli.display import progress_bar, show_notes, show_product
 from rangecast.cli.explaining import Folder, OwnLayers
 from rangecast.cli.options import flag, given
 from rangecast.errors import InputError
@@ -45,12 +45,12 @@ def zones(
 ) -> None:
     """Count the suitable km² in each zone, the share protected, and climate refugia."""
     from rangecast.sdm.options import validated
-    from rangecast.workflow.comparison import read_result
     from rangecast.workflow.products import MANIFEST
     from rangecast.workflow.recutting import at_threshold
+    from rangecast.workflow.result_files import read_assessment
     from rangecast.workflow.zones.settings import ZoneSettings
 
-    thresholds = read_result(result)[1].thresholds
+    thresholds = read_assessment(result).thresholds
     cut = at_threshold(thresholds, threshold).threshold if threshold else None
     if cuts and len(options.names(cuts) or []) != 2:
         raise InputError("--cuts takes where medium and high begin. Give two, such as 0.3,0.6.")
@@ -62,9 +62,7 @@ def zones(
     found = _read(file, zone_column, sheet) if file else _territories(result)
     threads = threads or usable_cores()
     product = _count(asked, found, result, threads, out, scenarios, records, layers)
-    for table in product.tables:
-        more = f" The first {_PRINTED_ROWS} rows." * (len(table.rows) > _PRINTED_ROWS)
-        show_table(table.title, table.caption + more, table.rows[:_PRINTED_ROWS])
+    show_product(product, _PRINTED_ROWS)
     print(f"\nThe result is in {out or result / 'zones'}")
 
 
@@ -86,7 +84,9 @@ def before_run(study: "Study", out: Path) -> None:
 def _after_run(found: "Zones", result: Path, threads: int) -> None:
     from rangecast.workflow.zones.settings import ZoneSettings
 
-    _count(ZoneSettings(), found, result, threads)
+    product = _count(ZoneSettings(), found, result, threads)
+    show_notes(product.notes)
+    print(product.headline)
 
 
 def _read(file: Path, column: str | None, layer: str | None) -> "Zones":
@@ -97,12 +97,10 @@ def _read(file: Path, column: str | None, layer: str | None) -> "Zones":
 
 
 def _territories(folder: Path) -> "Zones":
-    from rangecast.intake.services.layers import provinces
-    from rangecast.intake.services.settings import ServiceSettings
     from rangecast.workflow.results import Result
     from rangecast.workflow.zones.territories import territories_of
 
-    return territories_of(Result(folder), lambda: provinces(ServiceSettings.load()))
+    return territories_of(Result(folder), options.provinces)
 
 
 def _count(
@@ -141,6 +139,4 @@ def _count(
         )
     if in_result:
         shutil.copyfile(usual / TABLE.file, folder / TABLE.file)
-    show_notes(product.notes)
-    print(product.headline)
     return product

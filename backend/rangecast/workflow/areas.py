@@ -1,10 +1,8 @@
 """Where a model is trained, and where it is mapped."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 import shapely
@@ -105,19 +103,6 @@ class Areas(Settings):
         if self.map.kind == "training":
             return self.training.kind in ("auto", "buffer", "hull")
         return self.map.kind in ("buffer", "hull")
-
-
-def area_from_text(text: str) -> dict[str, Any]:
-    """What `--area` takes: a file, `w,s,e,n`, `buffer:KM`, `hull`, `layers` or a place's name."""
-    if Path(text).is_file() or re.search(r"[/\\]|\.(gpkg|shp|zip|(geo)?json|parquet)$", text, re.I):
-        return {"kind": "file", "source": text}
-    if found := re.fullmatch(r"(buffer|hull)(?::([\d.]+) ?(?:km)?)?", text):
-        return {"kind": found[1], "km": found[2]}
-    if text in ("auto", "layers", "training"):
-        return {"kind": text}
-    if re.fullmatch(r"[-+\d., ]+", text):
-        return {"kind": "box", "box": text.replace(" ", "").split(",")}
-    return {"kind": "place", "place": text}
 
 
 @dataclass(frozen=True)

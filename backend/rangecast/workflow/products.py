@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import shapely
 from pydantic import BaseModel, Field, ValidationError
@@ -104,6 +104,14 @@ class Product(BaseModel):
     attachments: list[Attachment] = []
     features: Features | None = None
     outdated: bool = Field(False, description="Whether another run has since replaced its own.")
+
+    @classmethod
+    def found_in(cls, folder: Path) -> Self | None:
+        """None unless the folder holds an analysis of this kind."""
+        try:
+            return cls.model_validate_json((folder / MANIFEST).read_bytes())
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValidationError):
+            return None
 
     @property
     def files(self) -> list[str]:

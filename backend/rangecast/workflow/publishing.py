@@ -5,8 +5,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import ValidationError
-
 from rangecast.errors import InputError
 from rangecast.workflow.gis_styles import remove_style, styles_of_files, write_styles
 from rangecast.workflow.products import MANIFEST, Product
@@ -15,16 +13,9 @@ from rangecast.workflow.products import MANIFEST, Product
 SIDECARS = (".aux.xml", ".ovr")
 
 
-def product_in(folder: Path) -> Product | None:
-    try:
-        return Product.model_validate_json((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValidationError):
-        return None
-
-
 def files_of(folder: Path) -> list[Path]:
     """What the analysis in this folder wrote, if there is one. Its manifest comes last."""
-    if (product := product_in(folder)) is None:
+    if (product := Product.found_in(folder)) is None:
         return []
     paths = (folder / name for name in product.files)
     inside = [path for path in paths if path.resolve().is_relative_to(folder.resolve())]
@@ -52,7 +43,7 @@ def move_product(draft: Path, out: Path) -> None:
     for target, path in new.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         path.replace(target)
-    if new and (product := product_in(out)):
+    if new and (product := Product.found_in(out)):
         write_styles(out, styles_of_files(product.maps, product.files))
 
 

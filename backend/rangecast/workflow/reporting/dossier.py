@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from rangecast.errors import InputError
 from rangecast.geo.grid import Grid
 from rangecast.intake.layers import read_layers
@@ -44,17 +42,13 @@ class Analysis:
 
     @classmethod
     def at(cls, folder: Path, kind: str) -> "Analysis":
-        try:
-            manifest = (folder / MANIFEST).read_bytes()
-            product = Product.model_validate_json(manifest)
-        except (OSError, ValidationError):
-            raise InputError(
-                f"“{folder}” holds no analysis. Give a folder with an {MANIFEST} (--analysis)."
-            ) from None
-        try:
-            return cls("projection", folder, ProjectionResult.model_validate_json(manifest))
-        except ValidationError:
+        if projection := ProjectionResult.found_in(folder):
+            return cls("projection", folder, projection)
+        if product := Product.found_in(folder):
             return cls(kind, folder, product)
+        raise InputError(
+            f"“{folder}” holds no analysis. Give a folder with an {MANIFEST} (--analysis)."
+        )
 
     @property
     def title(self) -> str:

@@ -5,7 +5,6 @@ from math import isclose
 from pathlib import Path
 
 import numpy as np
-from pydantic import ValidationError
 
 from rangecast.arrays import Bools, Columns
 from rangecast.errors import InputError, listing
@@ -52,10 +51,7 @@ def futures_of(result: Result, folder: Path | None, threshold: float | None) -> 
     """`folder` may hold a projection of the result. `threshold` is the user's own."""
     if folder is None or not (folder / MANIFEST).is_file():
         return Futures([], {}, None, [])
-    try:
-        found = ProjectionResult.model_validate_json((folder / MANIFEST).read_bytes())
-    except ValidationError:
-        found = None
+    found = ProjectionResult.found_in(folder)
     if not found or not _is_of(result, found, folder):
         raise InputError(
             f"“{folder}” is no projection of this run. Project it again, or give another folder "

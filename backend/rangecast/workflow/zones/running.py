@@ -14,9 +14,9 @@ from rangecast.intake.zones import Zones
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.refits import thresholded
 from rangecast.workflow.analyses.uncertainty import refit
-from rangecast.workflow.comparison import read_result
 from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY
 from rangecast.workflow.products import Features, Product
+from rangecast.workflow.result_files import read_assessment
 from rangecast.workflow.results import Result
 from rangecast.workflow.study import Study
 from rangecast.workflow.views import default_cuts
@@ -83,7 +83,7 @@ def count_zones(
 
 
 def _census(asked: ZoneSettings, zones: Zones, result: Result, projection: Path | None) -> Census:
-    summary, assessment = read_result(result.folder)
+    summary, assessment = result.summary, read_assessment(result.folder)
     # Maps are float32, so a cell that shows the threshold itself must reach it.
     own = None if asked.threshold is None else float(np.float32(asked.threshold))
     threshold = summary.threshold if own is None else own
