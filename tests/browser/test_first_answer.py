@@ -17,8 +17,26 @@ pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
 MOST_CLICKS = 8
 PATIENT = {"timeout": 400_000}
 # Their edges cut through cells.
-UNITS = {"North": (-121, 33.05, -115, 36), "South": (-118, 29, -114, 33.05)}
-PROVINCES = "/natural_earth/ne_10m_admin_1_states_provinces.geojson"
+UNITS = {"North": (-124, 33.06, -115, 40), "South": (-118, 28, -112, 33.06)}
+CALIFORNIA = (-125, 32.6, -114, 42)
+
+
+@pytest.fixture
+def stand_ins(services, shared):
+    """So small an area gets finer cells than the recorded ones, which then stand in for them."""
+    climate = "/worldclim/climate/worldclim/2_1/base/wc2.1_{}_bio.zip"
+    services.files[climate.format("2.5m")] = services.answer(climate.format("10m"), {}, None)
+    province = {
+        "type": "Feature",
+        "properties": {"name": "California", "admin": "United States of America"},
+        "geometry": shapely.box(*CALIFORNIA).__geo_interface__,
+    }
+    services.files["/natural_earth/ne_10m_admin_1_states_provinces.geojson"] = {
+        "type": "FeatureCollection",
+        "features": [province],
+    }
+    yield services
+    services.reset()
 
 
 class Clicks:
@@ -51,7 +69,8 @@ def read_the_answer(app, clicks, zones):
     """The verdicts, the km² and the report, which must agree with the map that is downloaded."""
     page = app.page
     report = page.get_by_role("link", name="Open the report")
-    expect(report).to_be_visible(**PATIENT)
+    failure = page.get_by_role("button", name=re.compile("^(Try|Run it) again"))
+    expect(report.or_(failure)).to_be_visible(**PATIENT)
     expect(page.get_by_role("region", name="Fit for use")).to_contain_text("Forecasting")
     app.sees("km² is suitable")
     with page.context.expect_page() as opened:
@@ -60,7 +79,6 @@ def read_the_answer(app, clicks, zones):
         expect(opened.value.locator("body")).to_contain_text(name)
     opened.value.close()
     assert 0 < clicks.count <= MOST_CLICKS
-    print("CLICKS", clicks.count)
 
     table = page.get_by_role("region", name="km² per zone").last
     mapped = app.download("range.tif")
@@ -79,27 +97,19 @@ def scrolls_sideways(page):
     )
 
 
-def test_from_a_name_to_provinces_and_a_report_whatever_is_reloaded(owner, services, shared):
-    app, page, provinces = owner, owner.page, {"Coast": (-125, 32.6, -117.55, 42)}
-    provinces["Inland"] = (-117.55, 32.6, -114, 42)
-    features = [
-        {
-            "type": "Feature",
-            "properties": {"name": name, "admin": "United States of America"},
-            "geometry": shapely.box(*box).__geo_interface__,
-        }
-        for name, box in provinces.items()
-    ]
-    services.files[PROVINCES] = {"type": "FeatureCollection", "features": features}
+def test_from_a_name_to_a_report_whatever_is_reloaded(owner, stand_ins):
+    app, page = owner, owner.page
     clicks = Clicks(page)
     app.shoot("first-home")
     page.get_by_label("Name a species").click()
     page.keyboard.type("Encelia californica")
     app.press("Find")
     app.sees(re.compile(r"has \d+ records"))
-    app.choose("Area to map", "United States of America")
+    page.get_by_role("combobox", name="Area to map").click()
+    page.keyboard.type("California")
+    page.get_by_role("option", name="California").click()
     page.reload()
-    expect(page.get_by_role("combobox", name="Area to map")).to_have_value(re.compile("^United"))
+    expect(page.get_by_role("combobox", name="Area to map")).to_have_value("California")
     app.sees("You get a verdict")
     app.shoot("first-question")
     app.press("Make the map")
@@ -107,9 +117,12 @@ def test_from_a_name_to_provinces_and_a_report_whatever_is_reloaded(owner, servi
     question = page.url
     page.goto("about:blank")
     page.goto(question.removesuffix("/question"))
-    page.wait_for_url(re.compile("/predict"), **PATIENT)
+    expect(page.get_by_label("Which run").or_(page.get_by_role("alert")).first).to_be_visible(
+        **PATIENT
+    )
+    expect(page).to_have_url(re.compile("/predict"))
     page.reload()
-    read_the_answer(app, clicks, provinces)
+    read_the_answer(app, clicks, {"California": CALIFORNIA})
     page.reload()
     app.sees("Open the report")
     app.shoot("first-answer")
@@ -122,6 +135,7 @@ def test_from_a_name_to_provinces_and_a_report_whatever_is_reloaded(owner, servi
 
     app.press("See all zones on the map")
     app.sees("Suitable area in each zone")
+    expect(page.get_by_role("tab", name="Zones")).to_be_in_viewport()
     app.shoot("first-zones")
     assert not scrolls_sideways(page)
     page.go_back()
@@ -130,10 +144,10 @@ def test_from_a_name_to_provinces_and_a_report_whatever_is_reloaded(owner, servi
     app.sees("Suitable area in each zone")
 
 
-def test_from_records_and_units_to_a_report(owner, services, shared, tmp_path):
+def test_from_records_and_units_to_a_report(owner, stand_ins, tmp_path):
     app, page = owner, owner.page
     columns = ["decimalLongitude", "decimalLatitude"]
-    pd.DataFrame(services.encelia)[columns].to_csv(records := tmp_path / "sage.csv", index=False)
+    pd.DataFrame(stand_ins.encelia)[columns].to_csv(records := tmp_path / "sage.csv", index=False)
     shapes = {name: shapely.box(*box) for name, box in UNITS.items()}
     clicks = Clicks(page)
     with page.expect_file_chooser() as chooser:

@@ -91,6 +91,10 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     expect(page.locator(".vega-embed svg").first).to_contain_text("bio12")
     app.shoot("assess-explain")
     page.go_back()
+    expect(page.get_by_role("tab", name="Model", exact=True)).to_have_attribute(
+        "aria-selected", "true"
+    )
+    app.go("Predict & decide")
     app.sees("Downloads")
     page.set_viewport_size({"width": 420, "height": 850})
     app.shoot("narrow")

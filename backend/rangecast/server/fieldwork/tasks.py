@@ -74,7 +74,7 @@ def learn_from_survey(attempt: Attempt) -> Publish:
             "spec": json.loads((new.folder / outputs.SPEC.name).read_bytes()),
             "estimate": estimate.model_dump(),
             "files": [name for name in outputs.OUTPUTS if (new.folder / name).exists()],
-            "auc": new.summary.performance.auc,
+            "auc": None if new.summary.quantity else new.summary.performance.auc,
             "range_km2": new.summary.range_km2,
         }
         staged = site.storage.stage(new.folder, partial(patiently, site))

@@ -6,8 +6,8 @@ import { useLayerOffer } from "../data/PublishedLayers";
 import { requestOf } from "../usePreview";
 import { isActive, type Study } from "../useStudy";
 
-/** Beyond so many, GBIF's search cannot page through all of a species' records. */
-export const MANY_RECORDS = 10_000;
+/** The most that a search of GBIF may fetch. */
+export const MANY_RECORDS = 100_000;
 
 /** What the one button would use, and how to press it. The server then does every step. */
 export function useAnswer(study: Study) {

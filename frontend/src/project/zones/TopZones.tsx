@@ -20,6 +20,13 @@ export function TopZones({ study }: { study: Study }) {
   const editable = study.project.can_edit;
   if (!loaded || !(chosen || editable)) return null;
 
+  function openZones(button: HTMLElement) {
+    // The button is about to go. Its tab takes the focus, which also scrolls back to the top.
+    const tabs = button.closest(".panel")?.querySelectorAll<HTMLElement>("[role=tab]") ?? [];
+    [...tabs].find(({ textContent }) => textContent === "Zones")?.focus();
+    change({ ...NOTHING_CHOSEN, predict: "Zones" });
+  }
+
   const rows = result?.tables.find(({ id }) => id === "zones")?.rows ?? [];
   const top = rows
     .slice(0, MOST_ROWS)
@@ -46,7 +53,7 @@ export function TopZones({ study }: { study: Study }) {
           </Button>
         )}
         {!isActive(chosen) && (
-          <Button size="xs" variant="default" onClick={() => change({ ...NOTHING_CHOSEN, predict: "Zones" })}>
+          <Button size="xs" variant="default" onClick={({ currentTarget }) => openZones(currentTarget)}>
             {result ? "See all zones on the map" : "Use my own zones"}
           </Button>
         )}
