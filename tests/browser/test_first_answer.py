@@ -59,7 +59,9 @@ def suitable_km2(range_file, box):
     earth, total = Geod(ellps="WGS84"), 0
     with rasterio.open(range_file) as file:
         for row, column in np.argwhere(file.read(1) == 1):
-            cell = shapely.box(*file.window_bounds(((row, row + 1), (column, column + 1))))
+            cell = shapely.box(
+                *file.xy(row, column, offset="ll"), *file.xy(row, column, offset="ur")
+            )
             if (part := cell & shapely.box(*box)).area:
                 total += abs(earth.geometry_area_perimeter(part)[0]) / 1e6
     return total
@@ -144,6 +146,18 @@ def test_from_a_name_to_a_report_whatever_is_reloaded(owner, stand_ins):
     app.sees("Suitable area in each zone")
 
 
+def test_a_file_that_is_unclear_asks_in_plain_words(owner, shared):
+    owner.page.get_by_label("Or drop your own files").set_input_files(
+        shared / "data/irish_sea_rays/samples.csv"
+    )
+    owner.sees("Answer the question about your records first")
+    expect(owner.page.locator(".panel")).not_to_contain_text(re.compile("--|`"))
+    owner.shoot("first-unclear")
+    owner.choose("What was found", "Thornback", exact=True)
+    owner.sees("You get a verdict")
+    owner.shoot("first-clear")
+
+
 def test_from_records_and_units_to_a_report(owner, stand_ins, tmp_path):
     app, page = owner, owner.page
     columns = ["decimalLongitude", "decimalLatitude"]
@@ -151,7 +165,7 @@ def test_from_records_and_units_to_a_report(owner, stand_ins, tmp_path):
     shapes = {name: shapely.box(*box) for name, box in UNITS.items()}
     clicks = Clicks(page)
     with page.expect_file_chooser() as chooser:
-        page.get_by_text("Or drop your own files").click()
+        page.locator(".upload", has_text="Or drop your own files").click()
     chooser.value.set_files([write_zones(tmp_path / "units.geojson", shapes), records])
     app.sees("You get a verdict")
     app.choose("Area to map", "Within units.geojson")

@@ -7,7 +7,15 @@ import { TERMS, withTerms, type TermName } from "./terms";
 function Term({ name, children }: { name: TermName; children: string }) {
   const [opened, setOpened] = useState(false);
   return (
-    <Popover opened={opened} onChange={setOpened} width={290} shadow="md" withArrow trapFocus returnFocus>
+    <Popover
+      opened={opened}
+      onChange={setOpened}
+      width={290}
+      shadow="md"
+      withArrow
+      trapFocus
+      returnFocus
+    >
       <Popover.Target>
         <UnstyledButton className="term" onClick={() => setOpened(!opened)}>
           {children}

@@ -58,11 +58,13 @@ export const TERMS = {
   },
   "Boyce index": {
     spelt: /\bBoyce(?: index)?\b/,
-    means: "Whether records get more frequent as the score rises. 1 is ideal, and 0 is no relation.",
+    means:
+      "Whether records get more frequent as the score rises. 1 is ideal, and 0 is no relation.",
   },
   "rank correlation": {
     spelt: /\brank correlation\b/i,
-    means: "Whether sites with higher predictions had more. 1 is the perfect order, and 0 is chance.",
+    means:
+      "Whether sites with higher predictions had more. 1 is the perfect order, and 0 is chance.",
   },
   interval: {
     spelt: /\bintervals?\b/i,
@@ -106,7 +108,8 @@ const ANY = new RegExp(`(${NAMES.map((name) => TERMS[name].spelt.source).join("|
 export function withTerms(text: string): { words: string; term?: TermName }[] {
   const met = new Set<TermName>();
   return text.split(ANY).map((words, at) => {
-    const term = at % 2 ? NAMES.find((name) => TERMS[name].spelt.test(words)) : undefined;
+    const term =
+      at % 2 ? NAMES.find((name) => TERMS[name].spelt.exec(words)?.[0] === words) : undefined;
     if (!term || met.has(term)) return { words };
     met.add(term);
     return { words, term };

@@ -30,7 +30,9 @@ export function TopZones({ study }: { study: Study }) {
   const rows = result?.tables.find(({ id }) => id === "zones")?.rows ?? [];
   const top = rows
     .slice(0, MOST_ROWS)
-    .map((row) => Object.fromEntries(Object.entries(row).filter(([name]) => COLUMNS.includes(name))));
+    .map((row) =>
+      Object.fromEntries(Object.entries(row).filter(([name]) => COLUMNS.includes(name))),
+    );
   const { threshold } = (chosen?.request ?? {}) as ZonesRequest;
   const hint = [
     rows.length > MOST_ROWS && `The ${MOST_ROWS} of ${rows.length} with the most suitable area.`,
@@ -38,7 +40,9 @@ export function TopZones({ study }: { study: Study }) {
   ];
   return (
     <Section title="km² per zone" hint={hint.filter(Boolean).join(" ")}>
-      {chosen && isActive(chosen) && <JobProgress stage={chosen.stage} progress={chosen.progress} />}
+      {chosen && isActive(chosen) && (
+        <JobProgress stage={chosen.stage} progress={chosen.progress} />
+      )}
       {chosen?.error && <Text size="sm">{withoutFlags(chosen.error)}</Text>}
       {top.length > 0 && (
         <div className="zone-rows">
@@ -48,12 +52,21 @@ export function TopZones({ study }: { study: Study }) {
       <Trouble error={count.error} />
       <Group gap="xs">
         {!chosen && (
-          <Button size="xs" variant="default" loading={count.isPending} onClick={() => count.mutate({})}>
+          <Button
+            size="xs"
+            variant="default"
+            loading={count.isPending}
+            onClick={() => count.mutate({})}
+          >
             Count by country or province
           </Button>
         )}
         {!isActive(chosen) && (
-          <Button size="xs" variant="default" onClick={({ currentTarget }) => openZones(currentTarget)}>
+          <Button
+            size="xs"
+            variant="default"
+            onClick={({ currentTarget }) => openZones(currentTarget)}
+          >
             {result ? "See all zones on the map" : "Use my own zones"}
           </Button>
         )}

@@ -22,7 +22,9 @@ export function Zones({ study }: { study: Study }) {
   });
   function nameOf({ request }: Schemas["AnalysisBrief"]) {
     const { dataset_id, threshold, refits } = request as ZonesRequest;
-    const file = shapes.find(({ id }) => id === dataset_id)?.name ?? (dataset_id ? "Zones" : "Countries or provinces");
+    const file =
+      shapes.find(({ id }) => id === dataset_id)?.name ??
+      (dataset_id ? "Zones" : "Countries or provinces");
     const how = [threshold != null && `at ${threshold}`, refits && "with intervals"];
     return [file, ...how].filter(Boolean).join(", ");
   }
