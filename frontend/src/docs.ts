@@ -1,4 +1,9 @@
 import SwaggerUI from "swagger-ui-dist/swagger-ui-es-bundle.js";
 import "swagger-ui-dist/swagger-ui.css";
+import "./docs.css";
 
-SwaggerUI({ url: "/openapi.json", dom_id: "#root", validatorUrl: null, deepLinking: true });
+const root = document.documentElement;
+root.classList.toggle("dark-mode", root.dataset.mantineColorScheme === "dark");
+
+// Deep links would put a link inside each operation's button, out of a screen reader's reach.
+SwaggerUI({ url: "/openapi.json", dom_id: "#root", validatorUrl: null, deepLinking: false });

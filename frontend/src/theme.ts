@@ -1,6 +1,9 @@
 import { createTheme, type CSSVariablesResolver } from "@mantine/core";
 
+export const FONTS = ["Inter Variable", "system-ui", "sans-serif"];
+
 export const theme = createTheme({
+  fontFamily: FONTS.join(),
   primaryColor: "forest",
   primaryShade: 7,
   defaultRadius: "md",
@@ -12,13 +15,17 @@ export const theme = createTheme({
     forest: ["#effaf7", "#d5f2ea", "#a9e3d5", "#79d0bd", "#4db8a4", "#2a9d8a", "#15877a", "#0f766e", "#115e59", "#134e4a"],
     dark: ["#e3e8ec", "#c3cbd3", "#a6b0ba", "#8b96a1", "#3d4751", "#313a43", "#252d35", "#1b2229", "#151b21", "#0f1419"],
   },
-  headings: { fontWeight: "650" },
+  headings: { fontFamily: FONTS.join(), fontWeight: "650" },
   components: {
     Badge: { defaultProps: { tt: "none", lts: 0, fw: 600, radius: "sm" } },
     // Fields are marked only where they are obligatory among optional ones.
     InputWrapper: { defaultProps: { withAsterisk: false } },
     Loader: { defaultProps: { role: "img", "aria-label": "Loading" } },
-    Modal: { defaultProps: { closeButtonProps: { "aria-label": "Close" } } },
+    Menu: { defaultProps: { withInitialFocusPlaceholder: false } },
+    Modal: {
+      defaultProps: { closeButtonProps: { "aria-label": "Close" } },
+      styles: { title: { fontWeight: 650 } },
+    },
     Notification: { defaultProps: { closeButtonProps: { "aria-label": "Close" } } },
   },
 });

@@ -103,7 +103,7 @@ function Actions({ user, everyone }: { user: User; everyone: User[] }) {
           <Menu.Item onClick={() => update({ disabled: false })}>Enable</Menu.Item>
         ) : (
           <Menu.Item
-            color="red"
+            c="red"
             disabled={myself}
             onClick={() =>
               confirm(

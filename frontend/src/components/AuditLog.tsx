@@ -22,7 +22,7 @@ export function AuditLog({ url, pageSize }: { url: string; pageSize: number }) {
       </Text>
     </>,
     event.action,
-    event.subject,
+    <span style={{ overflowWrap: "anywhere" }}>{event.subject}</span>,
   ]);
   return (
     <>

@@ -6,6 +6,7 @@ import { useEffect, useRef, useState } from "react";
 import type { VisualizationSpec } from "vega-embed";
 import type { Schemas } from "../api/client";
 import { withoutFlags } from "../api/problems";
+import { FONTS } from "../theme";
 import { Section } from "./blocks";
 import { DataTable } from "./DataTable";
 
@@ -16,7 +17,7 @@ const CONFIG = {
   aria: false,
   background: "transparent",
   text: { color: "currentColor" },
-  font: "system-ui, sans-serif",
+  font: FONTS.join(),
   view: { stroke: null },
   axis: {
     labelFontSize: 12,

@@ -14,7 +14,7 @@ export function Folds({ sections }: { sections: Record<string, ReactNode> }) {
       {Object.entries(sections).map(
         ([title, content]) =>
           content && (
-            <Accordion.Item key={title} value={title}>
+            <Accordion.Item key={title} value={encodeURIComponent(title)}>
               <Accordion.Control px={0} fz="sm">
                 {title}
               </Accordion.Control>

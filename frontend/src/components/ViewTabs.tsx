@@ -10,21 +10,23 @@ interface Props {
 
 export function ViewTabs({ views, chosen, onChange }: Props) {
   const names = Object.keys(views).filter((name) => views[name]);
+  // A value becomes part of an element's id, which may hold no space.
+  const idOf = encodeURIComponent;
   return (
     <Tabs
-      value={names.find((name) => name === chosen) ?? names[0]}
+      value={idOf(names.find((name) => name === chosen) ?? names[0] ?? "")}
       keepMounted={false}
-      onChange={(name) => name && onChange(name)}
+      onChange={(id) => id && onChange(decodeURIComponent(id))}
     >
       <Tabs.List grow mb="md">
         {names.map((name) => (
-          <Tabs.Tab key={name} value={name} px={4}>
+          <Tabs.Tab key={name} value={idOf(name)} px={4}>
             {name}
           </Tabs.Tab>
         ))}
       </Tabs.List>
       {names.map((name) => (
-        <Tabs.Panel key={name} value={name}>
+        <Tabs.Panel key={name} value={idOf(name)}>
           <Stack gap="lg">{views[name]}</Stack>
         </Tabs.Panel>
       ))}

@@ -43,6 +43,7 @@ export function SharedPage() {
       {header}
       <div className="beside-map">
         <Panel title={data.name}>
+          <Text size="sm">{data.headline}</Text>
           <FitForUse fitness={data.fitness} reviews={data.reviews}>
             {data.reviews.length > 0 && (
               <Stack gap="xs">
@@ -52,7 +53,6 @@ export function SharedPage() {
               </Stack>
             )}
           </FitForUse>
-          <Text size="sm">{data.headline}</Text>
           <Stack gap="sm">
             <ViewChoice kind={kindOf(chosen)} onChange={(kind) => choose(kind ?? "")} />
             {view && <ClassTable view={view} />}

@@ -5,7 +5,7 @@ import { useMediaQuery } from "@mantine/hooks";
 import { IconAdjustmentsHorizontal } from "@tabler/icons-react";
 import { useState } from "react";
 import { count } from "../lib/format";
-import { AT_ONCE } from "../lib/useSmallScreen";
+import { AT_ONCE, useSmallScreen } from "../lib/useSmallScreen";
 import { FoldLegend, MarksLegend, RasterLegend, ResidualLegend } from "./legends";
 import type { Scene } from "./scene";
 
@@ -18,7 +18,7 @@ export interface Look {
 }
 
 // Opaque, so that a colour on the map is the legend's whatever lies beneath it.
-export const USUAL_LOOK: Look = { opacity: 1, hatched: true, records: true, names: true };
+export const USUAL_LOOK: Look = { opacity: 1, hatched: true, records: true, names: false };
 
 interface Props {
   scene: Scene;
@@ -31,9 +31,10 @@ interface Props {
 /** The key to the map. Its switches fold away, and start folded on a small screen. */
 export function Legend({ scene, look, onChange, answer }: Props) {
   const { raster, points, folds, residuals, allPoints, panes, features } = scene;
-  const small = useMediaQuery("(max-width: 1199px), (max-height: 799px)", false, AT_ONCE);
+  const low = useMediaQuery("(max-height: 799px)", false, AT_ONCE);
+  const small = useSmallScreen();
   const [chosen, setOpen] = useState<boolean | null>(null);
-  const open = chosen ?? !small;
+  const open = chosen ?? !(small || low);
   const tick = (name: "hatched" | "records" | "names", label: string) => (
     <Checkbox
       size="xs"
@@ -75,7 +76,7 @@ export function Legend({ scene, look, onChange, answer }: Props) {
         <Stack className="legend-options" gap={6}>
           {raster?.hatching_url && tick("hatched", "Hatch extrapolation")}
           {points && tick("records", "Show records")}
-          {tick("names", "Country names")}
+          {raster && tick("names", "Names over the data")}
           {raster && (
             <Group gap="xs" wrap="nowrap" fz="xs" miw={160}>
               Opacity

@@ -4,7 +4,8 @@ import { IconFocusCentered } from "@tabler/icons-react";
 import { Map, Marker, NavigationControl, ScaleControl, setWorkerUrl } from "maplibre-gl";
 import type { LngLat, MapOptions, Point, StyleSpecification } from "maplibre-gl";
 import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url";
-import { useCallback, useEffect, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
+import { useFit, useFocus } from "./camera";
 import { PANE_AREAS, type Bounds, type Picked } from "./scene";
 import { FEATURE_LAYERS, POINT_LAYERS } from "./style";
 
@@ -31,42 +32,6 @@ function featuresAt(map: Map, point: Point): string[] {
   const layers = FEATURE_LAYERS.filter((id) => map.getLayer(id));
   const found = map.queryRenderedFeatures(point, { layers });
   return [...new Set(found.map(({ properties }) => String(properties.name)))];
-}
-
-const SMALLEST_PIXELS = 24;
-
-function useFocus(map: Map | null, focus?: Bounds) {
-  const [west, south = 0, east = 0, north = 0] = focus ?? [];
-  useEffect(() => {
-    if (!map || west === undefined) return;
-    const view = map.getBounds();
-    const seen = view.contains([west, south]) && view.contains([east, north]);
-    const pixels = map.project([west, south]).dist(map.project([east, north]));
-    if (seen && (!pixels || pixels > SMALLEST_PIXELS)) return;
-    const margin = pixels > SMALLEST_PIXELS ? 0 : 2 * (north - south);
-    map.fitBounds(
-      [west - margin, Math.max(south - margin, -85), east + margin, Math.min(north + margin, 85)],
-      { padding: 60, maxZoom: pixels ? 14 : map.getZoom(), duration: 400 },
-    );
-  }, [map, west, south, east, north]);
-}
-
-/** Shows the whole box whenever it changes, and returns a function that does so again. */
-function useFit(map: Map | null, bounds: Bounds | null | undefined, paned: boolean) {
-  const [west, south = 0, east = 0, north = 0] = bounds ?? [];
-  const fit = useCallback(() => {
-    if (west === undefined) return;
-    const padding = paned ? 8 : { top: 56, right: 36, bottom: 16, left: 36 };
-    map
-      ?.resize()
-      .fitBounds([west, Math.max(south, -80), east, Math.min(north, 84)], {
-        padding,
-        maxZoom: 15,
-        animate: false,
-      });
-  }, [map, west, south, east, north, paned]);
-  useEffect(fit, [fit]);
-  return fit;
 }
 
 function recordAt(map: Map, { x, y }: Point): Picked | null {

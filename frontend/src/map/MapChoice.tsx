@@ -33,7 +33,7 @@ export function MapChoice(props: Props) {
   if (options.map(({ label }) => label).join("").length > MOST_LETTERS_IN_A_ROW)
     return <Dropdown {...props} label="What the map shows" />;
   return (
-    <Paper shadow="sm" maw="100%" style={{ overflowX: "auto" }}>
+    <Paper shadow="sm" maw="100%">
       <SegmentedControl
         aria-label="What the map shows"
         color="forest"

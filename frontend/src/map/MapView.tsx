@@ -4,6 +4,7 @@ import type { Position } from "geojson";
 import { Button, Group, Paper, Stack, Text } from "@mantine/core";
 import type { LngLat } from "maplibre-gl";
 import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
+import { useLocation } from "react-router";
 import { Fallback } from "../components/Fallback";
 import { useScheme } from "../components/ThemeSwitch";
 import { boundsOf } from "../lib/geography";
@@ -43,7 +44,12 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   const [clickedName, setClickedName] = useState("");
   const [sketch, setSketch] = useState<Position[]>([]);
   if (!onDrawn && sketch.length) setSketch([]);
-  const cardOverPanel = useSmallScreen();
+  const long = !!describePlace && !scene.panes;
+  const cardOverPanel = useSmallScreen() && long;
+  // A card that covers the panel would hide the page that a link leads to.
+  const visit = useLocation().key;
+  const [clickedIn, setClickedIn] = useState(visit);
+  if (place && cardOverPanel && clickedIn !== visit) setPlace(null);
   const basemap = useBasemap();
   const { swipe, panes, features } = scene;
   const named = features?.drawn;
@@ -87,6 +93,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
     if (onDrawn)
       return setSketch([...sketch, [Number(at.lng.toFixed(5)), Number(at.lat.toFixed(5))]]);
     setPlace(at);
+    setClickedIn(visit);
     setRecord(picked);
     // Where features overlap, each click goes on to the next.
     const name = names[(names.indexOf(named?.chosen ?? "") + 1) % names.length] ?? "";
@@ -110,7 +117,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
             left={otherStyle && { style: otherStyle, percent: split }}
             ends={ends}
             focus={focus}
-            covered={describePlace && !cardOverPanel ? CARD_PIXELS : 0}
+            covered={long && !cardOverPanel ? CARD_PIXELS : 0}
             drawing={!!onDrawn}
             onClick={click}
           />
@@ -118,7 +125,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
       </Fallback>
       <div className="map-aim" aria-hidden>
         <span>
-          Arrow keys move, + and − zoom, Enter {onDrawn ? "sets a corner" : "asks about this place"}
+          Arrows move, + and − zoom, Enter {onDrawn ? "sets a corner" : "asks about this place"}
         </span>
       </div>
       {panes?.map(({ label }, at) => (
@@ -159,7 +166,7 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
         {record && describeRecord?.(record, () => setRecord(null))}
       </Stack>
       {raster && clicked && (
-        <PlaceCard place={clicked} long={!!describePlace && !panes} onClose={() => setPlace(null)}>
+        <PlaceCard place={clicked} long={long} onClose={() => setPlace(null)}>
           {focus && clickedName === named?.chosen && (
             <Text size="sm" fw={600}>
               {clickedName}

@@ -1,10 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Feature, FeatureCollection, MultiPolygon, Polygon } from "geojson";
-import type { LayerSpecification } from "maplibre-gl";
+import type { ExpressionSpecification, LayerSpecification } from "maplibre-gl";
 import { feature } from "topojson-client";
 import countriesUrl from "world-atlas/countries-50m.json?url";
 import { fetchJson } from "../api/client";
 import { labelPlace, unbroken } from "../lib/geography";
+import { FONTS } from "../theme";
+import type { Bounds } from "./scene";
 
 type Topology = Parameters<typeof feature>[0];
 type Country = Feature<Polygon | MultiPolygon>;
@@ -30,7 +32,7 @@ function nameOf(country: Country): Feature {
   const { at, area } = labelPlace(polygonsOf(country).map(([outer = []]) => outer));
   // About the zoom at which the country is 50 pixels across.
   const zoom = Math.min(7, Math.round(Math.log2(35 / Math.sqrt(area))));
-  const properties = { ...country.properties, area, zoom };
+  const properties = { ...country.properties, area, zoom, x: at[0], y: at[1] };
   return { type: "Feature", properties, geometry: { type: "Point", coordinates: at } };
 }
 
@@ -50,15 +52,23 @@ export function useBasemap() {
   return useQuery({ queryKey: ["basemap"], queryFn: load, staleTime: "static" }).data;
 }
 
-export function namesLayer({ ink, land }: Ground): LayerSpecification {
+/** Countries' names, but for those within `clear`. */
+export function namesLayer({ ink, land }: Ground, clear?: Bounds): LayerSpecification {
+  const [west = 0, south = 0, east = 0, north = 0] = clear ?? [];
+  const outside: ExpressionSpecification = [
+    "any",
+    [">", ["%", ["+", ["get", "x"], 720 - west], 360], east - west],
+    ["<", ["get", "y"], south],
+    [">", ["get", "y"], north],
+  ];
   return {
     id: "names",
     type: "symbol",
     source: "names",
-    filter: [">=", ["zoom"], ["get", "zoom"]],
+    filter: ["all", [">=", ["zoom"], ["get", "zoom"]], outside],
     layout: {
       "text-field": ["get", "name"],
-      "text-font": ["sans-serif"],
+      "text-font": FONTS,
       "text-size": ["interpolate", ["linear"], ["zoom"], 1, 10, 6, 13],
       "text-max-width": 7,
       "text-padding": 6,
@@ -67,8 +77,7 @@ export function namesLayer({ ink, land }: Ground): LayerSpecification {
     paint: {
       "text-color": ink,
       "text-halo-color": land,
-      "text-halo-width": 1.2,
-      "text-opacity": 0.85,
+      "text-halo-width": 1.5,
     },
   };
 }

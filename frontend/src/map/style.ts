@@ -1,5 +1,6 @@
 import type { FeatureCollection, Position } from "geojson";
 import type { ExpressionSpecification, LayerSpecification, StyleSpecification } from "maplibre-gl";
+import { FONTS } from "../theme";
 import { GROUNDS, namesLayer, type Basemap, type Ground } from "./basemap";
 import type { Look } from "./Legend";
 import {
@@ -50,7 +51,7 @@ function blockLayers(folds: NonNullable<Scene["folds"]>, ground: Ground): LayerS
       layout: {
         "text-field": ["to-string", ["get", folds.by]],
         "text-size": 11,
-        "text-font": ["sans-serif"],
+        "text-font": FONTS,
       },
       paint: { "text-color": ground.ink, "text-halo-color": ground.land, "text-halo-width": 1 },
     },
@@ -86,7 +87,7 @@ function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecificati
         ["linear"],
         ["zoom"],
         3,
-        radius(statuses ? 3.2 : 2.6),
+        radius(statuses ? 3.2 : presencesOnly ? 1.5 : 2.6),
         10,
         radius(5),
       ],
@@ -101,7 +102,7 @@ function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecificati
         "#ffffff",
         "#374151",
       ],
-      "circle-stroke-width": ["match", status, 3, 0, 0.7],
+      "circle-stroke-width": ["match", status, 3, 0, presencesOnly ? 0.5 : 0.7],
     },
   };
 }
@@ -253,7 +254,7 @@ export function styleOf(
   }
   const borders = { "line-color": ground.border, "line-width": 0.6 };
   layers.push({ id: "borders", type: "line", source: "countries", paint: borders });
-  if (names) layers.push(namesLayer(ground));
+  layers.push(namesLayer(ground, names ? undefined : raster?.bounds));
   if (folds) layers.push(...blockLayers(folds, ground));
   if (features) {
     sources.features = { type: "geojson", data: features.data };

@@ -40,7 +40,12 @@ function DeriveForm({ study, onDone }: { study: Study; onDone: () => void }) {
           onChange={(chosen) => setHow({ operation: chosen as Derivation["operation"] })}
         />
         {operation === "formula" && (
-          <TextInput required label="Formula" ff="monospace" {...text("formula")} />
+          <TextInput
+            required
+            label="Formula"
+            styles={{ input: { fontFamily: "monospace" } }}
+            {...text("formula")}
+          />
         )}
         {(operation === "distance" || operation === "rasterise") && (
           <Select

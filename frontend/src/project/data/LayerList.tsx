@@ -145,7 +145,7 @@ export function LayerList(props: Props) {
             const removeAll = () =>
               own.forEach(({ id }) => remove.mutate({ params: { path: { layer_id: id } } }));
             return (
-              <Accordion.Item key={name} value={name}>
+              <Accordion.Item key={name} value={encodeURIComponent(name)}>
                 <Group gap={0} pr={10} wrap="nowrap">
                   <Accordion.Control fz="sm" pr={4}>
                     {name}
