@@ -17,6 +17,7 @@ export const theme = createTheme({
   },
   headings: { fontFamily: FONTS.join(), fontWeight: "650" },
   components: {
+    Anchor: { defaultProps: { underline: "always" } },
     Badge: { defaultProps: { tt: "none", lts: 0, fw: 600, radius: "sm" } },
     // Fields are marked only where they are obligatory among optional ones.
     InputWrapper: { defaultProps: { withAsterisk: false } },

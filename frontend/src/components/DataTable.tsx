@@ -1,4 +1,6 @@
-import { Pagination, Table, TextInput, UnstyledButton } from "@mantine/core";
+import { Button, Pagination, Table, TextInput, UnstyledButton } from "@mantine/core";
+import { useElementSize, useMergedRef } from "@mantine/hooks";
+import { modals } from "@mantine/modals";
 import { useEffect, useMemo, useRef, useState } from "react";
 import type { Schemas } from "../api/client";
 import { count } from "../lib/format";
@@ -55,13 +57,28 @@ export function Listings({ tables, link }: ListingsProps) {
   ));
 }
 
+interface Props {
+  name: string;
+  rows: Row[];
+  link?: RowLink;
+  /** Whether it already has all the width there is. */
+  widened?: boolean;
+}
+
+function widen({ name, rows }: Props) {
+  modals.open({ title: name, size: 1100, children: <DataTable name={name} rows={rows} widened /> });
+}
+
 /** Rows that share their keys. A wide or long table scrolls, by keyboard too. */
-export function DataTable({ name, rows, link }: { name: string; rows: Row[]; link?: RowLink }) {
+export function DataTable({ name, rows, link, widened }: Props) {
   const [order, setOrder] = useState<Order | null>(null);
   const [sought, setSought] = useState("");
   const chosen = link?.chosen;
   const [turned, setTurned] = useState<{ page: number; chosen: typeof chosen } | null>(null);
   const region = useRef<HTMLDivElement>(null);
+  const { ref: measureRoom, width: room } = useElementSize();
+  const { ref: measureTable, width: needed } = useElementSize();
+  const regionRef = useMergedRef(region, measureRoom);
   const columns = useMemo(
     () =>
       Object.keys(rows[0] ?? {}).map((heading) => {
@@ -113,13 +130,20 @@ export function DataTable({ name, rows, link }: { name: string; rows: Row[]; lin
         />
       )}
       <div
-        ref={region}
+        ref={regionRef}
         role="region"
         aria-label={`Table: ${name}`}
         tabIndex={0}
         className="data-table"
       >
-        <Table fz="xs" stickyHeader horizontalSpacing={4} verticalSpacing={4} tabularNums>
+        <Table
+          ref={measureTable}
+          fz="xs"
+          stickyHeader
+          horizontalSpacing={4}
+          verticalSpacing={4}
+          tabularNums
+        >
           <Table.Thead>
             <Table.Tr>
               {columns.map(({ heading, numeric, style }) => (
@@ -166,6 +190,16 @@ export function DataTable({ name, rows, link }: { name: string; rows: Row[]; lin
           </Table.Tbody>
         </Table>
       </div>
+      {!widened && needed > room + 8 && (
+        <Button
+          variant="subtle"
+          size="compact-xs"
+          w="fit-content"
+          onClick={() => widen({ name, rows })}
+        >
+          Show all {columns.length} columns
+        </Button>
+      )}
       {pages > 1 && (
         <Pagination
           size="xs"
