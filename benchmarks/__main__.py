@@ -18,15 +18,17 @@ GROUPS = {
         "folds",
         "tiles",
         "tuning",
+        "startup",
         "clicks",
         "integrated",
         "scale",
         "sizing",
         "batch",
+        "records",
         "lists",
         "waits",
     ),
-    "load": ("intake", "browsers"),
+    "load": ("intake", "browsers", "atlas"),
     "studies": ("accuracy", "nceas", "honesty", "fitness", "zones", "fieldwork", "recovery"),
 }
 

@@ -36,6 +36,12 @@ def _test_auc(train: Path, test: Path, truth: str, out: Path, *options: object) 
     return float(roc_auc_score(table[truth], table["prediction"]))
 
 
+def auc_on_peers_rows(case: str, peer: Path, out: Path, seed: int, preset: str) -> float:
+    zeros = "absence" if case == "australia/species" else "background"
+    options = ("--zeros", zeros, "--seed", seed, "--preset", preset)
+    return _test_auc(peer / "train.csv", peer / "test.csv", "presence", out, *options)
+
+
 def main() -> None:
     with TemporaryDirectory() as scratch:
         out, kept = Path(scratch), Path(os.environ.get("RANGECAST_PEER_RESULTS", scratch))
@@ -43,16 +49,13 @@ def main() -> None:
         for case in CASES:
             theirs = []
             ours: dict[str, list[float]] = {preset: [] for preset in PRESETS}
-            zeros = "absence" if case == "australia/species" else "background"
             for seed in SEEDS:
                 peer = kept / f"{Path(case).name}_{seed}"
                 if not (peer / "result.json").exists():
                     run_tidymodels(case, peer, seed)
                 theirs.append(json.loads((peer / "result.json").read_text())["test_auc"])
-                options = ("--zeros", zeros, "--seed", str(seed))
-                rows = peer / "train.csv", peer / "test.csv", "presence", out
                 for preset, own in ours.items():
-                    own.append(_test_auc(*rows, *options, "--preset", preset))
+                    own.append(auc_on_peers_rows(case, peer, out, seed, preset))
             row(case, f"{mean(theirs):.3f}", *(f"{mean(own):.3f}" for own in ours.values()))
 
         eel = DATA / "anguilla/train.csv", DATA / "anguilla/test.csv", "Angaus_obs", out

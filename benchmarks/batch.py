@@ -1,9 +1,5 @@
-"""The British atlas's 227 species as one batch, through to richness and priorities.
+"""A batch of the British atlas's species on two workers, beside one worker."""
 
-`python -m benchmarks.batch [N]` takes only N species, spread from the rarest to the commonest.
-"""
-
-import json
 import resource
 import subprocess
 import sys
@@ -15,12 +11,15 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, heading, row
+from benchmarks.startup import as_installed
+from benchmarks.targets import Gap, compare
 from devtools.deployment import RANGECAST
 
 ATLAS = DATA / "uk_birds/atlas_2008.csv"
 OPTIONS = ("--layers", ATLAS.with_name("bioclim_current.tif"), "--crs", "EPSG:27700")
-# One worker is compared with two on so many species, as the whole file would take twice as long.
-COMPARED = 20
+# Spread from the rarest to the commonest.
+SPECIES = 20
+COLUMNS = "Step", "Time", "CPU time", "Peak memory, all processes"
 
 
 def _memory(pid: int) -> int:
@@ -34,7 +33,7 @@ def _memory(pid: int) -> int:
     return own + sum(_memory(int(child)) for child in children)
 
 
-def _timed(step: str, *arguments: object) -> float:
+def timed(step: str, *arguments: object) -> float:
     with tempfile.TemporaryFile("w+") as output:
         started, before, peak = time.perf_counter(), _cpu_seconds(), 0
         command = [*RANGECAST, *map(str, arguments)]
@@ -63,30 +62,21 @@ def _some(species: int, path: Path) -> Path:
     return path
 
 
-def _run(step: str, records: Path, out: Path, workers: int) -> float:
+def run_batch(step: str, records: Path, out: Path, workers: int) -> float:
     options = ("--zeros", "absence", "--out", out, "--threads", workers)
-    return _timed(step, "run", records, *OPTIONS, *options)
+    return timed(step, "run", records, *OPTIONS, *options)
 
 
-def main(species: int | None = None) -> None:
+def main() -> None:
+    as_installed()
     with tempfile.TemporaryDirectory() as scratch:
-        folder, compared = Path(scratch), species or COMPARED
-        some, out = _some(compared, folder / "some.csv"), folder / "batch"
-        heading("Step", "Time", "CPU time", "Peak memory, all processes")
-        # Two go first, so that any compiling of kernels counts against them.
-        two = _run(f"{compared} species, two workers", some, out, 2)
-        one = _run(f"{compared} species, one worker", some, folder / "one", 1)
-        if species is None:
-            _run("227 species, two workers", ATLAS, out := folder / "all", 2)
-        _timed("Richness", "richness", out)
-        _timed("Priorities", "priorities", out)
-        counts = pd.read_csv(out / "status.csv").status.value_counts().to_dict()
-        size = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
-        print(f"\nTwo workers are {one / two:.2f} times as fast as one.")
-        print(f"Species: {counts}. The folder takes {size / 1e6:,.0f} MB.")
-        for name in ("richness", "priorities"):
-            print(json.loads((out / name / "analysis.json").read_bytes())["headline"])
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+        folder = Path(scratch)
+        some = _some(SPECIES, folder / "some.csv")
+        heading(*COLUMNS)
+        one = run_batch(f"{SPECIES} species, one worker", some, folder / "one", 1)
+        two = run_batch(f"{SPECIES} species, two workers", some, folder / "two", 2)
+        first, second = ((folder / name / "status.csv").read_text() for name in ("one", "two"))
+        unlike = len(set(first.splitlines()) - set(second.splitlines()))
+        gap = Gap("species that differ", unlike, 0)
+        ratio = compare("two workers", f"{SPECIES} species", one, two, gap)
+        print(f"\nTwo workers are {ratio} as fast as one.")

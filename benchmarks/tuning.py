@@ -1,68 +1,67 @@
-"""Files to map on one thread, beside the tidymodels script. Needs Rscript on PATH."""
+"""Files to map on one thread, beside the tidymodels script. Needs Rscript and Chromium on PATH."""
 
-import time
+import json
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.accuracy import auc_on_peers_rows
 from benchmarks.common import CASES, heading, inputs, row, run_rangecast, run_tidymodels
-from devtools.client import Client
-from devtools.deployment import Deployment
+from benchmarks.pressing_run import waits_in_browser
+from benchmarks.startup import as_installed
+from benchmarks.targets import Gap, compare, times
 
 SEEDS = (1, 2, 3)
-# The script searches neither of these, draws from all the layers, and holds out a random fifth.
-SAME = {
-    "preset": "brt",
+TUNED = {"preset": "brt", "validation": {"holdout": "random"}}
+# The script searches neither of these, and draws from all the layers.
+SAME = TUNED | {
     "area": {"training": {"kind": "layers"}},
     "learner": {"name": "brt", "row_share": 1, "loss_reduction": 0},
-    "validation": {"holdout": "random"},
 }
-VARIANTS: dict[str, dict[str, Any]] = {
-    "Same search space, raced": SAME,
-    "Same search space, every candidate in full": SAME | {"tuning": {"search": "space_filling"}},
-    "`--preset brt --holdout random`": {"preset": "brt", "validation": {"holdout": "random"}},
-    "`--preset brt` (nested)": {"preset": "brt"},
-    "Defaults (automatic, nested)": {},
+# Slow rows keep to the script's shortest case, which is the least favourable.
+OTHERS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
+    "Same search space, raced": (SAME, CASES),
+    "Same search space, every candidate in full": (
+        SAME | {"tuning": {"search": "space_filling"}},
+        CASES[-1:],
+    ),
+    "`--preset brt` (nested)": ({"preset": "brt"}, CASES[-1:]),
+    "Defaults (automatic, nested)": ({}, CASES),
 }
 
 
-def _over_rest(folder: Path) -> dict[str, float]:
-    """From the first upload to the downloaded map, on a server that has just run another job."""
-    site, seconds = Deployment(folder, job_threads=1).start(), {}
-    try:
-        client = Client(site.url, site.token())
-        for case in (CASES[-1], *CASES):
-            started, (records, layers) = time.perf_counter(), inputs(case)
-            run = client.submit(client.project(records, layers.iterdir()), {})
-            client.wait(run)
-            client.get(f"{run}/files/suitability.tif").raise_for_status()
-            seconds[case] = time.perf_counter() - started
-    finally:
-        site.stop()
-    return seconds
+def _seconds(case: str, spec: dict[str, Any], out: Path, seed: int = 1) -> float:
+    records, layers = inputs(case)
+    cost, _ = run_rangecast(records, out, "--layers", layers, "--threads", 1, seed=seed, **spec)
+    return cost.seconds
 
 
 def main() -> None:
+    as_installed()
     with TemporaryDirectory() as scratch:
-        out = Path(scratch)
-        peer = {case: run_tidymodels(case, out / "peer").seconds for case in CASES}
+        folder, out = Path(scratch), Path(scratch, "out")
+        # First, as it has the most ways to fail.
+        waits = waits_in_browser(CASES[0], folder / "server")
+        peer = {case: run_tidymodels(case, folder / case).seconds for case in CASES}
         heading("", *CASES)
         row("tidymodels", *(f"{peer[case]:.0f} s" for case in CASES))
 
         def report(label: str, seconds: dict[str, float]) -> None:
-            row(label, *(f"{seconds[c]:.1f} s, {peer[c] / seconds[c]:.0f}×" for c in CASES))
+            cells = {case: f"{s:.1f} s, {times(peer[case] / s)}" for case, s in seconds.items()}
+            row(label, *(cells.get(case, "") for case in CASES))
 
-        def timed(case: str, spec: dict[str, Any]) -> float:
-            records, layers = inputs(case)
-            options = ("--layers", layers, "--threads", 1)
-            seeds = SEEDS[:1] if "tuning" in spec else SEEDS
-            return mean(
-                run_rangecast(records, out, *options, seed=s, **spec)[0].seconds for s in seeds
-            )
-
-        # The first run on a machine compiles the tree kernel.
-        timed(CASES[-1], SAME)
-        for label, spec in VARIANTS.items():
-            report(label, {case: timed(case, spec) for case in CASES})
-        report("Defaults, over REST", _over_rest(out / "server"))
+        theirs = [json.loads((folder / c / "result.json").read_text())["test_auc"] for c in CASES]
+        ours = [auc_on_peers_rows(case, folder / case, out, 1, "brt") for case in CASES]
+        lower = Gap("mean AUC lower by", max(0, mean(theirs) - mean(ours)), 0.01)
+        tuned = {case: mean(_seconds(case, TUNED, out, seed) for seed in SEEDS) for case in CASES}
+        for case, seconds in tuned.items():
+            compare("tuning", case, peer[case], seconds, lower)
+        report("**`--preset brt --holdout random`**", tuned)
+        for label, (spec, cases) in OTHERS.items():
+            report(label, {case: _seconds(case, spec, out) for case in cases})
+        for when, seconds in zip(("a new server's first run", "a later run"), waits, strict=True):
+            compare("default run", when, peer[CASES[0]], seconds)
+            report(f"**Defaults in the browser, {when}**", {CASES[0]: seconds})
+        row("Test AUC, tidymodels", *(f"{auc:.3f}" for auc in theirs))
+        row("Test AUC, `--preset brt`", *(f"{auc:.3f}" for auc in ours))

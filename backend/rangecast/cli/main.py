@@ -94,7 +94,7 @@ def _options(
     """Species distribution models: records and layers in, validated maps and km² out."""
 
 
-def _start_quickly() -> None:
+def start_quickly() -> None:
     """Before any command imports its libraries."""
     # Work is divided among our own threads. Each BLAS would start a team that spins as it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -105,7 +105,7 @@ def _start_quickly() -> None:
 
 
 def main() -> None:
-    _start_quickly()
+    start_quickly()
     # A terminal that cannot show “km²” is no reason to fail.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")
     try:
