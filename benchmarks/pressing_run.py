@@ -59,7 +59,7 @@ def waits_in_browser(case: str, folder: Path) -> tuple[float, float]:
                 for _ in range(2):
                     with profile.new_page() as page:
                         project = client.project(records, layers.iterdir())
-                        waits.append(_wait(page, site.url + project))
+                        waits.append(_wait(page, f"{site.url}{project}/data"))
         finally:
             site.stop()
     return waits[0], waits[1]

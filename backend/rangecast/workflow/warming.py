@@ -4,9 +4,9 @@ Numba compiles a kernel on its first call and keeps the result on disk. Each ste
 calls on a toy. The steps share no kernel, so processes can take them at the same time.
 """
 
-import importlib
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +50,9 @@ def _curves() -> None:
 
 def _distances() -> None:
     toy = _toy()
+    # A factor's classes are measured by another signature of a kernel.
+    classes = toy.columns["b"].round()
+    toy = replace(toy, columns={**toy.columns, "b": classes}, categorical=frozenset("b"))
     Experience.of(toy, {"a": 1, "b": 1}, []).applicability.inside(toy.columns)
 
 
@@ -62,7 +65,7 @@ def import_xgboost() -> None:
     if "sklearn" not in sys.modules:
         sys.modules["sklearn"] = None  # type: ignore[assignment]
         try:
-            importlib.import_module("xgboost")
+            import xgboost  # noqa: F401
         finally:
             del sys.modules["sklearn"]
 

@@ -96,6 +96,10 @@ def sharing(inputs: Inputs, spec: Spec, found: Records) -> Inputs:
         # What kind each file is may depend on the species.
         return inputs
     if found.species_columns:
-        about = inputs.records.about.model_copy(update={"species_columns": found.species_columns})
-        return replace(inputs, records=replace(inputs.records, about=about))
+        return with_species_columns(inputs, found.species_columns)
     return replace(inputs, every_species=found)
+
+
+def with_species_columns(inputs: Inputs, columns: list[str]) -> Inputs:
+    about = inputs.records.about.model_copy(update={"species_columns": columns})
+    return replace(inputs, records=replace(inputs.records, about=about))
