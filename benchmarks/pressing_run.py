@@ -51,6 +51,7 @@ def waits_in_browser(case: str, folder: Path) -> tuple[float, float]:
             token = site.token()
             site.start_api("env", f"NUMBA_CACHE_DIR={folder / 'kernels'}", *RANGECAST, "serve")
             profile = browser.new_context()
+            profile.set_default_timeout(120_000)
             with profile.new_page() as page:
                 page.goto(site.sign_in_link)
                 page.wait_for_url(lambda url: "sign-in" not in url)
