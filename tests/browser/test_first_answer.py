@@ -190,9 +190,10 @@ def test_each_loss_of_contact_says_what_to_do(owner, services, shared):
         app.sees("You get a verdict")
         services.faults = [503] * 50
         app.press("Make the map")
-        expect(page.get_by_role("button", name="Try again")).to_be_enabled()
+        app.sees("GBIF is busy")
         page.reload()
-        expect(page.get_by_role("alert")).to_contain_text(re.compile("GBIF.*[Tt]ry"))
+        expect(page.locator(".panel-footer")).to_contain_text("Try again later")
+        expect(page.get_by_role("button", name="Try again")).to_be_enabled()
         app.shoot("first-failed")
     finally:
         services.faults = []

@@ -20,9 +20,16 @@ export function QuickStart() {
   }
   const create = api.useMutation("post", "/api/v1/projects");
   const find = (species: Schemas["Taxon"]) =>
-    create.mutate({ body: { name: species.name } }, { onSuccess: ({ id }) => open(id, { species }) });
+    create.mutate(
+      { body: { name: species.name } },
+      { onSuccess: ({ id }) => open(id, { species }) },
+    );
 
-  const drop = useRef({ id: "", left: 0, records: undefined as Schemas["DatasetRead"] | undefined });
+  const drop = useRef({
+    id: "",
+    left: 0,
+    records: undefined as Schemas["DatasetRead"] | undefined,
+  });
   async function begin(files: File[]) {
     const name = files[0]?.name.replace(/(?<=.)\.[^.]*$/, "").slice(0, LONGEST_NAME) ?? "";
     const { id } = await unwrap(http.POST("/api/v1/projects", { body: { name } }));
@@ -38,11 +45,19 @@ export function QuickStart() {
         // The first file may as well have been a layer.
         const [only, ...others] = Object.keys(dataset.info.species);
         const name = (only && !others.length ? only : dataset.name).slice(0, LONGEST_NAME);
-        await http.PATCH("/api/v1/projects/{project_id}", { params: { path: { project_id: id } }, body: { name } });
+        await http.PATCH("/api/v1/projects/{project_id}", {
+          params: { path: { project_id: id } },
+          body: { name },
+        });
       }
     } catch (error) {
       // The page is about to change, and the reason must outlast it.
-      notifications.show({ color: "red", title: file.name, message: explain(error), autoClose: false });
+      notifications.show({
+        color: "red",
+        title: file.name,
+        message: explain(error),
+        autoClose: false,
+      });
     }
     if (--drop.current.left === 0) open(id, { datasetId: drop.current.records?.id });
   }

@@ -10,7 +10,11 @@ export function useView() {
     const all = Object.entries({ ...Object.fromEntries(params), ...changes });
     setParams(
       all.filter(([, value]) => value),
-      { replace: !PLACES.some((name) => name in changes && changes[name] !== (params.get(name) ?? "")) },
+      {
+        replace: !PLACES.some(
+          (name) => name in changes && changes[name] !== (params.get(name) ?? ""),
+        ),
+      },
     );
   };
   return [params, change] as const;

@@ -48,7 +48,10 @@ export function useInputScene(study: Study, wanted: boolean) {
         ? `/api/v1/datasets/${dataset?.id}/tiles/{z}/{x}/{y}.mvt?reading=${reading}${layer}`
         : undefined,
     // Not the preview's, or the map would jump at each record that is left out.
-    bounds: (study.layerWasChosen ? raster?.bounds : records?.bounds) ?? (country && boundsOf(country)) ?? raster?.bounds,
+    bounds:
+      (study.layerWasChosen ? raster?.bounds : records?.bounds) ??
+      (country && boundsOf(country)) ??
+      raster?.bounds,
   };
 
   function onDrawn(ring: Position[] | null) {

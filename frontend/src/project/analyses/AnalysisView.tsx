@@ -28,8 +28,8 @@ function Findings({ result }: { result: Schemas["Findings"] }) {
   return (
     <>
       <Text size="sm">
-<Explained>{headline}</Explained>
-</Text>
+        <Explained>{headline}</Explained>
+      </Text>
       {scenario && <ScenarioFigures scenario={scenario} present={result.present} />}
       {charts.slice(0, MANY_CHARTS).map((chart) => (
         <ChartView key={chart.id} chart={chart} />

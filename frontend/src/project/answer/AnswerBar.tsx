@@ -30,7 +30,9 @@ export function AnswerBar({ study, answer }: PartProps) {
   const checks = !!dataset && !answer.fetchesLayers;
   const estimate = current && preview?.estimate;
   const undecided = !!dataset?.info && dataset.info.presences === null;
-  const ready = checks ? estimate : dataset ? answer.offer.data && !undecided : answer.lookup.data?.records;
+  // The service that failed the last attempt may be failing the look-up too.
+  const named = answer.lookup.data?.records ?? (study.draft.species && preparation?.error);
+  const ready = checks ? estimate : dataset ? answer.offer.data && !undecided : named;
   const obstacle = checks && !undecided && (error ? explain(error) : current && preview?.obstacle);
   const problem = obstacle || preparation?.error;
   const status = ready

@@ -10,10 +10,11 @@ const [FILE, PLACE] = ["file:", "place:"];
 /** Where to map. The model still learns from around all the records. */
 export function AreaPart({ study, answer }: PartProps) {
   const [typed, setTyped] = useState("");
-  const countries = useBasemap()?.countries.features.map(({ properties }) => String(properties?.name)) ?? [];
+  const countries =
+    useBasemap()?.countries.features.map(({ properties }) => String(properties?.name)) ?? [];
   const { kind = AUTO, place, source } = study.section("area").map ?? {};
   const simple = { place: PLACE + place, file: !place && FILE + source, auto: AUTO, polygon: DRAW };
-  const value = study.drawing === "map" ? DRAW : (simple[kind as keyof typeof simple] || OTHER);
+  const value = study.drawing === "map" ? DRAW : simple[kind as keyof typeof simple] || OTHER;
   const places = new Set([...countries, ...(kind === "place" && place ? [place] : [])]);
   const options = [
     { value: AUTO, label: "Around the records" },

@@ -22,7 +22,12 @@ function OwnRecords({ study, dataset }: { study: Study; dataset: RecordsFile }) 
             <Text fw={600} size="sm" truncate>
               {dataset.name}
             </Text>
-            <Anchor component={Link} to={`/projects/${study.project.id}/data`} size="xs" flex="none">
+            <Anchor
+              component={Link}
+              to={`/projects/${study.project.id}/data`}
+              size="xs"
+              flex="none"
+            >
               Check or change
             </Anchor>
           </Group>

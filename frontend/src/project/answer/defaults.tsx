@@ -52,7 +52,10 @@ export function ZonesPart({ study, answer: { zoneFiles, zones } }: PartProps) {
       aria-label="Zones to count the km² in"
       allowDeselect={false}
       data={[
-        ...zoneFiles.map(({ id, name, rows }) => ({ value: id, label: `${name} (${counted(rows, "shape")})` })),
+        ...zoneFiles.map(({ id, name, rows }) => ({
+          value: id,
+          label: `${name} (${counted(rows, "shape")})`,
+        })),
         { value: TERRITORIES, label: "Countries or provinces" },
       ]}
       value={zones?.id ?? TERRITORIES}

@@ -27,13 +27,16 @@ export function useAnswer(study: Study) {
   const offer = useLayerOffer(study, undefined, project.can_edit && fetchesLayers && !!dataset);
   const zoneFiles = study.shapes.filter(({ info }) => info?.kind === "zones" && info.polygons);
   const zones =
-    draft.zonesId === null ? undefined : (zoneFiles.find(({ id }) => id === draft.zonesId) ?? zoneFiles[0]);
+    draft.zonesId === null
+      ? undefined
+      : (zoneFiles.find(({ id }) => id === draft.zonesId) ?? zoneFiles[0]);
 
   const create = api.useMutation("post", "/api/v1/projects/{project_id}/answers", {
     onSuccess: ({ id }) => (watched.current = id),
   });
   const remove = api.useMutation("delete", "/api/v1/imports/{import_id}");
-  const forget = () => preparation && remove.mutate({ params: { path: { import_id: preparation.id } } });
+  const forget = () =>
+    preparation && remove.mutate({ params: { path: { import_id: preparation.id } } });
 
   // Only a preparation that ends in view leads on, or Back could never return here.
   const watched = useRef<string>(undefined);

@@ -31,10 +31,16 @@ function askForSheet(file: File, choices: string[]) {
 }
 
 /** Adds records, layers or shapes, and asks which table is meant if there are several. */
-export async function uploadFile(projectId: string, file: File, sheet?: string): Promise<Schemas["Added"]> {
+export async function uploadFile(
+  projectId: string,
+  file: File,
+  sheet?: string,
+): Promise<Schemas["Added"]> {
   const params = { path: { project_id: projectId }, query: { sheet } };
   try {
-    return await unwrap(http.POST("/api/v1/projects/{project_id}/files", { params, ...fileBody(file) }));
+    return await unwrap(
+      http.POST("/api/v1/projects/{project_id}/files", { params, ...fileBody(file) }),
+    );
   } catch (error) {
     const chosen = isProblem(error) && error.choices && (await askForSheet(file, error.choices));
     if (!chosen) throw error;

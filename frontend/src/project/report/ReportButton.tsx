@@ -19,7 +19,8 @@ export function ReportButton({ study, runId }: { study: Study; runId: string }) 
   const { reports, write, url } = useReports(study, runId, { turnsToNew: false });
   const [zones] = useAnalysesOf(study, ["zones"]).listed;
   const { chosen, loaded } = reports;
-  const lacksZones = !!chosen && zones?.status === "succeeded" && zones.created_at > chosen.created_at;
+  const lacksZones =
+    !!chosen && zones?.status === "succeeded" && zones.created_at > chosen.created_at;
   const waiting = isActive(chosen) || (!chosen && isActive(zones));
   if (!loaded) return null;
   return (

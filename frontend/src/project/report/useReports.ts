@@ -8,7 +8,8 @@ export function useReports(study: Study, runId: string, { turnsToNew = true } = 
   const reports = useAnalysesOf(study, ["report"]);
   const params = { path: { run_id: runId } };
   const write = useQueue(
-    (body: Schemas["ReportRequest"]) => unwrap(http.POST("/api/v1/runs/{run_id}/reports", { params, body })),
+    (body: Schemas["ReportRequest"]) =>
+      unwrap(http.POST("/api/v1/runs/{run_id}/reports", { params, body })),
     (id) => turnsToNew && reports.choose(id),
   );
   const { chosen } = reports;
