@@ -91,7 +91,7 @@ def _beside(client: Client, peer: httpx.Client, project: str, label: str, file: 
     low, high = stops[0]["value"], stops[-1]["value"]
     style = {"url": str(file), "rescale": f"{low},{high}", "colormap_name": "cividis"}
     for zoom in zooms:
-        tiles = list(WEB_MERCATOR_TMS.tiles(*box, zoom))
+        tiles = list(WEB_MERCATOR_TMS.tiles(*box, [zoom]))
         found, errors = [], []
         for index in np.random.default_rng(0).permutation(len(tiles))[:TILES]:
             tile = f"{zoom}/{tiles[index].x}/{tiles[index].y}.png"

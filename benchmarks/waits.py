@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +19,7 @@ from benchmarks.common import heading, measure, row
 from benchmarks.wait_cases import FOREIGN_LAYER, ZONES, Case
 from devtools.client import Client
 from devtools.deployment import RANGECAST, Deployment
+from rangecast.sdm.folds.resampling import SITE_BY_SITE
 from rangecast.sdm.folds.settings import SCHEMES
 from rangecast.sdm.learners import LEARNERS
 
@@ -125,11 +127,15 @@ def steps(case: Case, remote: Remote) -> Iterator[Step]:
     yield Step("Zones", ("zones", result, ZONES), remote.zones)
     future = ("--scenario", f"warm={folder / 'future'}", "--out", folder / "projected")
     yield Step("Projection", ("project", model, *layers, *future), remote.project_future)
-    for learner in LEARNERS:
-        yield variant(f"Run of `{learner().name}`", {"learner": learner().name})
+    for name in (learner.model_fields["name"].default for learner in LEARNERS):
+        if name != "lightgbm" or find_spec(name):
+            yield variant(f"Run of `{name}`", {"learner": name})
     for scheme in SCHEMES:
         validation = {"scheme": scheme} | ({"group_column": "team"} if scheme == "group" else {})
-        yield variant(f"GLM on `{scheme}` folds", {"learner": "glm", "validation": validation})
+        spec: dict[str, Any] = {"learner": "glm", "validation": validation}
+        # These fit once for each record, so all of them would take most of the benchmark's time.
+        spec |= {"sampling": {"thin": "distance", "thin_km": 200}} if scheme in SITE_BY_SITE else {}
+        yield variant(f"GLM on `{scheme}` folds", spec)
 
 
 def _seconds(step: Step, way: str) -> float:

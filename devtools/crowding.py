@@ -30,7 +30,7 @@ LISTS = (
     *(f"/admin/{name}" for name in ("users", "invitations", "jobs", "audit")),
     *("/projects", "/library/layers", "/users", "/account/tokens"),
 )
-_MODEL = {"species": None, "output": "relative suitability", "predictors": []}
+_MODEL: dict[str, Any] = {"species": None, "output": "relative suitability", "predictors": []}
 
 
 def _copy(row: Row, **changes: Any) -> Row:
@@ -38,7 +38,7 @@ def _copy(row: Row, **changes: Any) -> Row:
     return type(row)(**own | changes)
 
 
-def crowd(deployment: Deployment, run_path: str, count: int) -> None:
+def crowd(deployment: Deployment, run_path: str, count: int, *, only_runs: bool = False) -> None:
     """Add so many items to each list. The copies share the run's files, so delete none of them."""
     site = Site(ServerSettings.model_validate(deployment.settings))
     with site.transaction() as db:
@@ -51,7 +51,7 @@ def crowd(deployment: Deployment, run_path: str, count: int) -> None:
         invitation = {"user_id": user, "expires_at": now() + timedelta(days=1)}
         names = [uuid4().hex[:12] for _ in range(count)]
         batches = [Batch(name=name, **own) for name in names]
-        db.add_all(batches)
+        db.add_all([] if only_runs else batches)
         db.flush()
         for name, batch in zip(names, batches, strict=True):
             rows = [
@@ -73,5 +73,5 @@ def crowd(deployment: Deployment, run_path: str, count: int) -> None:
                 Credential(secret_hash=name, purpose=Purpose.TOKEN, user_id=user),
                 Credential(secret_hash=f"{name} ", purpose=Purpose.INVITATION, **invitation),
             ]
-            db.add_all(rows)
+            db.add_all(rows[:1] if only_runs else rows)
     site.close()

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path as FilePath
@@ -101,7 +101,7 @@ def _analysis_map(site: ThisSite, held: SeenAnalysis, name: MapName) -> Source:
     return Source(path_of(site, held.row, shown.file), shown)
 
 
-def _add_routes(prefix: str, noun: str, find: Callable[..., Source]) -> None:
+def _add_routes(prefix: str, noun: str, find: Callable[..., Source | Awaitable[Source]]) -> None:
     @router.get(
         prefix + "/tiles/{z}/{x}/{y}.{format}",
         name=f"get_{noun}_tile",
