@@ -4,12 +4,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
 import rasterio
-from scipy.special import expit
 
 from benchmarks.common import CASES, heading, inputs, part, row
 from benchmarks.large_layers import RECORDS, resampled
+from benchmarks.records import survey
 from benchmarks.staged_run import MAPPING, SAMPLING, Staged, staged_run
 
 SPECIES, LAYERS = 10_000, 19
@@ -17,15 +16,6 @@ GLOBAL_CELLS = 43_200 * 21_600
 _MEASURED_MILLIONS = 10
 # The stages that read every cell. A run finds its records' cells while it reads its inputs.
 _PER_CELL = ("Reading", SAMPLING, MAPPING)
-
-
-def _survey(path: Path, rows: int) -> Path:
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(random.normal(size=(rows, 10)).round(3), columns=list("abcdefghij"))
-    table["lon"], table["lat"] = random.uniform(0, 20, (2, rows)).round(4)
-    table["presence"] = random.random(rows) < expit(table["a"] - table["b"] ** 2)
-    table.to_csv(path, index=False)
-    return path
 
 
 def _report(label: str, run: Staged) -> Staged:
@@ -69,8 +59,8 @@ def _on_paper(measured: dict[str, tuple[Staged, Path, Path]]) -> None:
         fixed, per_cell, _, map_bytes, other_bytes = units[name]
         each = fixed + per_cell * cells
         hours, results = SPECIES * each / 3600, SPECIES * (map_bytes * cells + other_bytes)
-        sizes = f"{results / 1e12:.1f} TB", f"{global_layers / 1e9:.0f} GB"
-        row(label, f"{each:,.0f} s", f"{hours:,.0f} h", f"{hours / 64:.1f} h", *sizes)
+        disk = f"{results / 1e12:.1f} TB", f"{global_layers / 1e9:.0f} GB"
+        row(label, f"{each:,.0f} s", f"{hours:,.0f} h", f"{hours / 64:.1f} h", *disk)
 
 
 def main() -> None:
@@ -82,8 +72,8 @@ def main() -> None:
         maxent = staged_run(records, layers, out, 1, learner="maxent")
         _report("bradypus, `--learner maxent`", maxent)
         for rows in (10_000, 100_000):
-            table, surveyed = _survey(folder / "survey.csv", rows), {"zeros": "absence"}
-            run = staged_run(table, None, out, 1, records=surveyed)
+            survey(table := folder / "survey.csv", rows)
+            run = staged_run(table, None, out, 1, records={"zeros": "absence"})
             _report(f"{rows:,} survey rows × 10 predictors", run)
         measured = {}
         for name in ("continent", "world"):
