@@ -22,6 +22,7 @@ test-slow: test-programs
 test-programs: .venv/dev-installed $(APP)
 	sh devtools/install-test-programs.sh
 	$(BIN)/python -m compileall -q backend
+	$(BIN)/python -m rangecast.workflow.warming
 
 lint: .venv/dev-installed $(CLIENT)
 	$(BIN)/ruff check .

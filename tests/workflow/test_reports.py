@@ -2,7 +2,6 @@ import json
 import multiprocessing
 import re
 import shutil
-import string
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -115,7 +114,7 @@ def test_odmap_has_its_84_elements_and_lists_those_that_are_open(survey):
     assert {"d_proj_6", "p_uncertainty_4"} <= set(protocol_of("forecast", said, {}).open)
 
 
-@given(st.text(string.printable.replace("\r", ""), max_size=30))
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r"), max_size=30))
 def test_answers_come_back_from_the_csv_as_they_were_typed(tmp_path_factory, text):
     answers = Answers(answers={"o_concept_1": text, "d_bio_9": text, "o_scale_1": "-7,3.5,-4,5"})
     said = {"d_bio_9": "No row was left out.", "o_taxon_1": "-x"}
@@ -131,7 +130,7 @@ def test_answers_come_back_from_the_csv_as_they_were_typed(tmp_path_factory, tex
     ("encoding", "text"),
     [
         *((one, "José Müller’s 4 km² – ± 5 °C") for one in ("utf-8-sig", "cp1252", "utf-16")),
-        *(("utf-8", one) for one in ("é", "Michał", "Жук", "北京", "χ² ≥ 3")),
+        *(("utf-8", one) for one in ("é", "Īlām", "aAł", "Michał", "Жук", "北京", "χ² ≥ 3")),
     ],
 )
 def test_answers_are_read_however_a_spreadsheet_saved_them(tmp_path, encoding, text):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
@@ -22,7 +23,7 @@ from rangecast.intake.numbers import is_number
 from rangecast.intake.tables import About
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _BLOCK = 2**24
 _PROBE = 2**20
 # Ends each block. If it comes back inside a cell, the block was cut within quotation marks.
@@ -85,13 +86,21 @@ def _encoding(opener: Opener) -> str:
     whole = (
         telling if len(telling) < _PROBE or b"\0" in telling else telling[: telling.rfind(b"\n")]
     )
-    found = charset_normalizer.from_bytes(whole, cp_isolation=ENCODINGS, threshold=1).best()
+    matches = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1)
+    # Accents are next to never valid UTF-8 by chance, however odd their words look.
+    found = max(matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage, default=None)
     return found.encoding if found else "utf_8"
 
 
 def _text(opener: Opener, encoding: str) -> io.TextIOWrapper:
     codec = "utf_8_sig" if encoding.lower().replace("-", "_") == "utf_8" else encoding
     return io.TextIOWrapper(opener(), codec, errors="replace")
+
+
+def read_text(path: Path) -> str:
+    opener = partial(path.open, "rb")
+    with _text(opener, _encoding(opener)) as file:
+        return file.read()
 
 
 def _split(text: str, separator: str, quote: str | None) -> list[list[str]]:

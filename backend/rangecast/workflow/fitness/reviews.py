@@ -9,8 +9,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
 
 from rangecast.errors import InputError
-from rangecast.workflow.comparison import read_result
 from rangecast.workflow.fitness.verdicts import Use, Verdict
+from rangecast.workflow.result_files import read_summary
 
 REVIEWS = "reviews.json"
 Comment = Annotated[
@@ -80,6 +80,6 @@ def _filed(folder: Path) -> list[_Filed]:
 
 def _identity(folder: Path) -> str:
     """The same for a run that is repeated exactly."""
-    summary = read_result(folder)[0]
+    summary = read_summary(folder)
     facts = (summary.validation.fingerprint, summary.performance.auc, summary.threshold)
     return hashlib.sha256(repr((*facts, summary.range_km2)).encode()).hexdigest()[:16]

@@ -8,12 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from charset_normalizer import from_bytes
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from rangecast.errors import InputError, listing
 from rangecast.intake.export import as_text
-from rangecast.intake.formats.delimited import ENCODINGS
+from rangecast.intake.formats.delimited import read_text
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.tables import Table
 from rangecast.report.odmap import ELEMENTS, EXTENTS, FIXED, OBJECTIVES, QUESTIONS, Element
@@ -130,7 +129,7 @@ def read_answers(path: Path, said: Sentences) -> tuple[Answers, list[str]]:
     remedy = "Give a filled-in odmap.csv, or JSON with an answer for each element's id (--answers)."
     if not path.is_file() or path.stat().st_size > _MOST_BYTES:
         raise InputError(f"“{path}” is no file of answers. {remedy}")
-    text = str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best())
+    text = read_text(path)
     try:
         is_json = text.lstrip().startswith("{")
         given, notes = (json.loads(text), []) if is_json else _of_table(read_table(path), said)
