@@ -40,7 +40,7 @@ def test_a_run_is_cloned_changed_compared_and_copied(owner, site, example, tmp_p
     app.press("Run")
     app.sees("km² is suitable")
     app.go("Compare")
-    differences = page.get_by_role("table").filter(has_text="Setting")
+    differences = page.get_by_role("table").filter(has_text="What differs")
     expect(differences.get_by_role("cell")).to_have_text(["Model", "BIOCLIM", "GLM"])
     expect(page.get_by_text("other folds", exact=True)).to_have_count(0)
     app.shoot("what-differs")

@@ -15,6 +15,11 @@ def resolved(document):
     [
         (MAXENT, {"learner": {"name": "maxent", "multiplier": 1}, "seed": 1}, []),
         (MAXENT, {"preset": "brt"}, [("Model", "Maxent", "Boosted trees")]),
+        (
+            {"validation": {"block_km": 80, "assignment": "even"}},
+            {"validation": {"scheme": "knndm"}},
+            [("Validation → Fold scheme", "Spatial blocks", "kNNDM")],
+        ),
         (MAXENT, MAXENT | {"seed": 2024}, [("Seed", "1", "2024")]),
         (
             MAXENT,

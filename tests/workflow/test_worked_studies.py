@@ -31,7 +31,8 @@ class Page:
     def __init__(self, path):
         self.text = " ".join(path.read_text("utf-8").split())
         lines = blocks_of(path, "sh")[0].splitlines()
-        self.printed = "".join(rangecast(*shlex.split(line)[1:]).stdout for line in lines)
+        self.commands = [shlex.split(line)[1:] for line in lines]
+        self.printed = "".join(rangecast(*command).stdout for command in self.commands)
 
     def quotes(self, words, *values, **tolerance):
         """The figures that stand where `words` has a #. Processors differ a little."""
@@ -194,6 +195,15 @@ def test_naive_bayes_against_bioclim(follow):
     assert stated == pytest.approx([(km2 * lost).sum(), (km2 * gained).sum()], rel=1e-3)
     page.quotes("loses # km² of its Iberian range, and gains # km²", *stated, rel=0.05)
     page.quotes("#% of the future range", 100 * future["range"]["extrapolated"], abs=2)
+
+    assert set(values("bayes")) == {"bio13", "bio15"}
+    spec = document("naive-bayes.json")
+    del spec["validation"]["assignment"]
+    Path("naive-bayes.json").write_text(json.dumps(spec))
+    rangecast(*page.commands[0])
+    assert set(values("bayes")) == {"bio05"}
+    [future] = document("bayes/scenarios/analysis.json")["scenarios"]
+    page.quotes("#% of the range goes", -future["change"]["percent"], abs=3)
 
 
 def test_hexagons(follow):

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from rangecast.errors import InputError
 from rangecast.sdm.scoring import interval
-from rangecast.workflow import outputs
 from rangecast.workflow.assessment import COMPARED, EXTRAPOLATED, Assessment
+from rangecast.workflow.result_files import read_assessment, read_summary
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.spec_differences import SpecDifference, difference_of, spec_differences
 from rangecast.workflow.summary import Summary
@@ -49,15 +48,7 @@ class Entrant:
 
 
 def read_result(folder: Path) -> tuple[Summary, Assessment]:
-    try:
-        return (
-            Summary.model_validate_json((folder / outputs.SUMMARY.name).read_bytes()),
-            Assessment.model_validate_json((folder / outputs.ASSESSMENT.name).read_bytes()),
-        )
-    except (OSError, ValidationError):
-        raise InputError(
-            f"“{folder}” is no result. Give a folder that `rangecast run` wrote."
-        ) from None
+    return read_summary(folder), read_assessment(folder)
 
 
 def _differences(

@@ -152,6 +152,8 @@ def _noise(first: Spec, second: Spec) -> set[str]:
         paths.add("tuning.metric")
     if len({bool(one.records.also or one.integration.integrate) for one in pair}) > 1:
         paths |= {f"records.{name}" for name in _READING}
+    if first.validation.scheme != second.validation.scheme:
+        paths |= {"validation.block_km", "validation.assignment"}
     shared = set(first.predictors.use or []) & set(second.predictors.use or [])
     classes = [shared & set(one.predictors.categorical or []) for one in pair]
     if shared and classes[0] == classes[1]:

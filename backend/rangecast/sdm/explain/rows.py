@@ -9,6 +9,8 @@ from rangecast.arrays import Columns, Floats, Ints, take
 # Made-up rows are predicted about this many at a time, which bounds their memory.
 ROWS_PER_CALL = 65_536
 _CANDIDATES = 2000
+# Fewer rows are balanced: 60 random ones can shift a partial dependence by 0.1.
+_ENOUGH_AT_RANDOM = 100
 # The prediction counts this many times a predictor, as it sets the base.
 _PREDICTION_PULL = 10
 
@@ -27,7 +29,12 @@ def some_rows(
         return reference, weight
     # Rows of one weight stay together, so that each class gets its share of the draws.
     order = np.lexsort((np.random.default_rng(seed).random(len(weight)), weight))
-    rows, times = np.unique(order[_evenly_by_weight(weight[order], count)], return_counts=True)
+    if count < _ENOUGH_AT_RANDOM:
+        columns = [values[order] for values in reference.values()]
+        drawn = typical_rows(columns, np.zeros(len(order)), weight[order], count)
+    else:
+        drawn = _evenly_by_weight(weight[order], count)
+    rows, times = np.unique(order[drawn], return_counts=True)
     return take(reference, rows), times.astype(float)
 
 

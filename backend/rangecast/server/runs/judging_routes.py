@@ -7,7 +7,6 @@ from uuid import UUID
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Response
 
-from rangecast.report.assessment_charts import curve_charts
 from rangecast.report.charts import Chart
 from rangecast.server.access import Action
 from rangecast.server.datasets.tables import Dataset
@@ -25,6 +24,7 @@ from rangecast.server.runs.service import (
 from rangecast.server.runs.tables import Run
 from rangecast.workflow import outputs
 from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.charts.assessment import curve_charts
 from rangecast.workflow.comparison import ComparedRun, Entrant, compare
 from rangecast.workflow.independent import IndependentTest, score_independently
 from rangecast.workflow.model_file import load_model
@@ -106,7 +106,7 @@ def evaluate_run(
     found = score_independently(
         load_model(model), asked.inputs, asked.spec, model.parent, threads=site.settings.threads
     )
-    return IndependentTestRead(**dict(found), charts=curve_charts(found.model_dump()))
+    return IndependentTestRead(**dict(found), charts=curve_charts(found))
 
 
 @router.get("/projects/{project_id}/comparison")

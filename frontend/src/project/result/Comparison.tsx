@@ -1,5 +1,5 @@
 import { MultiSelect, Select, Table, Text } from "@mantine/core";
-import { useState, type ReactNode } from "react";
+import { useState } from "react";
 import { api, type Schemas } from "../../api/client";
 import { Rows, Section, Trouble } from "../../components/blocks";
 import { extrapolated, rounded, score, when } from "../../lib/format";
@@ -10,19 +10,30 @@ import { between, Stacked } from "./ScoreTables";
 import { useAssessment } from "./useCut";
 import { useOriginal } from "./useOriginal";
 
-function Differences({ other, found }: { other: ReactNode; found: Schemas["SpecDifference"][] }) {
-  const rows = found.map(({ setting, baseline, value }) => [setting, baseline, value]);
+/** Runs of one species share a name, so the tables call the others by their place in the list. */
+const shortName = (index: number) => (index ? `Run ${index + 1}` : "This run");
+
+function Differences(props: {
+  index: number;
+  name?: string;
+  found?: Schemas["SpecDifference"][] | null;
+}) {
+  const { index, name, found } = props;
+  const body = found?.map(({ setting, baseline, value }) => [setting, baseline, value]);
   return (
-    <Table
-      fz="sm"
-      layout="fixed"
-      style={{ overflowWrap: "anywhere" }}
-      data={{
-        head: ["Setting", "This run", other],
-        body: rows,
-        caption: rows.length ? undefined : "They have the same settings.",
-      }}
-    />
+    <div>
+      <Text size="xs" c="dimmed">
+        {shortName(index)} is {name}. {body?.length === 0 && "It has the same settings."}
+      </Text>
+      {!!body?.length && (
+        <Table
+          fz="sm"
+          layout="fixed"
+          style={{ overflowWrap: "anywhere" }}
+          data={{ head: ["What differs", shortName(0), shortName(index)], body }}
+        />
+      )}
+    </div>
   );
 }
 
@@ -40,21 +51,14 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
   const { data = [], error } = api.useQuery("get", "/api/v1/projects/{project_id}/comparison", {
     params: { path: { project_id: run.project_id }, query: { run_id: [run.id, ...chosen] } },
   });
-  const labelOf = (id?: string) => {
-    const other = others.find((one) => one.id === id);
-    return (
-      <>
-        {(other ?? run).name}
-        <Text size="xs" c="dimmed">
-          {other ? when(other.created_at) : "This run"}
-        </Text>
-      </>
-    );
-  };
+  const options = others.map(({ id, name, created_at }) => ({
+    value: id,
+    label: `${name} · ${when(created_at)}`,
+  }));
   const body = data.map(({ scores, shares_folds, range_km2, extrapolated_share }, index) => {
     const own = scores[metric];
     return [
-      labelOf(chosen[index - 1]),
+      <Stacked value={shortName(index)} />,
       <Stacked value={score(own?.value)} below={between(own?.interval ?? null)} />,
       shares_folds ? (
         <Stacked value={score(own?.difference)} below={between(own?.difference_interval ?? null)} />
@@ -66,7 +70,12 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
       range_km2 === null ? (
         "–"
       ) : (
-        <Stacked value={rounded(range_km2)} below={extrapolated(extrapolated_share)} />
+        <>
+          {rounded(range_km2)}
+          <Text size="xs" c="dimmed">
+            {extrapolated(extrapolated_share)}
+          </Text>
+        </>
       ),
     ];
   });
@@ -82,13 +91,18 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
           label="Compare with"
           searchable
           placeholder={others.length ? undefined : "There is no other finished run"}
-          data={others.map(({ id, name, created_at }) => ({
-            value: id,
-            label: `${name} · ${when(created_at)}`,
-          }))}
+          data={options}
           value={chosen}
           onChange={choose}
         />
+        {chosen.map((id, at) => (
+          <Differences
+            key={id}
+            index={at + 1}
+            name={options.find(({ value }) => value === id)?.label}
+            found={data[at + 1]?.differences}
+          />
+        ))}
         <Select
           size="xs"
           label="By"
@@ -100,15 +114,11 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
         <Trouble error={error} />
         <Rows head={["Run", "Score", "Difference", "km²"]} body={body} />
       </Section>
-      {data.some(({ differences }, index) => index > 0 && differences) && (
-        <Section title="What differs">
-          {chosen.map((id, index) => (
-            <Differences key={id} other={labelOf(id)} found={data[index + 1]?.differences ?? []} />
-          ))}
-        </Section>
-      )}
       {study.project.can_see_locations && run.maps.length > 0 && chosen.length > 0 && (
-        <NicheOverlap runId={run.id} others={chosen.map((id) => ({ id, label: labelOf(id) }))} />
+        <NicheOverlap
+          runId={run.id}
+          others={chosen.map((id, at) => ({ id, label: shortName(at + 1) }))}
+        />
       )}
     </>
   );
