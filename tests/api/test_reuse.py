@@ -11,8 +11,9 @@ AWKWARD = "Ö's \"frog\" $(touch ran) `touch ran` \\n 100% {x} '''"
 
 def test_a_copied_call_makes_the_same_run_whatever_its_text(user, example, tmp_path):
     project, question = user.project(*example), {"hypotheses": f"{AWKWARD}\nEOF\n"}
-    first = user.wait(user.submit(project, QUICK | {"question": question}, name=AWKWARD))
-    run = f"/runs/{first['id']}"
+    run = user.submit(project, QUICK | {"question": question}, name=AWKWARD)
+    assert "suitability.tif" in user.ok("GET", f"{run}/api-calls")["r"]
+    first = user.wait(run)
     token = user.ok("POST", "/account/tokens", json={"name": "copied"})["token"]
     calls = user.ok("GET", f"{run}/api-calls", headers={"Authorization": f"Bearer {token}"})
     assert token not in str(calls)

@@ -31,7 +31,8 @@ def some_rows(
     order = np.lexsort((np.random.default_rng(seed).random(len(weight)), weight))
     if count < _ENOUGH_AT_RANDOM:
         columns = [values[order] for values in reference.values()]
-        drawn = typical_rows(columns, np.zeros(len(order)), weight[order], count)
+        # The weight stands in for a prediction, to the same end.
+        drawn = typical_rows(columns, weight[order], weight[order], count)
     else:
         drawn = _evenly_by_weight(weight[order], count)
     rows, times = np.unique(order[drawn], return_counts=True)

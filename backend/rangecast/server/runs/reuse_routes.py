@@ -37,7 +37,8 @@ def get_api_calls(
         "layer_ids": layer_ids,
         "spec": in_brief(Spec(**run.spec)),
     }
-    file = (outputs.SUITABILITY if outputs.SUITABILITY.name in run.files else outputs.SUMMARY).name
+    mapped = outputs.SUITABILITY.name in run.files if run.files else bool(layer_ids)
+    file = (outputs.SUITABILITY if mapped else outputs.SUMMARY).name
     return api_calls(site.settings.base_url, f"/api/v1/projects/{run.project_id}/runs", body, file)
 
 
