@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from devtools.client import Client
 from rangecast.workflow.spec import in_brief, read_spec
 from tests.support.commands import token_of
 from tests.support.files import QUICK, read_raster
@@ -14,6 +15,7 @@ pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
 
 
 def load(app, spec):
+    expect(app.page.get_by_role("button", name="Load a spec")).to_be_enabled()
     app.page.get_by_label("Spec file").set_input_files(spec)
 
 
@@ -76,14 +78,17 @@ def holds(whole, part):
         ("setophaga/bba.csv", "covariates.tif bbs.csv", ["integrated"]),
     ],
 )
-def test_each_worked_study_starts_from_its_spec(owner, shared, records, others, specs):
+def test_each_worked_study_starts_from_its_spec(owner, site, shared, records, others, specs):
     app, page, records = owner, owner.page, shared / "data" / records
     others = [file for pattern in others.split() for file in records.parent.glob(pattern)]
-    app.start_project(records.parent.name, [records, *others])
-    project = re.search(r"/projects/([^/]+)", page.url)[0]
-    app.sees(records.name)
-    page.wait_for_load_state("networkidle")
+    with Client(site.url, token_of(site)) as client:
+        project = client.project(records, [one for one in others if one.suffix == ".tif"])
+        for table in (one for one in others if one.suffix == ".csv"):
+            client.upload(f"{project}/datasets", table).raise_for_status()
+    page.wait_for_url(lambda address: "sign-in" not in address)
+    page.goto(f"{site.url}{project}/data")
     if specs == ["integrated"]:
+        app.choose("File of records", "bba.csv")
         app.choose("Use together with", "bbs.csv")
         page.keyboard.press("Escape")
         app.sees("will be integrated")

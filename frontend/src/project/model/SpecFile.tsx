@@ -26,7 +26,7 @@ export function SpecFile({ study, onLoad }: { study: Study; onLoad: () => void }
       const params = { path: { project_id: project.id } };
       const asked = http.POST("/api/v1/projects/{project_id}/specs", { params, body });
       const spec = (await unwrap(asked)) as Spec;
-      if (!dataset) return;
+      if (!dataset) throw "Add the records first.";
       await readAs(dataset, spec.records);
       const use = spec.predictors?.use;
       const records = { also: spec.records?.also ?? dataset.options?.also };
