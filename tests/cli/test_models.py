@@ -54,7 +54,7 @@ def test_set_fixes_one_setting_and_searches_another(run, tmp_path):
 
 
 def test_several_learners_are_blended_after_selection(run, tmp_path):
-    run("--learner", "glm,naive_bayes", "--blend", "median", "--select", "forward")
+    run("--learner", "glm", "--learner", "naive_bayes", "--blend", "median", "--select", "forward")
     summary = written(tmp_path, "summary")
     assert summary["model"]["label"] == "Ensemble (median)"
     assert {one["name"] for one in summary["predictors"] if not one["dropped"]} == {"bio6", "bio12"}

@@ -92,7 +92,8 @@ def run(
     bias: Annotated[Path | None, flag("FILE", "A layer of survey effort.", AREAS)] = None,
     preset: Annotated[Text, flag("auto|brt", "The kind of model.", MODEL)] = None,
     learner: Annotated[
-        Text, flag("A,B", "Such as maxent. Several make an ensemble. See `learners`.", MODEL)
+        list[str] | None,
+        flag("A,B", "Such as maxent. Several make an ensemble. See `learners`.", MODEL),
     ] = None,
     settings_of_learner: Annotated[
         list[str] | None,
@@ -188,8 +189,9 @@ def run(
         other = read_spec(folds_of / SPEC.name)
         base = base.model_copy(update={"validation": other.validation, "seed": other.seed})
     actions = dict.fromkeys(names(keep) or [], "keep") | dict.fromkeys(names(drop) or [], "drop")
+    learners = names(",".join(learner)) if learner else None
     settings = base.changed(
-        model_changes(base, preset, names(learner), settings_of_learner or [], formula, blend)
+        model_changes(base, preset, learners, settings_of_learner or [], formula, blend)
         | given(
             auto=given(other_species=other_species, coordinates=coordinates),
             spatial=given(term=spatial),

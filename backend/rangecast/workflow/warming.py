@@ -72,7 +72,7 @@ def import_xgboost() -> None:
 
 def is_first_use() -> bool:
     """Since Rangecast was installed or upgraded, by a kernel that every run needs."""
-    cache, source = Path(search_kernel.nearest.stats.cache_path), Path(search_kernel.__file__)
+    cache, source = Path(str(search_kernel.nearest.stats.cache_path)), Path(search_kernel.__file__)
     kept = cache.glob(f"{source.stem}.*.nbi")
     return all(file.stat().st_mtime < source.stat().st_mtime for file in kept)
 

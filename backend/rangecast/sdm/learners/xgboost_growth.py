@@ -16,7 +16,7 @@ from rangecast.sdm.trees import TreeEnsemble
 from rangecast.sdm.tunable import one
 
 # Binning few rows takes as long as twenty trees, and a fold's candidates all have the same rows.
-_MOST_KEPT_VALUES, _KEPT_FOLDS = 100_000, 32
+_MOST_KEPT_VALUES, _KEPT_FOLDS = 500_000, 16
 
 
 def _binned(matrix: Floats, weight: Floats) -> xgboost.QuantileDMatrix:

@@ -77,14 +77,14 @@ def run_worker(site: Site, *, until_stdin_closes: bool = False) -> None:
     site.broker.celery.task(name=TASK)(work)
     signals.worker_shutting_down.connect(hand_back_jobs, weak=False)
     signals.setup_logging.connect(lambda **_: configure_logs(site.settings), weak=False)
-    # Tiles and pages on the same machine come first.
-    os.nice(10)
     # Once, before the pool forks, so that no job waits for imports or compilation.
     # XGBoost fails to load without OpenMP, which must fail only the jobs that need it.
     with suppress(ValueError):
         import_xgboost()
     warm_up(usable_cores())
     gc.freeze()
+    # Tiles and pages on the same machine come first.
+    os.nice(10)
     worker = site.broker.celery.Worker(
         hostname=name,
         concurrency=slots,
