@@ -40,6 +40,7 @@ def test_zones_are_uploaded_sorted_found_on_the_map_and_drawn(owner, example, tm
 
     app.press("Other zones or settings")
     app.press("Draw a zone")
+    app.sees("Click the map at each corner")
     for x, y in ((380, 300), (560, 300), (520, 560), (360, 520)):
         page.locator(".maplibregl-canvas").click(position={"x": x, "y": y})
     app.press("Finish")

@@ -1,11 +1,14 @@
 import { Alert, List } from "@mantine/core";
 import { withoutFlags } from "../api/problems";
+import { Explained } from "../glossary/Explained";
 
 export function Sentences({ items }: { items: string[] }) {
   return (
     <List size="sm" spacing={4}>
       {items.map((item) => (
-        <List.Item key={item}>{withoutFlags(item)}</List.Item>
+        <List.Item key={item}>
+          <Explained>{withoutFlags(item)}</Explained>
+        </List.Item>
       ))}
     </List>
   );

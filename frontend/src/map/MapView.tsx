@@ -90,8 +90,8 @@ export function MapView({ scene, children, onDrawn, describeRecord, describePlac
   const clicked = place?.wrap();
 
   function click(at: LngLat, picked: Picked | null, names: string[]) {
-    if (onDrawn)
-      return setSketch([...sketch, [Number(at.lng.toFixed(5)), Number(at.lat.toFixed(5))]]);
+    const corner = [Number(at.lng.toFixed(5)), Number(at.lat.toFixed(5))];
+    if (onDrawn) return setSketch((corners) => [...corners, corner]);
     setPlace(at);
     setClickedIn(visit);
     setRecord(picked);
