@@ -48,7 +48,7 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     app.shoot("progress")
     page.reload()
     app.sees(re.compile(r"km² is suitable for Bradypus variegatus"))
-    wait_for_colour(app, (92, 200, 104), 2000)
+    wait_for_colour(app, (92, 200, 104), 400)
     with page.expect_response(re.compile("/why")) as reply:
         page.locator(".maplibregl-canvas").click(position={"x": 560, "y": 420})
     lon, lat = map(float, re.findall(r"=(-?[\d.]+)", reply.value.url))

@@ -152,7 +152,7 @@ export default function MapCanvas(props: Props) {
   useEffect(() => {
     if (!map) return;
     const canvas = map.getCanvas();
-    canvas.setAttribute("aria-label", "Map view. Arrow keys move it, and Enter picks its centre.");
+    canvas.setAttribute("aria-label", "Map view. Arrow keys move it, and Enter picks its middle.");
     const press = ({ key }: KeyboardEvent) => {
       const centre = map.project(map.getCenter());
       if (key === "Enter") onClick(map.getCenter(), recordAt(map, centre), featuresAt(map, centre));
