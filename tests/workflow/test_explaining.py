@@ -107,7 +107,8 @@ def test_a_click_beyond_the_survey_says_so_and_one_off_the_map_is_refused(done):
         why_at(done.result, done.stack, 0, 0, None)
 
 
-def test_shapley_maps_add_up_to_the_map(done):
+def test_shapley_maps_add_up_to_the_map(done, monkeypatch):
+    monkeypatch.setattr("rangecast.workflow.analyses.drawing._MOST_PER_PIECE", 700)
     product, folder = done.analyse(ShapleyMaps(aggregate=1))
     decisive, *parts = (read_raster(folder / one.file) for one in product.maps)
     base = float(re.search(r"base of (\S+),", product.headline)[1])

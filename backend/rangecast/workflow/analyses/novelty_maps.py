@@ -116,5 +116,9 @@ def _representativeness(drawing: Drawing) -> Representativeness:
     found = np.array(list(stack.scan(ends, threads=drawing.threads, progress=reading.part(0, 0.5))))
     ranges = zip(found[:, 0].min(axis=0), found[:, 1].max(axis=0), strict=True)
     bins = Bins.over(samples, portable.categorical, dict(zip(samples, ranges, strict=True)))
-    counts = stack.scan(lambda patch: bins.count(cells(patch)), progress=reading.part(0.5, 1))
+    counts = stack.scan(
+        lambda patch: bins.count(cells(patch)),
+        threads=drawing.threads,
+        progress=reading.part(0.5, 1),
+    )
     return bins.compared(np.sum(list(counts), axis=0))
