@@ -1,5 +1,7 @@
 """Boosting on LightGBM, and its trees as a TreeEnsemble."""
 
+import threading
+from functools import lru_cache
 from typing import Any
 
 import lightgbm
@@ -11,6 +13,23 @@ from rangecast.sdm.learners.boosting import BINS, Growth
 from rangecast.sdm.learners.boosting_settings import Boosting
 from rangecast.sdm.trees import LEAF, TreeEnsemble
 from rangecast.sdm.tunable import one
+
+_BINNING = {
+    "max_bin": BINS,
+    "min_data_in_bin": 1,
+    "use_missing": False,
+    "feature_pre_filter": False,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+_MOST_KEPT_VALUES, _KEPT_FOLDS = 250_000, 32
+
+
+@lru_cache(_KEPT_FOLDS)
+def _binned(values: bytes, count: int, seed: int, _thread: int) -> lightgbm.Dataset:
+    """A fold's candidates all have the same rows. The objective is ours, so no label is needed."""
+    matrix = np.frombuffer(values, np.float32).reshape(count, -1)
+    return lightgbm.Dataset(matrix, np.zeros(count), params=_BINNING | {"seed": seed})
 
 
 class LightGbmGrowth(Growth):
@@ -26,18 +45,15 @@ class LightGbmGrowth(Growth):
             "feature_fraction_bynode": one(settings.predictor_share),
             "min_gain_to_split": one(settings.loss_reduction),
             "lambda_l2": self._ridge,
-            "max_bin": BINS,
-            "min_data_in_bin": 1,
-            "use_missing": False,
-            "feature_pre_filter": False,
             # Otherwise it times both layouts, and the result may vary.
             "force_col_wise": True,
             "deterministic": True,
             "seed": training.seed,
-            "num_threads": 1,
-            "verbosity": -1,
+            **_BINNING,
         }
-        rows = lightgbm.Dataset(training.matrix, self._truth, params=parameters)
+        matrix = np.asarray(training.matrix, np.float32)
+        binned = _binned if matrix.size <= _MOST_KEPT_VALUES else _binned.__wrapped__
+        rows = binned(matrix.tobytes(), len(matrix), training.seed, threading.get_ident())
         self.booster = lightgbm.Booster(parameters, rows)
         # It refuses to boost where every feature is constant.
         self._can_split = any(map(rows.feature_num_bin, range(rows.num_feature())))
