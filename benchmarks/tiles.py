@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
+from typing import Any, cast
 
 import httpx
 import morecantile
@@ -33,7 +33,7 @@ LAYERS = {
     "Lambert": ("australia/layers/bio_12.tif", (115, -38, 153, -12), (6, 8)),
 }
 # Of 255, in any channel: there is more than one way to round a value to a colour.
-SAME_COLOUR = 6
+SAME_COLOUR = 3
 
 
 def stock_titiler() -> FastAPI:
@@ -42,16 +42,22 @@ def stock_titiler() -> FastAPI:
     return app
 
 
-def _fetch(client: httpx.Client, path: str, **query: str) -> tuple[float, np.ndarray, int]:
-    started = time.perf_counter()
-    content = client.get(path, params=query).raise_for_status().content
-    seconds = time.perf_counter() - started
-    pixels = np.asarray(Image.open(io.BytesIO(content)).convert("RGBA")).astype(np.int16)
-    return seconds, pixels * (pixels[..., 3:] > 0), len(content)
+def _fetch(client: httpx.Client, paths: list[str], **query: str) -> list[tuple[float, bytes]]:
+    found = []
+    for path in paths:
+        started = time.perf_counter()
+        content = client.get(path, params=query or None).raise_for_status().content
+        found.append((time.perf_counter() - started, content))
+    return found
 
 
-def _exact(file: Path, tile: morecantile.Tile, low: float, high: float) -> np.ndarray:
-    """The colour of the cell under each pixel's centre, found by PROJ."""
+def _pixels(png: bytes) -> np.ndarray:
+    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGBA")).astype(np.int16)
+    return np.asarray(pixels * (pixels[..., 3:] > 0))
+
+
+def _levels(file: Path, tile: morecantile.Tile, low: float, high: float) -> np.ndarray:
+    """The level, of 256, of the cell under each pixel's centre, found by PROJ."""
     left, bottom, right, top = WEB_MERCATOR_TMS.xy_bounds(tile)
     centres = (np.arange(256) + 0.5) / 256
     x, y = np.meshgrid(left + centres * (right - left), top + centres * (bottom - top))
@@ -60,10 +66,14 @@ def _exact(file: Path, tile: morecantile.Tile, low: float, high: float) -> np.nd
         columns, rows = np.floor(~layer.transform * place).astype(int)
         bordered = np.pad(layer.read(1, masked=True).filled(np.nan), 1, constant_values=np.nan)
         values = bordered[rows.clip(-1, layer.height) + 1, columns.clip(-1, layer.width) + 1]
-    ramp = cast(GDALColorMapType, cmap.get("cividis"))
-    colours = np.array([*(ramp[level] for level in range(256)), (0, 0, 0, 0)])
-    levels = np.nan_to_num((255 * (values - low) / (high - low)).round(), nan=256)
-    return np.asarray(colours[levels.astype(int)])
+    return np.nan_to_num((255 * (values - low) / (high - low)).round(), nan=256).astype(int)
+
+
+def _palette(colours: list[Any]) -> np.ndarray:
+    """256 levels that blend these evenly spaced colours, and then a transparent one."""
+    stops = np.linspace(0, 255, len(colours))
+    bands = [np.interp(np.arange(256), stops, band) for band in np.transpose(colours)]
+    return np.vstack([np.transpose(bands), np.zeros(4)])
 
 
 def _start_peer(site: Deployment) -> httpx.Client:
@@ -90,20 +100,31 @@ def _beside(client: Client, peer: httpx.Client, project: str, label: str, file: 
     stops = layer["map"]["legend"]["entries"]
     low, high = stops[0]["value"], stops[-1]["value"]
     style = {"url": str(file), "rescale": f"{low},{high}", "colormap_name": "cividis"}
+    # Rangecast blends its legend's few stops, which rounds off a corner of cividis.
+    palettes = (
+        _palette(list(cast(GDALColorMapType, cmap.get("cividis")).values())),
+        _palette([[*bytes.fromhex(one["colour"][1:]), 255] for one in stops]),
+    )
     for zoom in zooms:
         tiles = list(WEB_MERCATOR_TMS.tiles(*box, [zoom]))
+        tiles = [tiles[i] for i in np.random.default_rng(0).permutation(len(tiles))[:TILES]]
+        names = [f"{tile.z}/{tile.x}/{tile.y}.png" for tile in tiles]
+        own = [f"/layers/{layer['id']}/tiles/{name}" for name in names]
+        stock = _fetch(peer, [f"/tiles/WebMercatorQuad/{name}" for name in names], **style)
         found, errors = [], []
-        for index in np.random.default_rng(0).permutation(len(tiles))[:TILES]:
-            tile = f"{zoom}/{tiles[index].x}/{tiles[index].y}.png"
-            theirs = _fetch(peer, f"/tiles/WebMercatorQuad/{tile}", **style)
-            ours = _fetch(client, f"/layers/{layer['id']}/tiles/{tile}")
-            again = _fetch(client, f"/layers/{layer['id']}/tiles/{tile}")
+        for tile, theirs, ours, again in zip(
+            tiles, stock, _fetch(client, own), _fetch(client, own), strict=True
+        ):
+            pictures = _pixels(theirs[1]), _pixels(ours[1])
             # Tiles of open sea would flatter both.
-            if theirs[1][..., 3].mean() > 64:
-                exact = _exact(file, tiles[index], low, high)
-                wrong = [np.abs(one[1] - exact).max(axis=2) > SAME_COLOUR for one in (theirs, ours)]
-                errors.append([one.mean() for one in (*wrong, np.abs(ours[1] - theirs[1]))])
-                found.append((theirs[0], ours[0], again[0], theirs[2], ours[2]))
+            if pictures[0][..., 3].mean() > 64:
+                levels = _levels(file, tile, low, high)
+                wrong = [
+                    np.abs(picture - palette[levels]).max(axis=2) > SAME_COLOUR
+                    for picture, palette in zip(pictures, palettes, strict=True)
+                ]
+                errors.append([one.mean() for one in (*wrong, np.abs(np.subtract(*pictures)))])
+                found.append((theirs[0], ours[0], again[0], len(theirs[1]), len(ours[1])))
         timed = found[WARMING:]
         slow, quick, cached, their_bytes, our_bytes = np.median(timed, axis=0)
         their_share, our_share, apart = np.mean(errors, axis=0)
@@ -124,7 +145,16 @@ def _beside(client: Client, peer: httpx.Client, project: str, label: str, file: 
 
 
 def main() -> None:
-    heading("Grid", "Zoom", "Tiles", "titiler", "Rangecast", "Ratio", "Cached", "Wrong pixels")
+    heading(
+        "Grid",
+        "Zoom",
+        "Tiles",
+        "titiler",
+        "Rangecast",
+        "Ratio",
+        "Cached",
+        "Wrong pixels: its; ours",
+    )
     with TemporaryDirectory() as scratch:
         site = Deployment(Path(scratch)).start()
         try:

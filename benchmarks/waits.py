@@ -10,9 +10,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+import httpx
 
 from benchmarks import wait_cases
 from benchmarks.common import heading, measure, row
@@ -139,11 +142,20 @@ def steps(case: Case, remote: Remote) -> Iterator[Step]:
 
 
 def _seconds(step: Step, way: str) -> float:
-    if way == "CLI":
-        return measure(*RANGECAST, *step.command).seconds
+    """Infinite for a step that fails, which then heads the table and does not cost the others."""
     started = time.perf_counter()
-    step.request()
+    try:
+        measure(*RANGECAST, *step.command) if way == "CLI" else step.request()
+    except (SystemExit, RuntimeError, httpx.HTTPError) as error:
+        print(error, file=sys.stderr)
+        return inf
     return time.perf_counter() - started
+
+
+def _cell(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return "**failed**" if seconds == inf else f"{seconds:.{1 + (seconds < 1)}f} s"
 
 
 def main(*words: str) -> None:
@@ -167,9 +179,7 @@ def main(*words: str) -> None:
             site.stop()
     heading("Wait, longest first", *(f"{size.capitalize()}, {way}" for size, way in COLUMNS))
     for name, own in sorted(waits.items(), key=lambda item: -max(item[1].values())):
-        row(
-            name, *(f"{own[one]:.{1 + (own[one] < 1)}f} s" if one in own else "" for one in COLUMNS)
-        )
+        row(name, *(_cell(own.get(column)) for column in COLUMNS))
 
 
 if __name__ == "__main__":

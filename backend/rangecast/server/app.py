@@ -37,6 +37,8 @@ from rangecast.server.tiles import routes as tiles
 from rangecast.server.zones import routes as zones
 
 _FEATURES = (
+    # Routes are tried in order, and most requests are for tiles.
+    tiles,
     projects,
     datasets,
     layers,
@@ -56,7 +58,6 @@ _FEATURES = (
     fieldwork,
     reports,
     exports,
-    tiles,
     shares,
     accounts,
     audit,

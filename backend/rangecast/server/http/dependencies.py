@@ -75,11 +75,11 @@ class Shown:
 
 async def _shown(
     request: Request,
-    site: ThisSite,
-    address: Address,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
     cookie: Annotated[str | None, Depends(_cookie)],
 ) -> Shown:
+    # Called directly: resolving a dependency costs a tile more than this does.
+    site, address = await _site(request), await _address(request)
     if bearer:
         return Shown(request, site, address, Purpose.TOKEN, bearer.credentials)
     return Shown(request, site, address, Purpose.SESSION, cookie or "")

@@ -1,6 +1,7 @@
 """Stored rasters as web-map tiles, and their values at points."""
 
 import io
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -66,39 +67,48 @@ def _overlap(bounds: Bounds, tile: Bounds) -> bool:
 def _palette_png(values: Floats, legend: Legend, doubt: Floats | None = None) -> bytes:
     """A byte per pixel: titiler's RGBA encoder takes longer than all the rest of a tile."""
     stops = np.array([entry.value for entry in legend.entries], np.float32)
-    colours = np.array([list(bytes.fromhex(entry.colour[1:])) for entry in legend.entries])
+    top = None
     if legend.kind == "classes":
         level = np.searchsorted(stops, values).astype(np.uint8)
-        palette = np.resize(colours, (256, 3))
     else:
         top = _TRANSPARENT - 1 if doubt is None else _FADED_LEVELS - 1
         scaled = (values - stops[0]) * (top / (stops[-1] - stops[0] or 1)) + 0.5
-        level = np.fmax(scaled, 0, out=scaled).clip(max=top, out=scaled).astype(np.uint8)
-        places = np.linspace(0, top, len(stops))
-        palette = np.array([np.interp(np.arange(256), places, band) for band in colours.T]).T
+        # The cast of NaN is overwritten below.
+        with np.errstate(invalid="ignore"):
+            level = scaled.clip(0, top, out=scaled).astype(np.uint8)
     if doubt is not None:
-        # The ramp over again at each step towards grey.
-        level += (np.nan_to_num(doubt).clip(0, 1) * (_FADES - 1)).round().astype(
-            np.uint8
-        ) * _FADED_LEVELS
-        grey = np.linspace(0, 1, _FADES).repeat(_FADED_LEVELS)[:, None]
-        faded = np.tile(palette[:_FADED_LEVELS], (_FADES, 1)) * (1 - grey) + _GREY * grey
-        palette = np.resize(faded, (256, 3))
+        fades = (np.nan_to_num(doubt).clip(0, 1) * (_FADES - 1)).round()
+        level += fades.astype(np.uint8) * _FADED_LEVELS
     level[np.isnan(values)] = _TRANSPARENT
-    return _png(level, palette)
+    colours = tuple(entry.colour for entry in legend.entries)
+    return _png(level, _palette(colours, top, faded=doubt is not None))
+
+
+@lru_cache(maxsize=256)
+def _palette(colours: tuple[str, ...], top: int | None = None, *, faded: bool = False) -> bytes:
+    """The colours themselves, or a ramp through them from level 0 to `top`."""
+    palette = np.array([list(bytes.fromhex(colour[1:])) for colour in colours])
+    if top is not None:
+        places = np.linspace(0, top, len(colours))
+        palette = np.array([np.interp(np.arange(256), places, band) for band in palette.T]).T
+    if faded:
+        # The ramp over again at each step towards grey.
+        grey = np.linspace(0, 1, _FADES).repeat(_FADED_LEVELS)[:, None]
+        palette = np.tile(np.resize(palette, (_FADED_LEVELS, 3)), (_FADES, 1))
+        palette = palette * (1 - grey) + _GREY * grey
+    return np.resize(palette, (256, 3)).round().astype(np.uint8).tobytes()
 
 
 def _hatching_png(inside: Floats, legend: Legend) -> bytes:
     """Dark lines with a light edge, which show on any colour."""
     phase = np.add.outer(np.arange(SIZE), np.arange(SIZE)) % _HATCH_PIXELS
     level = np.where((inside < 0.5) & (phase < 2), phase, _TRANSPARENT).astype(np.uint8)
-    colours = [list(bytes.fromhex(legend.entries[0].colour[1:])), [255, 255, 255]]
-    return _png(level, np.resize(colours, (256, 3)))
+    return _png(level, _palette((legend.entries[0].colour, "#ffffff")))
 
 
-def _png(level: NDArray[np.uint8], palette: Floats) -> bytes:
+def _png(level: NDArray[np.uint8], palette: bytes) -> bytes:
     image = Image.fromarray(level)
-    image.putpalette(palette.round().astype(np.uint8).tobytes())
+    image.putpalette(palette)
     image.save(png := io.BytesIO(), "png", compress_level=1, transparency=_TRANSPARENT)
     return png.getvalue()
 
