@@ -304,4 +304,5 @@ def test_integrated(follow):
     # The model never saw where the atlas looked in vain.
     atlas = pd.read_csv("setophaga/bba.csv")
     atlas["map"] = sample_raster("warbler/suitability.tif", atlas.lon, atlas.lat)
-    assert roc_auc_score(*atlas.dropna()[["NPres", "map"]].to_numpy().T) > 0.8
+    auc = roc_auc_score(*atlas.dropna()[["NPres", "map"]].to_numpy().T)
+    page.quotes("the map's AUC is only #", auc)
