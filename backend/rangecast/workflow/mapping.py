@@ -19,8 +19,12 @@ from rangecast.geo.regions import Region
 from rangecast.geo.stack import Patch, Stack, compact_order
 from rangecast.intake.layers import read_layers
 from rangecast.progress import SILENT, Progress
+from rangecast.sdm.model import Model
 from rangecast.workflow.assessment import LEVELS
 from rangecast.workflow.model_file import PortableModel
+
+# A whole window's temporary arrays go back to the system each time, and threads queue to get them.
+_CELLS_AT_A_TIME = 32_768
 
 
 @dataclass
@@ -103,7 +107,7 @@ def map_windows(
         if not part.cells:
             return MappedWindow(patch.window, suitability, applicability, part)
         columns = inputs_in(portable, patch, cells, grid)
-        suitability.ravel()[cells] = values = model.predict(columns)
+        suitability.ravel()[cells] = values = _predicted(model, columns, len(cells))
         part.novel_cells.update({one.name: one.count_novel(columns[one.name]) for one in needed})
         if judged:
             inside = portable.experience.applicability.inside(columns)
@@ -120,6 +124,12 @@ def map_windows(
         return MappedWindow(patch.window, suitability, applicability, part)
 
     return stack.scan(predict, threads=threads, progress=progress, windows=windows)
+
+
+def _predicted(model: Model, columns: Columns, count: int) -> Floats:
+    spans = (slice(start, start + _CELLS_AT_A_TIME) for start in range(0, count, _CELLS_AT_A_TIME))
+    parts = ({name: values[span] for name, values in columns.items()} for span in spans)
+    return np.concatenate([model.predict(part) for part in parts])
 
 
 def _coverage(patch: Patch) -> tuple[Bools, Counter[str]]:
