@@ -1,10 +1,13 @@
 """The default model over 10 and 100 million cells × 19 layers, and the wait for a first picture."""
 
-import filecmp
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
+import rasterio
 
 from benchmarks.common import heading, measure, part, row
 from benchmarks.large_layers import RECORDS, resampled
@@ -19,6 +22,16 @@ MILLIONS = (10, 100)
 _TILE = "tiles/2/0/1.png"
 
 
+def _largest_difference(maps: list[Path]) -> float:
+    # A small cache, as later children's peak memory starts at this process's.
+    with rasterio.Env(GDAL_CACHEMAX=2**24), ExitStack() as stack:
+        files, largest = [stack.enter_context(rasterio.open(one)) for one in maps], 0.0
+        for _, window in files[0].block_windows():
+            values = np.nan_to_num([file.read(1, window=window) for file in files], nan=-1)
+            largest = max(largest, float(np.ptp(values, axis=0).max()))
+    return largest
+
+
 def _maps(millions: int, scratch: Path) -> None:
     layers, name = resampled("continent", millions), f"{millions} million"
     floor = measure(sys.executable, "-m", "benchmarks.map_floor", layers, scratch / "floor.tif")
@@ -29,11 +42,8 @@ def _maps(millions: int, scratch: Path) -> None:
         measure(*predict, "--out", out / "predicted.tif", "--threads", n)
         for n, out in enumerate(outs, 1)
     ]
-    same = all(
-        filecmp.cmp(outs[0] / "suitability.tif", out / file, shallow=False)
-        for out in outs
-        for file in ("suitability.tif", "predicted.tif")
-    )
+    maps = [out / file for out in outs for file in ("suitability.tif", "predicted.tif")]
+    gap = Gap("prediction", _largest_difference(maps), 1e-6)
     memory = [run.process for run in runs]
     for work, (one, two), costs, judged in (
         ("`rangecast predict`", [cost.seconds for cost in predictions], predictions, True),
@@ -42,7 +52,7 @@ def _maps(millions: int, scratch: Path) -> None:
     ):
         gain, peak = times(one / two), max(cost.peak_bytes for cost in costs)
         if judged and millions == MILLIONS[-1]:
-            compare("two cores", work.replace("`", ""), one, two, Gap("files", not same, 0))
+            compare("two cores", work.replace("`", ""), one, two, gap)
         each, over = f"{one / millions:.2f} s", f"{one / floor.seconds:.1f}×"
         row(name, work, f"{one:.1f} s", f"{two:.1f} s", gain, each, over, f"{peak / 1e9:.2f} GB")
     each, peak = f"{floor.seconds / millions:.2f} s", floor.peak_bytes

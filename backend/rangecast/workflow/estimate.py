@@ -1,4 +1,4 @@
-"""What a run will cost, from unit costs that are checked by `benchmarks/scale.py`."""
+"""What a run will cost, from unit costs that are checked by `benchmarks/sizing.py`."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,12 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from rangecast.arrays import Bools
+from rangecast.geo.stack import GDAL_CACHE_BYTES
 from rangecast.sdm.components import Component
 from rangecast.sdm.folds.plan import resolve_holdout
 from rangecast.sdm.folds.resampling import SITE_BY_SITE
 from rangecast.sdm.tuning.settings import Tuning
+from rangecast.workflow.coarse_maps import coarse_factor
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Study
 
@@ -22,10 +24,12 @@ class _Cost(NamedTuple):
     """Each a fixed part, and a part per 1,000 rows."""
     prediction: float
     """Of 1,000 rows."""
+    on_map: float = 1.0
+    """The share of that which a map's cells cost: trees gain from the likeness of neighbours."""
 
 
-_AUTOMATIC = _Cost((40, 2), (130, 6), 2.5)
-_BOOSTING, _FOREST = _Cost((9, 5), (100, 45), 1), _Cost((8, 7), (40, 90), 3)
+_AUTOMATIC = _Cost((40, 2), (130, 6), 2.5, 0.3)
+_BOOSTING, _FOREST = _Cost((9, 5), (100, 45), 1, 0.5), _Cost((8, 7), (40, 90), 3)
 _SMOOTH, _SIMPLE = _Cost((20, 4), (25, 4), 0.4), _Cost((6, 1), (7, 2), 0.4)
 _COSTS = {
     **dict.fromkeys(("brt", "lightgbm"), _BOOSTING),
@@ -36,10 +40,12 @@ _COSTS = {
     "neural_network": _Cost((14, 2), (60, 21), 0.6),
 }
 # Seconds on one core. A value is one predictor in one cell.
-_PER_CELL, _PER_CELL_VALUE, _PER_ROW = 2e-7, 2e-8, 3e-5
+_PER_CELL, _PER_CELL_VALUE, _PER_ROW = 1.5e-7, 1.2e-8, 1e-5
 # The share of the candidates' folds that a search fits.
 _SHARES = {"auto": 0.45, "race": 0.45, "anova": 0.7}
 _QUICK_BACKGROUND = 800
+# Python with its libraries and kernels, and the fits of a small sample.
+_IDLE_BYTES = 6e8
 # The folds' fits are mapped too, on at most about so many cells.
 _SPREAD_FITS, _SPREAD_CELLS = 5, 40_000
 # The diagnostics and the random variable cost about so many quick fits.
@@ -75,8 +81,8 @@ def _subsets(spec: Spec, predictors: int) -> float:
     return taken * (predictors - taken / 2)
 
 
-def _modelling(spec: Spec, present: Bools, rows: int, predictors: int) -> tuple[float, float]:
-    """Seconds to fit, test and explain the model, and to predict one row."""
+def _modelling(spec: Spec, present: Bools, rows: int, predictors: int) -> tuple[float, ...]:
+    """Seconds to fit, test and explain the model, to predict one row, and to map one cell."""
     validation, surveyed = spec.validation, spec.records.zeros == "absence"
     quick_rows = rows if surveyed else min(rows, _QUICK_BACKGROUND + 5 * present.sum())
     # Most learners draw from the background, and do not use it all.
@@ -87,7 +93,7 @@ def _modelling(spec: Spec, present: Bools, rows: int, predictors: int) -> tuple[
         for one in spec.components
     ] or [(_AUTOMATIC, 1)]
 
-    quick = full = tuning = prediction = 0.0
+    quick = full = tuning = prediction = mapping = 0.0
     for cost, candidates in members:
         own_quick = (cost.quick_fit[0] + cost.quick_fit[1] * quick_rows / 1e3) * width / 1e3
         own_full = (cost.full_fit[0] + cost.full_fit[1] * full_rows / 1e3) * width / 1e3
@@ -95,6 +101,7 @@ def _modelling(spec: Spec, present: Bools, rows: int, predictors: int) -> tuple[
         tuning += candidates * folds * trial
         quick, full = quick + own_quick, full + own_full
         prediction += cost.prediction / 1e6
+        mapping += cost.prediction * cost.on_map / 1e6
     # A subset costs less than all the predictors do.
     tuning += _subsets(spec, predictors) * min(folds, 5) * quick / 4
 
@@ -103,7 +110,7 @@ def _modelling(spec: Spec, present: Bools, rows: int, predictors: int) -> tuple[
     left_out = (len(present) if surveyed else present.sum()) * (validation.scheme in SITE_BY_SITE)
     fitting = (tests + 1) * (tuning + full) + left_out * full
     checks = (_CHECKS + tests * validation.null_models) * quick + rows * _PER_ROW
-    return fitting + checks + predictors * (_EXPLAINING + rows) * prediction, prediction
+    return fitting + checks + predictors * (_EXPLAINING + rows) * prediction, prediction, mapping
 
 
 def estimate_run(study: Study, threads: int) -> Estimate:
@@ -114,7 +121,7 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     rows = len(present) + (min(wanted, cells or wanted) if drawing else 0)
     # Besides its predictors, each row costs about as much as eight more.
     width = predictors + 8
-    modelling, prediction = _modelling(spec, present, rows, predictors)
+    modelling, prediction, mapping = _modelling(spec, present, rows, predictors)
     own_maps = 0
     if study.sources:
         fields = spec.integration.field + any(one.bias_field for one in study.sources.each)
@@ -122,17 +129,19 @@ def estimate_run(study: Study, threads: int) -> Estimate:
         modelling = fits * (_PER_FIELD * fields**1.5 + _PER_JOINT_VALUE * rows * width)
         modelling, own_maps = modelling + _PER_JOINT_CELL * cells / threads, _JOINT_MAPS
     maps = 1 + len(study.inputs.scenarios)
-    predicted = cells + _SPREAD_FITS * min(cells, _SPREAD_CELLS)
+    predicting = cells * mapping + _SPREAD_FITS * min(cells, _SPREAD_CELLS) * prediction
     rasters = cells * (_PER_CELL + _PER_CELL_VALUE * predictors * (3 if drawing else 1))
-    rasters = (rasters + predicted * prediction) * maps / threads
+    rasters = (rasters + predicting) * maps / threads
 
     windows = min(cells, (2 * threads + 2) * 512**2) * (16 * predictors + 64)
+    coarse = 32 * cells / coarse_factor(stack.grid) ** 2 if stack and stack.grid.crs else 0
+    rasters_bytes = min(GDAL_CACHE_BYTES, 8 * cells * predictors) + windows + coarse
     # The models that are slow to predict with are the large ones, and each fold's is kept.
     models = 2e6 + 4e6 * prediction / 1e-6
     result = (5.5 * maps + 4 * own_maps) * cells + 150 * rows + models
     return Estimate(
         seconds=round(0.5 + modelling + rasters, 1),
-        memory_bytes=int(4.2e8 + min(1.4e8, 8 * cells * predictors) + windows + 130 * rows * width),
+        memory_bytes=int(_IDLE_BYTES + rasters_bytes + 130 * rows * width),
         disk_bytes=int(result + 8 * cells),
         result_bytes=int(result),
     )
