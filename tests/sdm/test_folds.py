@@ -216,13 +216,13 @@ def test_bands_lie_as_they_are_named(assignment, known):
     assert tile_folds(tiles, x > 2, 3, assignment, 0).tolist() == known(x, y).tolist()
 
 
-def sightings(clustered, seed, **settings):
+def sightings(clustered, seed, zeros=2000, **settings):
     """A plan for 300 sightings, in ten clusters or anywhere, and each one's cluster."""
     random = np.random.default_rng(seed)
     cluster = np.arange(300) % 10
     centres = np.column_stack([np.arange(10) % 5 * 4 - 8, np.arange(10) // 5 * 10 - 5])
     seen = centres[cluster] + random.normal(0, 0.3, (300, 2))
-    lon, lat = np.vstack([seen[: 300 * clustered], random.uniform(-10, 10, (2000, 2))]).T
+    lon, lat = np.vstack([seen[: 300 * clustered], random.uniform(-10, 10, (zeros, 2))]).T
     rows = np.arange(len(lon))
     layout = Layout(rows < 300, rows, background=True, space=Space.of(lon, lat, WGS84))
     asked = Validation(block_km=100, **settings)
@@ -243,3 +243,4 @@ def test_clusters_of_sightings_are_held_out_whole_by_default(seed):
         assert not set(plan.block_of[split.test]) & set(plan.block_of[split.training])
     assert len(split_clusters(*sightings(True, seed, assignment="even", holdout="nested"))) > 5
     assert sightings(False, seed)[0].settings.assignment == "even"
+    assert sightings(True, seed, zeros=100)[0].settings.assignment == "even"

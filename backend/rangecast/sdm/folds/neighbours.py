@@ -9,12 +9,22 @@ from rangecast.sdm.space import Space, some_rows
 
 # A test that lies nearer to training than this share of the habitat's distance is too easy.
 _TOO_NEAR = 0.8
-_FEWEST_SITES, _FEWEST_TARGETS = 20, 20
+_FEWEST_SITES, _FEWEST_TARGETS, _FEWEST_ZEROS = 20, 20, 30
 # Whole tiles are dealt, so a few sites are enough to place them.
 _SITES, _TARGETS, _MEASURED = 500, 500, 2_000
 
 
-def splits_clusters(layout: Layout, fold: Ints) -> bool:
+def needs_neighbours(layout: Layout, tiles: Ints, dealt: Ints) -> bool:
+    """Whether the folds as dealt are too easy, and regions could be scored instead."""
+    if not _splits_clusters(layout, dealt):
+        return False
+    region = neighbour_folds(layout, tiles, dealt.max() + 1)
+    if region is None:
+        return False
+    return bool(np.bincount(region, ~layout.present)[np.unique(region)].min() >= _FEWEST_ZEROS)
+
+
+def _splits_clusters(layout: Layout, fold: Ints) -> bool:
     """Whether these folds would test sightings nearer to training than their habitat lies."""
     anchors = layout.anchors
     if not layout.background or len(anchors) < _FEWEST_SITES:

@@ -12,7 +12,7 @@ from rangecast.sdm.folds.blocks import Blocks, Plane
 from rangecast.sdm.folds.dealing import deal
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.matching import knndm_folds
-from rangecast.sdm.folds.neighbours import splits_clusters
+from rangecast.sdm.folds.neighbours import needs_neighbours
 from rangecast.sdm.folds.resampling import (
     SITE_BY_SITE,
     Resample,
@@ -113,8 +113,8 @@ def plan_validation(
                 "or leave the block size and the buffer empty."
             )
         blocks, reason = chosen_blocks(plane, layout, asked, seed)
-        layout = replace(layout, tiles=blocks.of_points())
-        settings = _assigned(layout, asked)
+        layout = replace(layout, tiles=(tiles := blocks.of_points()))
+        settings = _assigned(layout, tiles, asked)
 
     holdout = resolve_holdout(settings, layout.present, located=plane is not None)
     single = [] if holdout == "nested" else _hold_outs(layout, settings, holdout, seed)
@@ -169,12 +169,14 @@ def plan_validation(
     return replace(plan, notes=list(dict.fromkeys(notes + _cautions(plan))))
 
 
-def _assigned(layout: Layout, asked: Validation) -> Validation:
+def _assigned(layout: Layout, tiles: Ints, asked: Validation) -> Validation:
     """A user who asks for one hold-out, a buffer or a balance has chosen another kind of test."""
     if asked.scheme != "blocks" or asked.assignment != "auto":
         return asked
     free = asked.holdout in ("auto", "nested") and not (asked.buffer_km or asked.balance)
-    clustered = free and splits_clusters(layout, fold_labels(layout, asked, asked.test_folds, 0))
+    clustered = free and needs_neighbours(
+        layout, tiles, fold_labels(layout, asked, asked.test_folds, 0)
+    )
     return asked.model_copy(update={"assignment": "neighbours" if clustered else "even"})
 
 
