@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from devtools.deployment import Deployment
+from tests.browser.accessibility import barriers
 
 QUIET = [
     "--disable-background-networking",
@@ -54,7 +55,8 @@ class App:
 
     def _note_error(self, message):
         # Chromium reports every refusal, such as the 401 that leads to the sign-in form.
-        if message.type == "error" and "status of 4" not in message.text:
+        refusal = "status of 4" in message.text and "/assets/" not in message.location["url"]
+        if message.type == "error" and not refusal:
             self.faults.append(message.text)
 
     def press(self, name):
@@ -107,22 +109,30 @@ class App:
         return {"x": int(columns[0]), "y": int(rows[0])}
 
     def shoot(self, name):
-        """Set RANGECAST_SCREENSHOTS to a folder to keep a picture of each screen."""
+        """Set RANGECAST_SCREENSHOTS to a folder to keep pictures of each screen."""
         if folder := os.environ.get("RANGECAST_SCREENSHOTS"):
             self.page.wait_for_timeout(1200)
-            self.settle()
-            self.page.screenshot(path=Path(folder, f"{name}.png"))
+            for scheme, suffix in (("dark", "-dark"), ("light", "")):
+                self.page.emulate_media(color_scheme=scheme)
+                self.settle()
+                self.page.screenshot(path=Path(folder, f"{name}{suffix}.png"))
+
+    def check(self, name):
+        self.faults += [f"{name}: {barrier}" for barrier in barriers(self.page)]
 
 
 @pytest.fixture
 def visit(browser, site):
-    """Open an address in a new browser profile. No page may log an error or call another host."""
+    """Open an address in a new browser profile.
+
+    No page may log an error, call another host or have a serious barrier to access.
+    """
     apps = []
 
-    def open_page(address):
+    def open_page(address, **options):
         # A list that is opened while its section still unfolds closes again.
-        size = {"width": 1360, "height": 850}
-        page = browser.new_context(viewport=size, reduced_motion="reduce").new_page()
+        usual = {"viewport": {"width": 1360, "height": 850}, "reduced_motion": "reduce"}
+        page = browser.new_context(**usual | options).new_page()
         apps.append(App(page, site.url))
         page.goto(address)
         return apps[-1]
@@ -130,7 +140,8 @@ def visit(browser, site):
     yield open_page
     for app in apps:
         app.page.context.close()
-    assert [fault for app in apps for fault in app.faults] == []
+    faults = [fault for app in apps for fault in app.faults]
+    assert not faults, "\n".join(faults)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.accessibility import barriers
 from tests.support.reports import odmap_rows
 
 pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
@@ -44,6 +45,13 @@ def test_from_the_form_to_a_printed_report_whose_summary_is_one_page(owner, exam
     report = opened.value
     expect(report.locator(".use", has_text="Choosing sites")).to_contain_text("review: not suit")
     expect(report.get_by_role("heading", level=1)).to_contain_text("<b>x</b>")
+    # The served report is sandboxed, which would stop axe's timers.
+    copy = page.context.new_page()
+    copy.set_content(report.content())
+    for scheme, width in (("light", 1360), ("dark", 420)):
+        copy.emulate_media(color_scheme=scheme)
+        copy.set_viewport_size({"width": width, "height": 900})
+        assert barriers(copy) == []
     report.emulate_media(media="print")
     report.set_viewport_size({"width": 680, "height": 900})
     for outer, last in (("#summary", "footer"), (".overview", "figcaption")):
