@@ -1,6 +1,7 @@
 """Averaging whole blocks of cells, which GDAL's warper does several times more slowly."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from rasterio.windows import Window
 from rangecast.arrays import Floats
 from rangecast.geo.grid import Grid
 
-_CELLS_AT_A_TIME = 1_000_000
+_CELLS_AT_A_TIME, _MOST_CELLS = 1_000_000, 8_000_000
 
 
 def probes_along(cells: float) -> int:
@@ -38,10 +39,12 @@ def block_means(read: Callable[[Window], Floats], window: Window, factor: int) -
     side = probes_along(factor**2)
     probed = (2 * np.arange(side) + 1) * factor // (2 * side)
     means = np.full((height, width), np.nan, np.float32)
-    step = max(1, _CELLS_AT_A_TIME // (width * factor**2))
-    for row in range(0, height, step):
-        rows = min(step, height - row)
-        values = read(Window(*(factor * n for n in (left, top + row, width, rows))))
+    # With a very fine layer, even one row of blocks would not fit in memory.
+    across = min(width, max(1, _MOST_CELLS // factor**2))
+    down = max(1, _CELLS_AT_A_TIME // (across * factor**2))
+    for row, column in product(range(0, height, down), range(0, width, across)):
+        part = means[row : row + down, column : column + across]
+        values = read(Window(*(factor * n for n in (left + column, top + row, *part.shape[::-1]))))
         known = ~np.isnan(values)
         if not known.any():
             continue
@@ -49,7 +52,7 @@ def block_means(read: Callable[[Window], Floats], window: Window, factor: int) -
         sums = _sums(values, factor, range(factor), np.float64)
         counts = _sums(known, factor, range(factor), np.int32)
         covered = _sums(known, factor, probed.tolist(), np.uint8) > side**2 // 2
-        np.divide(sums, counts, out=means[row : row + rows], where=covered, casting="same_kind")
+        np.divide(sums, counts, out=part, where=covered, casting="same_kind")
     return means
 
 
