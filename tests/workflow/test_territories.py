@@ -8,7 +8,7 @@ import shapely
 
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
-from rangecast.workflow.areas import Area, Geography
+from rangecast.workflow.areas import Area, Areas, Geography
 from rangecast.workflow.fetching import require_covered
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.zones.territories import require_on_land, territories_of
@@ -56,6 +56,10 @@ def test_the_sea_has_no_countries():
 def test_layers_that_were_cut_for_one_country_are_refused_for_another():
     layers = [SimpleNamespace(grid=SimpleNamespace(lonlat_bounds=(-82, -19, -68, 1)))]
     geography = Geography(find=None, provinces=unreachable)
-    require_covered(Area(kind="place", place="Peru"), geography, layers)
+    require_covered(Areas(map=Area(kind="place", place="Peru")), geography, layers)
     with pytest.raises(InputError, match="do not cover Bolivia"):
-        require_covered(Area(kind="place", place="Bolivia"), geography, layers)
+        require_covered(Areas(map=Area(kind="place", place="Bolivia")), geography, layers)
+    for kind in ("training", "auto"):
+        following = Areas(training=Area(kind="place", place="Bolivia"), map=Area(kind=kind))
+        with pytest.raises(InputError, match="do not cover Bolivia"):
+            require_covered(following, geography, layers)

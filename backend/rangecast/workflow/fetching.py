@@ -15,7 +15,7 @@ from rangecast.intake.cleaning.filters import filtered
 from rangecast.intake.combining import gather_records
 from rangecast.intake.services.catalogue import COLLECTIONS, LayerOrder
 from rangecast.intake.services.layers import cells_in, resolved, usual_order
-from rangecast.workflow.areas import Area, Geography
+from rangecast.workflow.areas import Area, Areas, Geography
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
 
@@ -59,8 +59,9 @@ def box_around(area: Area, geography: Geography) -> Bounds | None:
     return snapped(bounds, 1) if bounds else None
 
 
-def require_covered(area: Area, geography: Geography, fetched: Sequence[Layer]) -> None:
+def require_covered(areas: Areas, geography: Geography, fetched: Sequence[Layer]) -> None:
     """Layers that were cut for one area would give another's name to a part of its km²."""
+    area = areas.training if areas.map.kind in ("auto", "training") else areas.map
     if area.kind not in ("place", "box", "polygon", "file"):
         return
     extent = geography.extent(area)

@@ -86,9 +86,7 @@ def _layers_wanted(attempt: Attempt, access: Access, asked: AnswerCreate) -> Lay
     found = submission.resolve(site, access, asked)
     published = tuple(f"{one.label} ({one.citation})" for one in COLLECTIONS.values())
     if cut := [as_layer(site, one) for one in found.layers if one.origin.startswith(published)]:
-        require_covered(
-            found.spec.area.map, datasets.geography(site, found.dataset.project_id), cut
-        )
+        require_covered(found.spec.area, datasets.geography(site, found.dataset.project_id), cut)
     if found.layers or not found.dataset.info["x_column"]:
         return None
     offer = offer_layers(found.spec, geography_of(found.inputs, found.spec))
