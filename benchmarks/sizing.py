@@ -14,6 +14,7 @@ from benchmarks.staged_run import MAPPING, SAMPLING, Staged, staged_run
 SPECIES, LAYERS = 10_000, 19
 GLOBAL_CELLS = 43_200 * 21_600
 _MEASURED_MILLIONS = 10
+_EVERYWHERE = {"training": {"kind": "layers"}, "map": {"kind": "layers"}}
 # The stages that read every cell. A run finds its records' cells while it reads its inputs.
 _PER_CELL = ("Reading", SAMPLING, MAPPING)
 
@@ -79,7 +80,7 @@ def main() -> None:
         for name in ("continent", "world"):
             layers = resampled(name, _MEASURED_MILLIONS)
             label = f"sasquatch, the {name} in {_MEASURED_MILLIONS} million cells × {LAYERS} layers"
-            run = _report(label, staged_run(RECORDS, layers, folder / name, 1))
+            run = _report(label, staged_run(RECORDS, layers, folder / name, 1, area=_EVERYWHERE))
             measured[name] = run, layers, folder / name
         part("units")
         _on_paper(measured)
