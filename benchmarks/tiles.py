@@ -66,7 +66,7 @@ def _levels(file: Path, tile: morecantile.Tile, low: float, high: float) -> np.n
         columns, rows = np.floor(~layer.transform * place).astype(int)
         bordered = np.pad(layer.read(1, masked=True).filled(np.nan), 1, constant_values=np.nan)
         values = bordered[rows.clip(-1, layer.height) + 1, columns.clip(-1, layer.width) + 1]
-    return np.nan_to_num((255 * (values - low) / (high - low)).round(), nan=256).astype(int)
+    return np.asarray(np.nan_to_num((255 * (values - low) / (high - low)).round(), nan=256), int)
 
 
 def _palette(colours: list[Any]) -> np.ndarray:
