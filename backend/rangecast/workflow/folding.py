@@ -54,7 +54,7 @@ def plan_folds(study: Study, sites: Sites, threads: int = 1) -> Plan:
         times = study.records.dates("Folds by time").middle
         layout = replace(layout, times=times[_lenders(study, sites, random, nearest=False)])
     # A region could hold all of one source, or none of the zeros that keep away from presences.
-    regional = not study.sources and study.spec.background.method not in ("ring", "far")
+    regional = not study.sources and study.spec.sampling.method not in ("ring", "far")
     if settings.assignment == "auto" and not regional:
         settings = settings.model_copy(update={"assignment": "even"})
     return plan_validation(layout, sites.plane, settings, study.spec.seed, tuned=study.spec.tunes)
