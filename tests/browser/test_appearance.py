@@ -162,6 +162,8 @@ def test_a_result_is_explored_by_keyboard_and_keeps_its_colours(visit, site, res
 
     tab_to(page, page.get_by_role("link", name="Data", exact=True))
     keys.press("Enter")
+    # Listening takes a moment to start, and a key press does not wait for it.
+    page.on("filechooser", lambda _: None)
     upload = page.locator(".upload").first
     tab_to(page, upload)
     expect(upload).to_have_css("outline-style", "solid")
