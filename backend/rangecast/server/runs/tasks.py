@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from rangecast.geo.reading import Layer
 from rangecast.server.accounts.quotas import require_disk
+from rangecast.server.batches.reading import for_batch
 from rangecast.server.datasets.service import inputs_of
 from rangecast.server.datasets.tables import Dataset
 from rangecast.server.jobs.attempt import Attempt, patiently
@@ -30,8 +31,10 @@ def study_of(site: Site, run: Run) -> Study:
     def inputs(db: Session) -> tuple[Dataset, list[Layer]]:
         return db.get_one(Dataset, run.dataset_id), layers_of_run(site, db, run)
 
-    asked = inputs_of(site, *patiently(site, inputs))
-    return prepare_study(asked, Spec(**run.spec), threads=site.settings.threads)
+    asked, spec = inputs_of(site, *patiently(site, inputs)), Spec(**run.spec)
+    if run.batch_id:
+        asked = for_batch(run.batch_id, asked, spec)
+    return prepare_study(asked, spec, threads=site.settings.threads)
 
 
 def execute(attempt: Attempt) -> Callable[[Session], None]:
