@@ -26,7 +26,7 @@ Indices = NDArray[np.uint32]
 
 
 @njit(nogil=True, cache=True)
-def _cuts_reached(cuts: Floats, first: int, last: int, value: float) -> int:
+def _cuts_reached(cuts: Floats, first: int, last: int, value: float | np.float32) -> int:
     """The index of the first of these cuts that lies above the value."""
     while first < last:
         middle = (first + last) // 2

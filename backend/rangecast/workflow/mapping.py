@@ -75,11 +75,11 @@ Mapper = Callable[[PortableModel, Stack, Progress], Generator[MappedWindow, None
 
 def inputs_in(portable: PortableModel, patch: Patch, cells: Bools | Ints, grid: Grid) -> Columns:
     """`cells` is a mask of the patch, or flat indices into it."""
-    cells = np.flatnonzero(cells) if cells.dtype == bool else cells
-    columns = {name: values.take(cells) for name, values in patch.values.items()}
+    flat: Ints = np.flatnonzero(cells) if cells.dtype == bool else np.asarray(cells, np.intp)
+    columns = {name: values.take(flat) for name, values in patch.values.items()}
     if portable.frame is None:
         return columns
-    return columns | portable.frame.place_cells(grid, patch.window, cells)
+    return columns | portable.frame.place_cells(grid, patch.window, flat)
 
 
 def map_windows(

@@ -46,7 +46,7 @@ class Axis(BaseModel):
             numbers = np.array([self.centre, self.weight / self.scale, FURTHEST], out.dtype)
         measured = _measured(values, self.code)
         real = np.result_type(np.float32, measured.dtype)
-        standardise(np.require(measured, real, "CW"), numbers[0], numbers[1], numbers[2], out)
+        standardise(np.require(measured, real, ["C", "W"]), numbers[0], numbers[1], numbers[2], out)
 
 
 def _measured(values: Floats, code: float | None) -> Floats:

@@ -7,6 +7,8 @@ Boxes and points are summed in the same order, without fastmath. Rounding is mon
 is never further than a point in it, and pruning changes no answer.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -188,7 +190,7 @@ def any_within(
 def standardise(values: Floats, centre: float, factor: float, furthest: float, out: Floats) -> None:
     """`centre` and `factor` have `out`'s precision. A gap becomes 0."""
     for i in range(len(out)):
-        value = out.dtype.type(values[i])
+        value: Any = out.dtype.type(values[i])
         scaled = (value - centre) * factor
         scaled = _held(scaled, -furthest, furthest)
         out[i] = scaled if values[i] - values[i] == 0 and scaled == scaled else 0
