@@ -46,6 +46,8 @@ _SHARES = {"auto": 0.45, "race": 0.45, "anova": 0.7}
 _QUICK_BACKGROUND = 800
 # Python with its libraries and kernels, and the fits of a small sample.
 _IDLE_BYTES = 6e8
+# Each further thread fits a held-out part of its own, while there are any.
+_FITTING_BYTES, _MOST_FITTING = 1e8, 5
 # The folds' fits are mapped too, on at most about so many cells.
 _SPREAD_FITS, _SPREAD_CELLS = 5, 40_000
 # The diagnostics and the random variable cost about so many quick fits.
@@ -136,12 +138,13 @@ def estimate_run(study: Study, threads: int) -> Estimate:
     windows = min(cells, (2 * threads + 2) * 512**2) * (16 * predictors + 64)
     coarse = 32 * cells / coarse_factor(stack.grid) ** 2 if stack and stack.grid.crs else 0
     rasters_bytes = min(GDAL_CACHE_BYTES, 8 * cells * predictors) + windows + coarse
+    fitting = _FITTING_BYTES * min(threads - 1, _MOST_FITTING)
     # The models that are slow to predict with are the large ones, and each fold's is kept.
     models = 2e6 + 4e6 * prediction / 1e-6
     result = (5.5 * maps + 4 * own_maps) * cells + 150 * rows + models
     return Estimate(
         seconds=round(0.5 + modelling + rasters, 1),
-        memory_bytes=int(_IDLE_BYTES + rasters_bytes + 130 * rows * width),
+        memory_bytes=int(_IDLE_BYTES + fitting + rasters_bytes + 130 * rows * width),
         disk_bytes=int(result + 8 * cells),
         result_bytes=int(result),
     )
