@@ -30,7 +30,7 @@ _LISTED = {
         finish_reset""",
     "link": "get_shared download_shared get_shared_tile get_shared_tilejson get_shared_value",
     "user": """get_session list_tokens revoke_token list_usernames list_projects create_project
-        create_example_project list_library get_spec_schema list_collections list_operations
+        create_example_project list_library get_spec_schema list_collections list_countries list_operations
         get_simulation_schema get_analysis_schema""",
     "session": "sign_out change_password create_token",
     "viewer": """get_project list_members list_datasets get_dataset list_layers get_layer list_runs
@@ -51,7 +51,7 @@ _LISTED = {
         import_model project_model delete_model create_review delete_review count_in_zones
         create_batch cancel_batch delete_batch create_richness create_priorities
         propose_survey_sites add_survey_results create_report answer_odmap trace_polygons
-        pack_bundle fit_spec create_answer""",
+        pack_bundle fit_spec create_answer outline_area""",
     "owner": """update_project delete_project restore_project erase_project set_member remove_member
         list_project_events list_shares create_share revoke_share""",
     "admin": """upload_to_library list_events list_users update_user reset_password transfer

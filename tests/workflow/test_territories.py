@@ -9,7 +9,7 @@ import shapely
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
 from rangecast.workflow.areas import Area, Areas, Geography
-from rangecast.workflow.fetching import require_covered
+from rangecast.workflow.fetching import chosen_extent, falling_short
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.zones.territories import require_on_land, territories_of
 
@@ -53,13 +53,10 @@ def test_the_sea_has_no_countries():
         require_on_land(inside_km2=10, mapped_km2=100)
 
 
-def test_layers_that_were_cut_for_one_country_are_refused_for_another():
-    layers = [SimpleNamespace(grid=SimpleNamespace(lonlat_bounds=(-82, -19, -68, 1)))]
-    geography = Geography(find=None, provinces=unreachable)
-    require_covered(Areas(map=Area(kind="place", place="Peru")), geography, layers)
-    with pytest.raises(InputError, match="do not cover Bolivia"):
-        require_covered(Areas(map=Area(kind="place", place="Bolivia")), geography, layers)
-    for kind in ("training", "auto"):
-        following = Areas(training=Area(kind="place", place="Bolivia"), map=Area(kind=kind))
-        with pytest.raises(InputError, match="do not cover Bolivia"):
-            require_covered(following, geography, layers)
+def test_layers_that_were_cut_for_one_country_fall_short_of_another():
+    boxes, geography = [(-82, -19, -68, 1)], Geography(find=None, provinces=unreachable)
+    peru, bolivia = (Area(kind="place", place=name) for name in ("Peru", "Bolivia"))
+    assert falling_short(chosen_extent(Areas(map=peru), geography), boxes) == []
+    following = [Areas(training=bolivia, map=Area(kind=kind)) for kind in ("training", "auto")]
+    for areas in (Areas(map=bolivia), *following):
+        assert falling_short(chosen_extent(areas, geography), boxes) == boxes

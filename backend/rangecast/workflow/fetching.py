@@ -1,13 +1,12 @@
 """Which area published layers are cut to, and which layers suit a species."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import shapely
 from pydantic import BaseModel, Field
 
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, Bounds, transform
-from rangecast.geo.reading import Layer
 from rangecast.geo.regions import Outlined, enclosing, snapped
 from rangecast.intake import locating
 from rangecast.intake.cleaning.checks import flag_records
@@ -15,7 +14,7 @@ from rangecast.intake.cleaning.filters import filtered
 from rangecast.intake.combining import gather_records
 from rangecast.intake.services.catalogue import COLLECTIONS, LayerOrder
 from rangecast.intake.services.layers import cells_in, resolved, usual_order
-from rangecast.workflow.areas import Area, Areas, Geography
+from rangecast.workflow.areas import Area, Areas, Extent, Geography
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.study import Inputs
 
@@ -59,23 +58,21 @@ def box_around(area: Area, geography: Geography) -> Bounds | None:
     return snapped(bounds, 1) if bounds else None
 
 
-def require_covered(areas: Areas, geography: Geography, fetched: Sequence[Layer]) -> None:
-    """Layers that were cut for one area would give another's name to a part of its km²."""
+def chosen_extent(areas: Areas, geography: Geography) -> Extent | None:
+    """What the map follows, if that was chosen by its outline."""
     area = areas.training if areas.map.kind in ("auto", "training") else areas.map
-    if area.kind not in ("place", "box", "polygon", "file"):
-        return
-    extent = geography.extent(area)
+    return geography.extent(area) if area.kind in ("place", "box", "polygon", "file") else None
+
+
+def falling_short(extent: Extent, boxes: Iterable[Bounds]) -> list[Bounds]:
+    """The boxes that miss over 1% of it."""
     assert extent.region is not None
     outline = extent.region.outline()
-    for bounds in {layer.grid.lonlat_bounds or GLOBE for layer in fetched}:
-        if (
-            shapely.difference(outline, Outlined.of_box(bounds).outline()).area
-            > 0.01 * outline.area
-        ):
-            raise InputError(
-                f"This project's layers were fetched for another area, and do not cover "
-                f"{extent.name}. Start a new project for it."
-            )
+    return [
+        box
+        for box in boxes
+        if shapely.difference(outline, Outlined.of_box(box).outline()).area > 0.01 * outline.area
+    ]
 
 
 def offer_layers(spec: Spec, geography: Geography, order: LayerOrder | None = None) -> Offer:

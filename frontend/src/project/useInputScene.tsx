@@ -1,9 +1,9 @@
 import type { Geometry, Position } from "geojson";
 import { useMemo } from "react";
 import { boundsOf } from "../lib/geography";
-import { useBasemap } from "../map/basemap";
 import type { Outline, Picked, Scene } from "../map/scene";
 import { PickedRecord } from "./data/PickedRecord";
+import { useChosenArea } from "./useChosenArea";
 import { usePreview } from "./usePreview";
 import { useRecordPoints } from "./useRecordPoints";
 import type { Study } from "./useStudy";
@@ -14,15 +14,10 @@ export function useInputScene(study: Study, wanted: boolean) {
   const records = useRecordPoints(study, wanted).data;
   const { preview } = usePreview(study, wanted);
   const { inside, outside } = study.section("cleaning");
-  const area = study.section("area").map;
-  const country = useBasemap()?.countries.features.find(
-    ({ properties }) => area?.kind === "place" && properties?.name === area.place,
-  )?.geometry;
-  // A preview outlines the mapped area only once there are records and layers.
-  const chosen = country ?? area?.polygon;
+  const chosen = useChosenArea(study, wanted).data?.outline as Geometry | null | undefined;
   const outlines = useMemo(() => {
     const all = [
-      { kind: "map", geometry: preview?.map_outline ?? chosen },
+      { kind: "map", geometry: chosen ?? preview?.map_outline },
       { kind: "training", geometry: preview?.training_outline },
       ...[inside, ...(outside ?? [])].map((geometry) => ({ kind: "filter", geometry })),
     ];
@@ -33,6 +28,20 @@ export function useInputScene(study: Study, wanted: boolean) {
   }, [preview, chosen, inside, outside]);
 
   const points = preview?.points ?? records;
+  const inView = useMemo(() => {
+    const [west = 0, south = 0, east = 0, north = 0] = records?.bounds ?? [];
+    const corners: Geometry = {
+      type: "MultiPoint",
+      coordinates: [
+        [west, south],
+        [(west + east) / 2, south],
+        [east, north],
+      ],
+    };
+    if (!chosen) return records?.bounds;
+    const geometries = records?.bounds ? [chosen, corners] : [chosen];
+    return boundsOf({ type: "GeometryCollection", geometries });
+  }, [chosen, records]);
   const raster = shownLayer?.map;
   const layer = dataset?.info?.crs ? "" : `&layer_id=${usedLayers[0]?.id}`;
   const drawnRecords = points?.features.filter(({ properties }) => properties.row).length ?? 0;
@@ -48,10 +57,7 @@ export function useInputScene(study: Study, wanted: boolean) {
         ? `/api/v1/datasets/${dataset?.id}/tiles/{z}/{x}/{y}.mvt?reading=${reading}${layer}`
         : undefined,
     // Not the preview's, or the map would jump at each record that is left out.
-    bounds:
-      (study.layerWasChosen ? raster?.bounds : records?.bounds) ??
-      (country && boundsOf(country)) ??
-      raster?.bounds,
+    bounds: (study.layerWasChosen ? raster?.bounds : inView) ?? raster?.bounds,
   };
 
   function onDrawn(ring: Position[] | null) {

@@ -82,9 +82,17 @@ export function useStudy(project: Schemas["ProjectRead"]) {
   const unlisted = run.data && !runs?.some(({ id }) => id === run.data.id) ? [run.data] : [];
 
   const layers = [...(ownLayers ?? []), ...(library ?? [])];
-  const usedLayers = layers.filter(
+  const present = layers.filter(
     (layer) => !layer.scenario && (draft.layers[layer.id] ?? layer.project_id !== null),
   );
+  // A cloned run keeps its own layers, even if they were since set aside for another area.
+  const setAside = layers.filter(
+    ({ id, name, scenario }) =>
+      scenario?.startsWith("Earlier area") &&
+      draft.layers[id] &&
+      !present.some((one) => one.name === name),
+  );
+  const usedLayers = [...present, ...setAside];
   const change = (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes }));
   const parts = datasets?.flatMap(({ options }) => [...(options?.also ?? []), options?.join]);
   const dataset =

@@ -1,10 +1,12 @@
+from typing import Any
 from uuid import UUID
 
 from pydantic import Field
 
-from rangecast.server.http.schemas import example
+from rangecast.server.http.schemas import Body, Reply, example
 from rangecast.server.imports.schemas import Taxon
 from rangecast.server.runs.schemas import RunCreate
+from rangecast.workflow.areas import Areas
 
 
 class AnswerCreate(RunCreate):
@@ -18,3 +20,16 @@ class AnswerCreate(RunCreate):
     zones_id: UUID | None = Field(
         None, description="An uploaded file of polygons. By default countries or provinces."
     )
+
+
+class OutlineRequest(Body):
+    model_config = example(area={"map": {"kind": "place", "place": "Peru"}})
+    area: Areas
+    layer_ids: list[UUID] = Field([], max_length=1000, description="The layers in use.")
+
+
+class OutlineRead(Reply):
+    outline: dict[str, Any] | None = Field(
+        description="GeoJSON geometry. Null where the area rests on records or layers."
+    )
+    fetch_again: bool = Field(description="Whether an answer would fetch the layers anew.")

@@ -9,13 +9,15 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.errors import InputError
-from rangecast.intake.services.catalogue import COLLECTIONS
+from rangecast.intake.services.layers import COMFORTABLE_CELLS
 from rangecast.server.access import Access
 from rangecast.server.accounts.quotas import require_disk
 from rangecast.server.accounts.tables import User
 from rangecast.server.analyses.submission import Order, add_analysis
 from rangecast.server.analyses.tables import StoredAnalysis
+from rangecast.server.answers.coverage import order_again, set_aside
 from rangecast.server.answers.schemas import AnswerCreate
+from rangecast.server.database import take_turn
 from rangecast.server.datasets import service as datasets
 from rangecast.server.imports import tasks as imports
 from rangecast.server.imports.schemas import LayersJob, RecordsJob
@@ -23,7 +25,7 @@ from rangecast.server.imports.tasks import Publish
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.attempt import Attempt, ClaimLost, Handler, patiently
 from rangecast.server.jobs.tables import Job
-from rangecast.server.layers.service import as_layer
+from rangecast.server.layers.service import usable_layers
 from rangecast.server.reports.service import ReportRequest, report_order
 from rangecast.server.runs import submission
 from rangecast.server.runs import tasks as runs
@@ -31,7 +33,7 @@ from rangecast.server.runs.tables import Run
 from rangecast.server.zones import tasks as zones
 from rangecast.server.zones.schemas import ZonesCreate
 from rangecast.server.zones.service import zones_order
-from rangecast.workflow.fetching import box_around, geography_of, offer_layers, require_covered
+from rangecast.workflow.fetching import box_around, chosen_extent, geography_of, offer_layers
 
 PREPARE, RUN, ZONES = "prepare an answer", "run for an answer", "zones for an answer"
 
@@ -52,9 +54,18 @@ def _prepare(attempt: Attempt) -> Publish:
     if asked.species:
         asked = asked.model_copy(update={"dataset_id": UUID(kept["dataset_id"])})
     if "layer_ids" not in kept and (wanted := _layers_wanted(attempt, access, asked)):
-        kept = _keep(attempt, imports.getting_layers(part(0.3, 0.9), wanted))
-    if "layer_ids" in kept:
-        asked = asked.model_copy(update={"layer_ids": [UUID(one) for one in kept["layer_ids"]]})
+        publish, names = imports.getting_layers(part(0.3, 0.9), wanted), wanted.order.names
+
+        def in_place_of_earlier(db: Session) -> None:
+            take_turn(db)
+            set_aside(db, access.the_project.id, names)
+            publish(db)
+
+        kept = _keep(attempt, in_place_of_earlier)
+    if "layer_ids" in kept and asked.layer_ids is not None:
+        fetched, given = [UUID(one) for one in kept["layer_ids"]], asked.layer_ids
+        ids = patiently(site, lambda db: _with_fetched(db, row.project_id, given, fetched))
+        asked = asked.model_copy(update={"layer_ids": ids})
 
     attempt.progress.part(0.9, 1, "Checking the records and layers")(0)
     checked = submission.check(site, access, asked)
@@ -84,14 +95,24 @@ def _keep(attempt: Attempt, publish: Publish) -> dict[str, Any]:
 def _layers_wanted(attempt: Attempt, access: Access, asked: AnswerCreate) -> LayersJob | None:
     site = attempt.site
     found = submission.resolve(site, access, asked)
-    published = tuple(f"{one.label} ({one.citation})" for one in COLLECTIONS.values())
-    if cut := [as_layer(site, one) for one in found.layers if one.origin.startswith(published)]:
-        require_covered(found.spec.area, datasets.geography(site, found.dataset.project_id), cut)
-    if found.layers or not found.dataset.info["x_column"]:
+    geography = datasets.geography(site, found.dataset.project_id)
+    again = order_again(chosen_extent(found.spec.area, geography), found.layers)
+    if (found.layers and not again) or not found.dataset.info["x_column"]:
         return None
-    offer = offer_layers(found.spec, geography_of(found.inputs, found.spec))
+    around = geography_of(found.inputs, found.spec)
+    offer = offer_layers(found.spec, around, again)
+    if again and offer.cells > COMFORTABLE_CELLS:
+        offer = offer_layers(found.spec, around, again.model_copy(update={"resolution": None}))
     require_disk(site, 10 * offer.cells * len(offer.order.names))
     return LayersJob(order=offer.order, bounds=offer.bounds)
+
+
+def _with_fetched(
+    db: Session, project_id: UUID, given: list[UUID], fetched: list[UUID]
+) -> list[UUID]:
+    names = {one.name for one in usable_layers(db, project_id, fetched)}
+    others = [one.id for one in usable_layers(db, project_id, given) if one.name not in names]
+    return others + fetched
 
 
 def _follow(attempt: Attempt, db: Session, run: Run, order: Order) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import as_layers
 from rangecast.intake.options import RecordOptions
-from rangecast.intake.services.catalogue import COLLECTIONS
+from rangecast.intake.services.catalogue import COLLECTIONS, LayerOrder
 from rangecast.intake.services.layers import fetch_layers
 from rangecast.intake.services.records import SOURCES, fetch_records
 from rangecast.server.access import Access, Caller
@@ -74,11 +74,14 @@ def getting_records(attempt: Attempt, asked: RecordsJob) -> Publish:
 
 
 def _adding_layers(
-    attempt: Attempt, written: Sequence[tuple[str, Path]], origin: str, scenario: str | None
+    attempt: Attempt, written: Sequence[tuple[str, Path]], origin: str, order: LayerOrder | None
 ) -> Publish:
-    site = attempt.site
+    site, scenario = attempt.site, order.scenario if order else None
     attempt.progress.part(0.9, 1, "Storing the layers")(0)
     converted = list(layers.convert(site, as_layers(written), origin, scenario))
+    if order:
+        for layer, _ in converted:
+            layer.info |= {layers.ORDER: order.model_dump(mode="json")}
 
     def add(db: Session, access: Access, user: User) -> dict[str, Any]:
         layers.keep_layers(site, db, access, user, converted)
@@ -92,7 +95,7 @@ def getting_layers(attempt: Attempt, asked: LayersJob) -> Publish:
     fetching = attempt.progress.part(0, 0.9)
     written = fetch_layers(order, asked.bounds, attempt.site.settings, attempt.folder, fetching)
     origin = f"{offer.label} ({offer.citation}). {offer.licence}"
-    return _adding_layers(attempt, written, origin, order.scenario)
+    return _adding_layers(attempt, written, origin, order)
 
 
 def _derive(attempt: Attempt) -> Publish:

@@ -33,6 +33,8 @@ from rangecast.spelling import name_key
 RASTER = "layer.tif"
 # The scenario that keeps simulated species' true maps from being predictors.
 TRUTH = "Simulated truth"
+# Where a published layer's `info` keeps what was ordered.
+ORDER = "order"
 
 
 Converted = tuple[StoredLayer, Staged]

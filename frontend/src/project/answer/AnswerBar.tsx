@@ -32,17 +32,21 @@ export function AnswerBar({ study, answer }: PartProps) {
   const undecided = !!dataset?.info && dataset.info.presences === null;
   // The service that failed the last attempt may be failing the look-up too.
   const named = answer.lookup.data?.records ?? (study.draft.species && preparation?.error);
-  const ready = checks ? estimate : dataset ? answer.offer.data && !undecided : named;
+  const { error: areaError, isLoading: outlining } = answer.chosenArea;
+  const hasInputs = checks ? estimate : dataset ? answer.offer.data && !undecided : named;
+  const ready = hasInputs && !areaError && !outlining;
   const obstacle = checks && !undecided && (error ? explain(error) : current && preview?.obstacle);
-  const problem = obstacle || preparation?.error;
+  const problem = (areaError ? explain(areaError) : !outlining && obstacle) || preparation?.error;
   const status = ready
     ? "You get a verdict, a map, the km² in each zone and a report." +
       (checks && estimate ? ` The model takes about ${duration(estimate.seconds)}.` : "")
     : undecided
       ? "Answer the question about your records first."
-      : dataset
-        ? "Checking the records…"
-        : "Name a species or drop a file first.";
+      : outlining
+        ? "Finding the area…"
+        : dataset
+          ? "Checking the records…"
+          : "Name a species or drop a file first.";
   return (
     <Stack className="panel-footer" p="md" gap="xs">
       {problem ? (

@@ -1,7 +1,7 @@
 import { Select } from "@mantine/core";
 import { useState } from "react";
+import { api } from "../../api/client";
 import { byName } from "../../lib/format";
-import { useBasemap } from "../../map/basemap";
 import type { PartProps } from "./useAnswer";
 
 const [AUTO, DRAW, OTHER] = ["auto", "polygon", "other"];
@@ -10,12 +10,11 @@ const [FILE, PLACE] = ["file:", "place:"];
 /** Where to map. The model still learns from around all the records. */
 export function AreaPart({ study, answer }: PartProps) {
   const [typed, setTyped] = useState("");
-  const countries =
-    useBasemap()?.countries.features.map(({ properties }) => String(properties?.name)) ?? [];
+  const countries = api.useQuery("get", "/api/v1/countries", {}, { staleTime: "static" }).data;
   const { kind = AUTO, place, source } = study.section("area").map ?? {};
   const simple = { place: PLACE + place, file: !place && FILE + source, auto: AUTO, polygon: DRAW };
   const value = study.drawing === "map" ? DRAW : simple[kind as keyof typeof simple] || OTHER;
-  const places = new Set([...countries, ...(kind === "place" && place ? [place] : [])]);
+  const places = new Set([...(countries ?? []), ...(kind === "place" && place ? [place] : [])]);
   const options = [
     { value: AUTO, label: "Around the records" },
     ...answer.zoneFiles.map(({ id, name }) => ({ value: FILE + id, label: `Within ${name}` })),

@@ -9,7 +9,7 @@ import type { PartProps } from "./useAnswer";
 const TERRITORIES = "territories";
 
 /** Says which layers will be used, with the licence of any that are fetched. */
-export function LayersPart({ study, answer: { fetchesLayers, offer } }: PartProps) {
+export function LayersPart({ study, answer: { fetchesLayers, offer, chosenArea } }: PartProps) {
   const { dataset, usedLayers, project } = study;
   const catalogue = useCatalogue() ?? [];
   // Until the records are here, nobody knows whether they lie on land or at sea.
@@ -19,10 +19,12 @@ export function LayersPart({ study, answer: { fetchesLayers, offer } }: PartProp
     ? dataset?.info?.x_column === null
       ? "The records have no coordinates, so the model learns from the table's own columns, and there is no map."
       : `Your ${counted(usedLayers.length, "layer")}.`
-    : first &&
-      `Layers from ${first.label} are fetched for you, which can take some minutes the first time. ` +
-        `${first.help} ${first.licence}` +
-        (second ? ` A species of the sea gets those of ${second.label}.` : "");
+    : usedLayers.length
+      ? "Your layers do not cover this area, so they are fetched again. Earlier maps keep theirs."
+      : first &&
+        `Layers from ${first.label} are fetched for you, which can take some minutes the first time. ` +
+          `${first.help} ${first.licence}` +
+          (second ? ` A species of the sea gets those of ${second.label}.` : "");
   return (
     <>
       <Text size="sm">
@@ -31,7 +33,7 @@ export function LayersPart({ study, answer: { fetchesLayers, offer } }: PartProp
           Choose others
         </Anchor>
       </Text>
-      <Trouble error={fetchesLayers && offer.error} />
+      <Trouble error={fetchesLayers && !chosenArea.error && offer.error} />
     </>
   );
 }

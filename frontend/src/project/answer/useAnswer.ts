@@ -3,6 +3,7 @@ import { useEffect, useRef } from "react";
 import { useNavigate } from "react-router";
 import { api, http, unwrap } from "../../api/client";
 import { useLayerOffer } from "../data/PublishedLayers";
+import { useChosenArea } from "../useChosenArea";
 import { requestOf } from "../usePreview";
 import { isActive, type Study } from "../useStudy";
 
@@ -23,7 +24,9 @@ export function useAnswer(study: Study) {
     enabled: project.can_edit && !!species,
     staleTime: "static",
   });
-  const fetchesLayers = !usedLayers.length && (!dataset || !!dataset.info?.x_column);
+  const chosenArea = useChosenArea(study);
+  const lacksLayers = !usedLayers.length && (!dataset || !!dataset.info?.x_column);
+  const fetchesLayers = lacksLayers || !!chosenArea.data?.fetch_again;
   const offer = useLayerOffer(study, undefined, project.can_edit && fetchesLayers && !!dataset);
   const zoneFiles = study.shapes.filter(({ info }) => info?.kind === "zones" && info.polygons);
   const zones =
@@ -62,7 +65,17 @@ export function useAnswer(study: Study) {
     create.mutate({ params, body: { ...request, spec, species, zones_id: zones?.id } });
   }
   const busy = create.isPending || isActive(preparation);
-  return { lookup, fetchesLayers, offer, zoneFiles, zones, start, cancel: forget, busy };
+  return {
+    lookup,
+    chosenArea,
+    fetchesLayers,
+    offer,
+    zoneFiles,
+    zones,
+    start,
+    cancel: forget,
+    busy,
+  };
 }
 
 export type Answer = ReturnType<typeof useAnswer>;
