@@ -109,13 +109,14 @@ class App:
         return {"x": int(columns[0]), "y": int(rows[0])}
 
     def shoot(self, name):
-        """Set RANGECAST_SCREENSHOTS to a folder to keep pictures of each screen."""
+        """Check the screen, and keep pictures of it if RANGECAST_SCREENSHOTS names a folder."""
         if folder := os.environ.get("RANGECAST_SCREENSHOTS"):
             self.page.wait_for_timeout(1200)
             for scheme, suffix in (("dark", "-dark"), ("light", "")):
                 self.page.emulate_media(color_scheme=scheme)
                 self.settle()
                 self.page.screenshot(path=Path(folder, f"{name}{suffix}.png"))
+        self.check(name)
 
     def check(self, name):
         self.faults += [f"{name}: {barrier}" for barrier in barriers(self.page)]

@@ -56,7 +56,6 @@ def test_a_barrier_in_either_theme_or_an_error_is_a_fault(visit, site):
     app = visit(f"{site.url}/nowhere")
     expect(app.page).to_have_title("No such page · Rangecast")
     app.shoot("not-found")
-    app.check("not-found")
     assert app.faults == []
 
     spoil = """main => {
@@ -148,7 +147,6 @@ def test_a_result_is_explored_by_keyboard_and_keeps_its_colours(visit, site, res
     card = page.get_by_label("Value at the marker")
     expect(card).to_contain_text("mainly because")
     app.shoot("laptop")
-    app.check("laptop")
     keys.press("Escape")
     expect(card).to_have_count(0)
 
@@ -178,11 +176,9 @@ def test_on_a_tablet_the_reasons_leave_the_map_in_view(visit, site, result, held
     app = open_result(visit, site, result, **tablet)
     canvas, card = app.page.locator(".maplibregl-canvas"), app.page.locator(".place-card")
     app.shoot(f"tablet-{held}")
-    app.check(f"tablet-{held}")
     canvas.tap()
     expect(card).to_contain_text("mainly because")
     app.shoot(f"tablet-{held}-why")
-    app.check(f"tablet-{held}-why")
     whole, part = canvas.bounding_box(), card.bounding_box()
     assert min(whole["width"], whole["height"]) > 400
     beside = part["x"] + part["width"] <= whole["x"] + 1
@@ -191,6 +187,5 @@ def test_on_a_tablet_the_reasons_leave_the_map_in_view(visit, site, result, held
     outsider = visit(result[1], **tablet)
     outsider.sees("km² is suitable")
     outsider.shoot(f"tablet-{held}-shared")
-    outsider.check(f"tablet-{held}-shared")
     for page in (app.page, outsider.page):
         assert page.evaluate("document.documentElement.scrollWidth") == TABLETS[held]["width"]
