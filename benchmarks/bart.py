@@ -16,10 +16,10 @@ import rasterio
 from benchmarks.common import DATA, heading, measure, row
 from benchmarks.targets import Gap, compare
 from rangecast.arrays import Floats
-from rangecast.sdm.features import Feature
+from rangecast.sdm.forms.posterior import Posterior
 from rangecast.sdm.learners.bart import BayesianTrees
 from rangecast.sdm.learners.base import Training
-from rangecast.sdm.posterior import Posterior
+from rangecast.sdm.samples.features import Feature
 
 REFERENCE = DATA.parent / "reference/bart"
 RUNS = 3

@@ -14,12 +14,12 @@ from scipy.special import expit, logit
 
 from benchmarks.common import heading, row
 from rangecast.arrays import Bools, Columns, Floats, Ints, take
-from rangecast.sdm.components import Rows
-from rangecast.sdm.metrics import roc_auc
-from rangecast.sdm.model import Model
-from rangecast.sdm.sample import Sample
-from rangecast.sdm.scored import Scored
-from rangecast.sdm.survey_design import Predicted, highest, most_informative, visit_worth
+from rangecast.sdm.deciding.survey_design import Predicted, highest, most_informative, visit_worth
+from rangecast.sdm.fitting.components import Rows
+from rangecast.sdm.fitting.model import Model
+from rangecast.sdm.samples.sample import Sample
+from rangecast.sdm.scores.metrics import roc_auc
+from rangecast.sdm.scores.scored import Scored
 from rangecast.workflow.spec import Spec
 
 SIDE, SEEDS, VISITS, SPACING = 60, 100, 30, 3

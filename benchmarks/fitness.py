@@ -14,12 +14,12 @@ from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS
+from rangecast.workflow.layers.simulation import Simulation, simulate
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
-from rangecast.workflow.simulation import Simulation, simulate
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.study import Inputs
+from rangecast.workflow.results.summary import Summary
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
-from rangecast.workflow.summary import Summary
 
 SEEDS = range(11, 16)
 LAYERS = DATA / "bradypus/layers"

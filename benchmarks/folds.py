@@ -15,7 +15,7 @@ from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.matching import knndm_folds
 from rangecast.sdm.folds.plan import plan_validation
 from rangecast.sdm.folds.settings import Validation
-from rangecast.sdm.space import Space
+from rangecast.sdm.samples.space import Space
 
 _CORNERS = (0, 40), (30, 60)
 

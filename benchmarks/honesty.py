@@ -14,11 +14,11 @@ from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
+from rangecast.workflow.layers.simulation import Simulation, simulate
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
-from rangecast.workflow.simulation import Simulation, simulate
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
 
 SEEDS = range(1, 31)
 FOLDS = {

@@ -18,10 +18,10 @@ from devtools.integrated_world import simulate
 from rangecast.geo.crs import local_equal_area, parse_crs, transform
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
-from rangecast.sdm.features import Feature
 from rangecast.sdm.integrated.fitting import JointFit, fit_integrated
 from rangecast.sdm.integrated.settings import Integration
 from rangecast.sdm.integrated.sources import Kind, Source, Study
+from rangecast.sdm.samples.features import Feature
 
 Result = TypeVar("Result")
 DEFAULT = Integration()

@@ -16,9 +16,9 @@ from benchmarks.targets import Gap, compare
 from rangecast.arrays import take
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
-from rangecast.sdm.components import Component, Rows
+from rangecast.sdm.fitting.components import Component, Rows
 from rangecast.sdm.learners.maxent import Maxent
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 
 BACKGROUND, CELLS = 10_000, 200_000
 PEER = """

@@ -23,12 +23,12 @@ from benchmarks.common import DATA, heading, row
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
-from rangecast.workflow.model_file import load_model
+from rangecast.workflow.models.model_file import load_model
+from rangecast.workflow.models.prediction import predict_rows
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.prediction import predict_rows
-from rangecast.workflow.preparation import prepare_study
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
 
 # Each one's CRS and categorical predictors.
 REGIONS = {

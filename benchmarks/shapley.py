@@ -15,8 +15,8 @@ from rangecast.arrays import Columns, Floats, take
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
 from rangecast.sdm.explain.shapley import Explainer
+from rangecast.sdm.fitting.model import Member, Model
 from rangecast.sdm.learners.xgboost_export import export_booster
-from rangecast.sdm.model import Member, Model
 from rangecast.sdm.recipes import FittedRecipe
 from rangecast.sdm.recipes.transforms import Fill
 

@@ -12,11 +12,11 @@ from benchmarks.common import Cost, measure
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.progress import Progress
-from rangecast.workflow.estimate import Estimate, estimate_run
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
+from rangecast.workflow.preparing.estimate import Estimate, estimate_run
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
 from rangecast.workflow.warming import is_first_use, warm_up
 
 SAMPLING, MAPPING = "Preparing the sample", "Mapping"

@@ -27,10 +27,10 @@ from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
 from rangecast.intake.zones import Zones
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
-from rangecast.workflow.results import Result
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.study import Inputs
+from rangecast.workflow.results.result import Result
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
 from rangecast.workflow.zones.running import count_zones
 from rangecast.workflow.zones.settings import ZoneSettings
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from rangecast.arrays import Floats
-from rangecast.sdm.features import Feature
 from rangecast.sdm.integrated.cells import matern
 from rangecast.sdm.integrated.sources import Source, Study
+from rangecast.sdm.samples.features import Feature
 
 SIDE_KM, CELLS_ACROSS = 100.0, 50
 RANGE_KM, SD = 30.0, 1.0

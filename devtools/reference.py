@@ -13,17 +13,17 @@ from rangecast.intake.cleaning.settings import CHECKS
 from rangecast.intake.services.catalogue import COLLECTIONS
 from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.learners.base import Learner
-from rangecast.sdm.metrics import METRICS
 from rangecast.sdm.recipes import STEPS, Step
-from rangecast.sdm.tunable import Among, Between
-from rangecast.sdm.virtual import Response
+from rangecast.sdm.samples.virtual import Response
+from rangecast.sdm.scores.metrics import METRICS
+from rangecast.sdm.tuning.tunable import Among, Between
 from rangecast.server.analyses.schemas import ProjectionRequest
 from rangecast.server.settings import ServerSettings
 from rangecast.workflow.analyses.settings import KINDS
-from rangecast.workflow.areas import Area
-from rangecast.workflow.deriving import Derivation
-from rangecast.workflow.outputs import OUTPUTS
-from rangecast.workflow.simulation import Simulation
+from rangecast.workflow.layers.deriving import Derivation
+from rangecast.workflow.layers.simulation import Simulation
+from rangecast.workflow.preparing.areas import Area
+from rangecast.workflow.results.outputs import OUTPUTS
 from rangecast.workflow.spec import Spec
 
 PATH = Path(__file__).parents[1] / "docs/reference.md"

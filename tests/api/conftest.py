@@ -3,9 +3,9 @@
 import pytest
 
 from devtools.deployment import Deployment
-from tests.support.files import QUICK
 from tests.support.people import invite, owner_of
 from tests.support.species import FORMULA, SURVEYED, write_survey
+from tests.support.specs import QUICK
 
 DEPLOYMENTS = [
     pytest.param("embedded", marks=pytest.mark.xdist_group("embedded")),

@@ -9,10 +9,11 @@ import pytest
 import shapely
 import xarray
 
+from devtools.small_files import write_csv
 from rangecast.intake.places import NOWHERE, countries
 from rangecast.intake.services.catalogue import COLLECTIONS, OCEAN
-from tests.support.files import QUICK, write_csv
 from tests.support.species import SURVEYED, write_survey
+from tests.support.specs import QUICK
 from tests.support.zones import HALVES, write_zones
 
 

@@ -7,9 +7,10 @@ import pytest
 import shapely
 
 from devtools.services import wait_until
+from devtools.small_files import write_csv, write_raster
 from tests.support.atlas import MODELLED, RARE, SPEC, write_atlas
-from tests.support.files import fetch_raster, write_csv, write_raster
 from tests.support.people import add_member, invite
+from tests.support.rasters import fetch_raster
 
 
 def submit(owner, project, **body):

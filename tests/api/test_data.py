@@ -12,8 +12,10 @@ from PIL import Image
 from rio_tiler.colormap import cmap
 
 from devtools.services import wait_until
-from tests.support.files import QUICK, sample_raster, write_csv, write_raster
+from devtools.small_files import write_csv, write_raster
 from tests.support.people import add_member, invite
+from tests.support.rasters import sample_raster
+from tests.support.specs import QUICK
 
 WEB = tms.get("WebMercatorQuad")
 

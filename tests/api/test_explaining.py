@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 from scipy.special import expit
 
-from tests.support.files import QUICK, fetch_raster
+from tests.support.rasters import fetch_raster
 from tests.support.species import LAYERS, SURVEYED, TRUTH, place_of
+from tests.support.specs import QUICK
 
 # It lies within the layers.
 TILE = "tiles/6/34/22"

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from tests.support.bundles import assert_reproduces, write_study
-from tests.support.files import QUICK, fetch_raster, read_raster
 from tests.support.people import add_member, invite
+from tests.support.rasters import fetch_raster, read_raster
 from tests.support.sources import BRISK, CRS, write_world
+from tests.support.specs import QUICK
 
 SMALL = {"format": "svg", "dpi": 72}
 

@@ -3,9 +3,10 @@ import io
 import shapely
 
 from tests.support.fieldwork import cells_of, filled_in, write_shape
-from tests.support.files import QUICK, fetch_raster
 from tests.support.people import add_member, invite
+from tests.support.rasters import fetch_raster
 from tests.support.species import LAYERS, SURVEYED, write_survey
+from tests.support.specs import QUICK
 
 
 def test_the_field_loop_in_a_sensitive_project(admin, user, tmp_path):

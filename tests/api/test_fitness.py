@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import rasterio
 
-from tests.support.files import QUICK
 from tests.support.people import add_member, invite
 from tests.support.species import place_of
+from tests.support.specs import QUICK
 
 OPINION = {"verdicts": {"sites": "unsuitable"}, "comment": "It nests only at <b>Loch Ard</b>."}
 

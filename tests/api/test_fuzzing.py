@@ -8,8 +8,8 @@ import pytest
 
 from devtools.deployment import Deployment
 from tests.support.atlas import SPEC, write_atlas
-from tests.support.files import QUICK
 from tests.support.people import invite, owner_of
+from tests.support.specs import QUICK
 
 # The large groups start first, and this test is too long to come last.
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("lab")]

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 import rasterio
 
+from devtools.small_files import write_csv, write_raster
 from tests.intake.test_formats import FROGS, workbook
-from tests.support.files import QUICK, write_csv, write_raster
 from tests.support.people import add_member, invite
+from tests.support.specs import QUICK
 
 SQUARE = {
     "type": "Polygon",

@@ -6,8 +6,8 @@ import pytest
 import rasterio
 from PIL import Image
 
-from tests.support.files import QUICK
 from tests.support.people import add_member, invite
+from tests.support.specs import QUICK
 
 
 def test_another_threshold_needs_no_job_and_agrees_with_the_files(finished):

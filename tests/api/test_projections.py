@@ -8,13 +8,15 @@ import pytest
 import sqlalchemy as sa
 
 from devtools.services import wait_until
+from devtools.small_files import write_raster
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
 from rangecast.server.jobs.tables import Job
 from rangecast.server.settings import ServerSettings
 from rangecast.server.site import Site
-from tests.support.files import QUICK, fetch_raster, write_raster
 from tests.support.people import add_member
+from tests.support.rasters import fetch_raster
 from tests.support.species import LAYERS, SURVEYED, km2_of, write_survey
+from tests.support.specs import QUICK
 
 
 @pytest.fixture

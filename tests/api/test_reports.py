@@ -1,9 +1,9 @@
 from uuid import uuid4
 
-from tests.support.files import QUICK
 from tests.support.people import add_member, invite
 from tests.support.reports import Page, odmap_rows
 from tests.support.species import SURVEYED, write_survey
+from tests.support.specs import QUICK
 
 
 def test_a_report_holds_a_runs_answers_reviews_and_analyses_for_those_who_may_see(admin, tmp_path):

@@ -2,9 +2,10 @@ import os
 
 import pytest
 
-from tests.support.files import QUICK, fetch_raster, read_raster
 from tests.support.pages import run_program
 from tests.support.people import add_member, invite
+from tests.support.rasters import fetch_raster, read_raster
+from tests.support.specs import QUICK
 
 AWKWARD = "Ö's \"frog\" $(touch ran) `touch ran` \\n 100% {x} '''"
 

@@ -10,8 +10,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from devtools.services import wait_until
+from devtools.small_files import write_csv, write_raster
 from tests.support.commands import rangecast
-from tests.support.files import QUICK, read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
+from tests.support.specs import QUICK
 
 SLOW = {"preset": "brt", "tuning": {"search": "space_filling", "candidates": 200}}
 

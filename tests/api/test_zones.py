@@ -6,9 +6,11 @@ import pandas as pd
 import pytest
 import shapely
 
-from tests.support.files import QUICK, fetch_raster, write_raster
+from devtools.small_files import write_raster
 from tests.support.people import add_member, invite
+from tests.support.rasters import fetch_raster
 from tests.support.species import LAYERS, SURVEYED, km2_of, write_survey
+from tests.support.specs import QUICK
 from tests.support.zones import HALVES, write_zones
 
 

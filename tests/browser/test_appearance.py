@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from devtools.client import Client
-from tests.support.files import QUICK
+from tests.support.specs import QUICK
 
 pytestmark = pytest.mark.xdist_group("browser")
 

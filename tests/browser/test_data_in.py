@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.files import write_csv
+from devtools.small_files import write_csv
 
 pytestmark = pytest.mark.xdist_group("browser")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.files import read_raster
+from tests.support.rasters import read_raster
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 

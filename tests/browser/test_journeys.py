@@ -7,7 +7,7 @@ import pytest
 import rasterio
 from playwright.sync_api import expect
 
-from tests.support.files import write_csv
+from devtools.small_files import write_csv
 from tests.support.people import PASSWORD
 
 pytestmark = pytest.mark.xdist_group("browser")

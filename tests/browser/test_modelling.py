@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 from devtools.client import Client
 from rangecast.workflow.spec import in_brief, read_spec
 from tests.support.commands import token_of
-from tests.support.files import QUICK, read_raster
 from tests.support.pages import DOCS, run_program
+from tests.support.rasters import read_raster
+from tests.support.specs import QUICK
 
 pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
 

@@ -11,8 +11,8 @@ from devtools.crowding import crowd
 from devtools.deployment import Deployment
 from devtools.services import wait_until
 from tests.support.commands import token_of
-from tests.support.files import QUICK
 from tests.support.fits import count_fits
+from tests.support.specs import QUICK
 from tests.support.zones import write_zones
 
 pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.files import QUICK
+from tests.support.specs import QUICK
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import pytest
 from rangecast.cli import reporting, run_jobs
 from tests.support.atlas import MODELLED, RARE, SPEC, widened, write_atlas
 from tests.support.commands import rangecast
-from tests.support.files import read_raster
+from tests.support.rasters import read_raster
 
 
 @pytest.fixture

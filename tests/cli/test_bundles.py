@@ -11,12 +11,13 @@ import rasterio
 import shapely
 import xarray
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.cli import options
 from rangecast.intake.formats.table_files import read_table
 from rangecast.workflow.bundles import manifest, opening
 from tests.support.bundles import assert_reproduces, members, write_study
 from tests.support.commands import rangecast
-from tests.support.files import read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
 from tests.support.sources import BRISK, CRS, write_world
 from tests.workflow.conftest import write_slices
 

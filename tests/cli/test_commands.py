@@ -11,8 +11,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from devtools.deployment import RANGECAST
+from devtools.small_files import write_csv, write_raster
 from tests.support.commands import rangecast
-from tests.support.files import read_raster, sample_raster, write_csv, write_raster
+from tests.support.rasters import read_raster, sample_raster
 
 pytestmark = pytest.mark.xdist_group("commands")
 

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from devtools.small_files import write_csv
 from tests.support.commands import rangecast
-from tests.support.files import read_raster, write_csv
+from tests.support.rasters import read_raster
 from tests.support.species import FORMULA, LAYERS, km2_of, place_of, write_layers, write_survey
 
 CELL = 4321

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from rangecast.workflow.gis_styles import qml_of
-from rangecast.workflow.products import MapClass, MapFile
+from rangecast.workflow.analyses.products import MapClass, MapFile
+from rangecast.workflow.gis.gis_styles import qml_of
 from tests.support.commands import rangecast
 from tests.support.polygons import read_polygons
 

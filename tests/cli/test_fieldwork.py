@@ -1,8 +1,8 @@
 import json
 
+from devtools.small_files import write_raster
 from tests.support.commands import rangecast
 from tests.support.fieldwork import cells_of, filled_in
-from tests.support.files import write_raster
 from tests.support.species import LAYERS, write_survey
 
 

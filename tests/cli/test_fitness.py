@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.support.commands import rangecast
-from tests.support.files import read_raster
+from tests.support.rasters import read_raster
 from tests.support.species import write_survey
 
 

@@ -13,14 +13,15 @@ import shapely
 from pyproj import Transformer
 from scipy import ndimage
 
+from devtools.small_files import write_csv, write_raster
+from rangecast.workflow.analyses.products import mark_outdated
 from rangecast.workflow.fieldwork.changes import change_sentences
-from rangecast.workflow.products import mark_outdated
 from rangecast.workflow.projection.change import Tally
-from rangecast.workflow.results import Result
-from rangecast.workflow.wording import km2 as in_words
+from rangecast.workflow.results.result import Result
+from rangecast.workflow.results.wording import km2 as in_words
 from tests.geo.test_coverage import geodesic_km2
 from tests.support.commands import rangecast
-from tests.support.files import QUICK, read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
 from tests.support.species import (
     FORMULA,
     LAYERS,
@@ -31,6 +32,7 @@ from tests.support.species import (
     write_layers,
     write_survey,
 )
+from tests.support.specs import QUICK
 from tests.support.zones import HALVES, write_zones
 
 # The share of each column of cells that lies in the western half.

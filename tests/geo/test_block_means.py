@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from rasterio.windows import Window
 
+from devtools.small_files import write_raster
 from rangecast.geo import block_means
 from rangecast.geo.stack import Stack
 from rangecast.intake.formats.layer_files import open_layers
-from tests.support.files import write_raster
 
 
 @pytest.mark.parametrize("at_a_time", [1, 18, 10**6])

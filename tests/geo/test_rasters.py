@@ -5,12 +5,13 @@ import pytest
 import rasterio
 from pyproj import Transformer
 
+from devtools.small_files import write_raster
 from rangecast.errors import InputError
 from rangecast.geo.cog import cog_writer
 from rangecast.geo.stack import Stack
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
-from tests.support.files import read_raster, write_raster
+from tests.support.rasters import read_raster
 
 RAMP = np.arange(1200, dtype="float32").reshape(30, 40) / 7
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pyproj import CRS, Geod
 from rasterio.windows import Window
 
+from devtools.small_files import write_raster
 from rangecast.errors import InputError
 from rangecast.geo import terrain
 from rangecast.geo.crs import WGS84, transform
@@ -20,7 +21,6 @@ from rangecast.geo.point_tiles import PointIndex, vector_tile
 from rangecast.geo.regions import Outlined, Surroundings, in_degrees
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
-from tests.support.files import write_raster
 
 GEOD = Geod(ellps="WGS84")
 WORLD = Grid(WGS84, Affine(1.5, 0, -180, 0, -1.5, 90), 240, 120)

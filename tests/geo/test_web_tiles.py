@@ -6,8 +6,8 @@ import rasterio
 from morecantile import tms
 from pyproj import Transformer
 
+from devtools.small_files import write_raster
 from rangecast.geo.web_tiles import tile_values
-from tests.support.files import write_raster
 
 WEB = tms.get("WebMercatorQuad")
 NUMBERED = np.arange(600 * 600, dtype="float32").reshape(600, 600)

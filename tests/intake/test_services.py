@@ -8,6 +8,7 @@ import rasterio
 import xarray
 
 from devtools.services import free_port
+from devtools.small_files import write_raster
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.options import RecordOptions
@@ -18,7 +19,7 @@ from rangecast.intake.services.layers import fetch_layers, provinces, resolved, 
 from rangecast.intake.services.records import fetch_records, look_up
 from rangecast.intake.services.settings import ServiceSettings
 from rangecast.progress import SILENT
-from tests.support.files import sample_raster, write_raster
+from tests.support.rasters import sample_raster
 
 
 @pytest.fixture

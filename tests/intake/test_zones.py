@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import shapely
 
+from devtools.small_files import write_csv
 from rangecast.errors import InputError
 from rangecast.geo.areas import polygon_km2
 from rangecast.intake import zones as reading
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.zones import zones_of
-from tests.support.files import write_csv
 from tests.support.zones import write_zones
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from devtools.client import Client
 from tests.support.commands import rangecast
-from tests.support.files import QUICK
 from tests.support.people import PASSWORD, Person, add_member, invite, owner_of
+from tests.support.specs import QUICK
 
 
 def everything(client, project, run, link):

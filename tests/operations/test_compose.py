@@ -16,8 +16,8 @@ import yaml
 
 from devtools.client import Client
 from devtools.services import free_port, postgis_programs, wait_until
-from tests.support.files import QUICK
 from tests.support.people import PASSWORD
+from tests.support.specs import QUICK
 
 ROOT = Path(__file__).parents[2]
 FILLED = {

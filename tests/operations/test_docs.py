@@ -12,13 +12,13 @@ from pydantic import TypeAdapter
 from devtools import reference
 from rangecast.cli.main import app
 from rangecast.sdm.learners import LEARNERS
-from rangecast.sdm.metrics import METRICS
 from rangecast.sdm.recipes import STEPS
-from rangecast.workflow.outputs import OUTPUTS
+from rangecast.sdm.scores.metrics import METRICS
+from rangecast.workflow.results.outputs import OUTPUTS
 from rangecast.workflow.spec import Spec
 from tests.support.commands import token_of
-from tests.support.files import read_raster
 from tests.support.pages import DOCS, blocks_of, run_program
+from tests.support.rasters import read_raster
 
 
 def test_the_reference_is_up_to_date():

@@ -17,10 +17,11 @@ import sqlalchemy as sa
 from devtools.client import Client
 from devtools.deployment import Deployment
 from devtools.services import Postgis, wait_until
+from devtools.small_files import write_csv, write_raster
 from tests.support.atlas import MODELLED, write_atlas
 from tests.support.atlas import SPEC as ATLAS
 from tests.support.commands import rangecast, token_of
-from tests.support.files import QUICK, write_csv, write_raster
+from tests.support.specs import QUICK
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("faults")]
 # Some seconds of work, so that there is a middle to strike in.

@@ -9,11 +9,13 @@ import pytest
 
 from devtools.client import Client
 from devtools.services import wait_until
+from devtools.small_files import write_raster
 from rangecast.geo.cog import cog_writer
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
 from tests.support.commands import token_of
-from tests.support.files import QUICK, read_raster, write_raster
+from tests.support.rasters import read_raster
+from tests.support.specs import QUICK
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from devtools.crowding import LISTS, crowd
 from rangecast.server.app import create_api
 from rangecast.server.settings import ServerSettings
 from rangecast.server.site import Site
-from tests.support.files import QUICK
+from tests.support.specs import QUICK
 
 
 def test_every_paged_list_is_crowded():

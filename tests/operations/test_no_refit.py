@@ -5,11 +5,11 @@ from unittest.mock import patch
 import pytest
 
 from devtools.client import Client
-from rangecast.sdm.components import Rows
+from rangecast.sdm.fitting.components import Rows
 from tests.support.commands import rangecast, token_of
-from tests.support.files import QUICK
 from tests.support.fits import count_fits
 from tests.support.species import SURVEYED, write_survey
+from tests.support.specs import QUICK
 from tests.support.zones import HALVES, write_zones
 
 pytestmark = pytest.mark.slow

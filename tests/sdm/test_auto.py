@@ -12,10 +12,10 @@ from sklearn.metrics import roc_auc_score
 from rangecast.sdm.auto import automatic
 from rangecast.sdm.auto.curves import Curves, SmallModels
 from rangecast.sdm.auto.nearby import PRIOR, WIDTHS, NearbyRecords
-from rangecast.sdm.components import Rows, without_place
-from rangecast.sdm.features import EAST, NORTH, Feature
-from rangecast.sdm.group import Group
-from rangecast.sdm.space import Space
+from rangecast.sdm.fitting.components import Rows, without_place
+from rangecast.sdm.samples.features import EAST, NORTH, Feature
+from rangecast.sdm.samples.group import Group
+from rangecast.sdm.samples.space import Space
 from tests.support.learning import sample_of, simulate, training_of
 
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import CubicSpline
 
-from rangecast.sdm.basis import LOG, STEP, BasisModel, Piece
+from rangecast.sdm.forms.basis import LOG, STEP, BasisModel, Piece
 from rangecast.sdm.learners.gam import Gam
 from rangecast.sdm.learners.glm import Glm
 from rangecast.sdm.learners.mars import Mars

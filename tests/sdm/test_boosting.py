@@ -10,13 +10,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from rangecast.errors import InputError
-from rangecast.sdm.features import Feature
+from rangecast.sdm.forms.trees import LEAF
 from rangecast.sdm.learners import light_gbm
 from rangecast.sdm.learners.brt import BoostedTrees
 from rangecast.sdm.learners.light_gbm import LightGbm
 from rangecast.sdm.learners.lightgbm_growth import export_booster
 from rangecast.sdm.options import validated
-from rangecast.sdm.trees import LEAF
+from rangecast.sdm.samples.features import Feature
 from tests.support.learning import simulate, training_of
 
 X, Y, _ = simulate(500)

@@ -14,7 +14,6 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC, LinearSVC
 
-from rangecast.sdm.features import Feature
 from rangecast.sdm.learners.bart import BayesianTrees
 from rangecast.sdm.learners.bioclim import Bioclim
 from rangecast.sdm.learners.drawn_rows import draw_rows
@@ -23,6 +22,7 @@ from rangecast.sdm.learners.naive_bayes import NaiveBayes
 from rangecast.sdm.learners.nearest_neighbours import NearestNeighbours
 from rangecast.sdm.learners.neural_network import NeuralNetwork
 from rangecast.sdm.learners.svm import SupportVectorMachine
+from rangecast.sdm.samples.features import Feature
 from tests.support.learning import simulate, training_of
 
 X, Y, _ = simulate(400)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from rangecast.sdm.conformal import (
+from rangecast.sdm.scores.conformal import (
     BOTH,
     EMPTY,
     ONLY_ABSENCE,
@@ -14,7 +14,7 @@ from rangecast.sdm.conformal import (
     entropy,
     fit_conformal,
 )
-from rangecast.sdm.scored import Scored
+from rangecast.sdm.scores.scored import Scored
 
 
 def scored(presences, zeros, zero_weights=None):

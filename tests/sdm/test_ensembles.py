@@ -5,10 +5,10 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from rangecast.sdm.blending import learn_combination, logit, stack
-from rangecast.sdm.components import Component, Mix, without_place
-from rangecast.sdm.procedure import WHOLE, Procedure
-from rangecast.sdm.scored import Scored
+from rangecast.sdm.fitting.blending import learn_combination, logit, stack
+from rangecast.sdm.fitting.components import Component, Mix, without_place
+from rangecast.sdm.fitting.procedure import WHOLE, Procedure
+from rangecast.sdm.scores.scored import Scored
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.workflow.spec import Spec
 from tests.support.learning import in_turn, signal

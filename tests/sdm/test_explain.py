@@ -14,20 +14,20 @@ from scipy.special import expit
 
 from rangecast.arrays import take
 from rangecast.sdm.auto import automatic
-from rangecast.sdm.basis import BasisModel, Piece
-from rangecast.sdm.blending import Combination
-from rangecast.sdm.components import Rows
 from rangecast.sdm.explain import curves
 from rangecast.sdm.explain.native import native_importance
 from rangecast.sdm.explain.shapley import PLACE, Explainer
-from rangecast.sdm.features import EAST, NORTH
+from rangecast.sdm.fitting.blending import Combination
+from rangecast.sdm.fitting.components import Rows
+from rangecast.sdm.fitting.model import Blend, Member, Model
+from rangecast.sdm.forms.basis import BasisModel, Piece
+from rangecast.sdm.forms.trees import LEAF, TreeEnsemble
 from rangecast.sdm.learners import LEARNERS
 from rangecast.sdm.learners.glm import Glm
 from rangecast.sdm.learners.xgboost_export import export_booster
-from rangecast.sdm.model import Blend, Member, Model
 from rangecast.sdm.recipes import FILTERED_RECIPE, FittedRecipe, PrincipalComponents
 from rangecast.sdm.recipes.transforms import Fill, Indicators
-from rangecast.sdm.trees import LEAF, TreeEnsemble
+from rangecast.sdm.samples.features import EAST, NORTH
 from tests.sdm.test_learners import NEW, landscape, usual
 from tests.support.learning import fitted, sample_of, simulate
 

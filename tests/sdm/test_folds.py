@@ -12,7 +12,7 @@ from rangecast.sdm.folds.plan import plan_validation
 from rangecast.sdm.folds.resampling import resamples
 from rangecast.sdm.folds.settings import ASSIGNMENTS, SHAPES, Validation
 from rangecast.sdm.folds.tile_folds import balanced, imbalance, tile_folds
-from rangecast.sdm.space import Space
+from rangecast.sdm.samples.space import Space
 
 places = st.tuples(st.sampled_from([-60.0, 20.0, 179.5]), st.sampled_from([-45.0, 0.0, 78.0]))
 

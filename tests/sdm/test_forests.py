@@ -8,9 +8,9 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from rangecast.progress import Progress
+from rangecast.sdm.forms.trees import BYTE_LEAVES, LEAF
 from rangecast.sdm.learners.forests import DecisionTree, ExtraTrees, RandomForest
 from rangecast.sdm.learners.growing import cuts_of
-from rangecast.sdm.trees import BYTE_LEAVES, LEAF
 from tests.support.learning import simulate, training_of
 
 

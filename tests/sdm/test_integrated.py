@@ -9,7 +9,6 @@ from scipy.sparse.linalg import spsolve
 
 from devtools.integrated_world import EFFECTS, RANGE_KM, SD, simulate
 from rangecast.errors import InputError
-from rangecast.sdm.features import Feature
 from rangecast.sdm.integrated.design import Design
 from rangecast.sdm.integrated.export import joint_of
 from rangecast.sdm.integrated.fitting import fit_integrated
@@ -20,6 +19,7 @@ from rangecast.sdm.integrated.priors import Hyperparameter
 from rangecast.sdm.integrated.scoring import SourceScores, composite, score_source, with_background
 from rangecast.sdm.integrated.settings import Integration
 from rangecast.sdm.integrated.sources import Source, Study, pooled
+from rangecast.sdm.samples.features import Feature
 
 COARSE, NO_FIELD = Integration(resolution_km=5), Integration(field=False)
 

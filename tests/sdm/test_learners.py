@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 from rangecast.arrays import take
 from rangecast.sdm.learners import LEARNERS
-from rangecast.workflow.stored_models import StoredModels, restored, stored
+from rangecast.workflow.models.stored_models import StoredModels, restored, stored
 from tests.support.learning import fitted, sample_of, simulate
 
 every_learner = pytest.mark.parametrize("kind", LEARNERS, ids=lambda kind: kind().name)

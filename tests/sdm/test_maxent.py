@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
-from rangecast.sdm.basis import term_values
+from rangecast.sdm.forms.basis import term_values
 from rangecast.sdm.learners.maxent import Maxent
 from rangecast.sdm.linear import lasso
 from rangecast.sdm.linear.maxent_features import automatic_classes, maxent_features

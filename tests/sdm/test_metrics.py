@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
-from rangecast.sdm import metrics
-from rangecast.sdm.boyce import boyce_curve, boyce_index
-from rangecast.sdm.scored import Confusion, Scored
-from rangecast.sdm.scoring import Part, baselines, interval, replicates
-from rangecast.sdm.thresholds import Threshold, max_tss_threshold
+from rangecast.sdm.scores import metrics
+from rangecast.sdm.scores.boyce import boyce_curve, boyce_index
+from rangecast.sdm.scores.scored import Confusion, Scored
+from rangecast.sdm.scores.scoring import Part, baselines, interval, replicates
+from rangecast.sdm.scores.thresholds import Threshold, max_tss_threshold
 
 
 def scored(present, score, weight=None):

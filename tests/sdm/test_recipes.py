@@ -11,8 +11,8 @@ from sklearn import decomposition, impute, preprocessing
 from rangecast.arrays import take
 from rangecast.errors import InputError
 from rangecast.sdm import recipes as r
-from rangecast.sdm.features import EAST, indicator_name
 from rangecast.sdm.recipes import FittedRecipe, fit_recipe
+from rangecast.sdm.samples.features import EAST, indicator_name
 from tests.support.learning import sample_of
 
 NAN = np.nan

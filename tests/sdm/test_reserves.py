@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rangecast.sdm.reserves import cheapest_reserve
+from rangecast.sdm.deciding.reserves import cheapest_reserve
 
 
 def problem(seed, species, units):

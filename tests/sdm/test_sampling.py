@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from devtools.small_files import write_raster
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.layers import align
-from rangecast.sdm.sampling import draw_background
-from tests.support.files import write_raster
+from rangecast.sdm.samples.background import draw_background
 
 
 def hemisphere(path, **layout):

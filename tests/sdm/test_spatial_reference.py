@@ -4,9 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rangecast.sdm.autocorrelation import Pairs, autocorrelation_range, correlogram, fit_variogram
 from rangecast.sdm.folds.matching import knndm_folds, mismatch, nndm_radii, to_other_folds
-from rangecast.sdm.space import Space
+from rangecast.sdm.samples.space import Space
+from rangecast.sdm.spatial.autocorrelation import (
+    Pairs,
+    autocorrelation_range,
+    correlogram,
+    fit_variogram,
+)
 
 
 def space_of(table):

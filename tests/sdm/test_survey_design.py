@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import fieldwork
-from rangecast.sdm import survey_design as design
+from rangecast.sdm.deciding import survey_design as design
 
 
 @given(st.integers(0, 999), st.integers(1, 9))

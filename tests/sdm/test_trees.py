@@ -8,9 +8,9 @@ import xgboost
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rangecast.sdm.forms.trees import LEAF
 from rangecast.sdm.learners.brt import BoostedTrees
 from rangecast.sdm.learners.xgboost_export import export_booster
-from rangecast.sdm.trees import LEAF
 from tests.support.learning import simulate, training_of
 
 

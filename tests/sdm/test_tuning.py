@@ -9,22 +9,22 @@ from scipy import stats
 from scipy.special import expit
 
 from rangecast.errors import InputError
-from rangecast.sdm.components import Component
-from rangecast.sdm.evaluation import evaluate
+from rangecast.sdm.fitting.components import Component
+from rangecast.sdm.fitting.evaluation import evaluate
+from rangecast.sdm.fitting.procedure import WHOLE, Procedure
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.plan import plan_validation
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.learners.base import Fit, Learner
 from rangecast.sdm.learners.brt import BoostedTrees
 from rangecast.sdm.learners.naive_bayes import NaiveBayes
-from rangecast.sdm.procedure import WHOLE, Procedure
 from rangecast.sdm.recipes import PLAIN_RECIPE, PrincipalComponents
-from rangecast.sdm.thresholds import Threshold
-from rangecast.sdm.tunable import Alternatives, Between, Interval, Span
+from rangecast.sdm.scores.thresholds import Threshold
 from rangecast.sdm.tuning.design import full_grid, space_filling
 from rangecast.sdm.tuning.ranking import clearly_behind, select
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.sdm.tuning.trials import Standing
+from rangecast.sdm.tuning.tunable import Alternatives, Between, Interval, Span
 from tests.support.learning import in_turn, sample_of, signal
 
 

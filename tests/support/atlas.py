@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from tests.support.files import QUICK
 from tests.support.species import LAYERS, SURVEYED, records_in, write_layers
+from tests.support.specs import QUICK
 
 SPEC = QUICK | SURVEYED
 MODELLED, RARE = ["<b>x</b>", "=1+1", "Parus major"], "Rara avis"

@@ -6,8 +6,9 @@ import zipfile
 import numpy as np
 import shapely
 
+from devtools.small_files import write_csv, write_raster
 from tests.support.commands import rangecast
-from tests.support.files import read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
 
 
 def write_study(folder):

@@ -3,7 +3,7 @@
 import os
 
 _SITECUSTOMIZE = """
-from rangecast.sdm.components import Rows
+from rangecast.sdm.fitting.components import Rows
 
 def counted(*arguments, uncounted=Rows.prepared, **options):
     with open({tally!r}, "a") as tally:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tests.support.files import QUICK, write_csv, write_raster
+from devtools.small_files import write_csv, write_raster
+from tests.support.specs import QUICK
 
 LINGERING = QUICK | {
     "learner": {"name": "random_forest", "trees": 300},

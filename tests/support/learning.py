@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.special import expit
 
-from rangecast.sdm.components import Component, Rows
-from rangecast.sdm.features import Feature
+from rangecast.sdm.fitting.components import Component, Rows
+from rangecast.sdm.fitting.model import Model
 from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.learners.base import Training
-from rangecast.sdm.model import Model
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.features import Feature
+from rangecast.sdm.samples.sample import Sample
 
 
 def simulate(rows, seed=0, intercept=0.0):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from devtools.integrated_world import CELLS_ACROSS, FEATURES, SIDE_KM, simulate
-from tests.support.files import write_csv, write_raster
+from devtools.small_files import write_csv, write_raster
 
 CRS, WEST, SOUTH = "EPSG:32633", 450_000, 5_000_000
 # A coarse field and few folds.

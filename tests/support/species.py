@@ -5,7 +5,7 @@ from pyproj import Geod
 from scipy.ndimage import gaussian_filter
 from scipy.special import expit
 
-from tests.support.files import write_csv, write_raster
+from devtools.small_files import write_csv, write_raster
 
 SIDE = 100
 SURVEYED = {"records": {"zeros": "absence"}}

@@ -6,17 +6,18 @@ import pandas as pd
 import pytest
 import xarray
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.geo.stack import Stack
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
 from rangecast.workflow.analyses.running import analyse
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
-from rangecast.workflow.results import Result
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.study import Inputs, Study
+from rangecast.workflow.results.result import Result
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs, Study
-from tests.support.files import read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
 from tests.workflow.germany import EAST, LAT, LON
 
 

@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 import rasterio
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.errors import InputError
-from rangecast.workflow.areas import Area
-from rangecast.workflow.coarse_maps import may_coarsen
-from rangecast.workflow.preview import Rehearsal
-from rangecast.workflow.sites import gather_sites
-from tests.support.files import QUICK, sample_raster, write_csv, write_raster
+from rangecast.workflow.maps.coarse_maps import may_coarsen
+from rangecast.workflow.preparing.areas import Area
+from rangecast.workflow.preparing.preview import Rehearsal
+from rangecast.workflow.preparing.sites import gather_sites
+from tests.support.rasters import sample_raster
+from tests.support.specs import QUICK
 from tests.workflow.conftest import study_of
 from tests.workflow.germany import EAST, GEOD, LAT, LON, nearest_km, reasons
 

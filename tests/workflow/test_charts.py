@@ -1,6 +1,6 @@
 from rangecast.workflow.charts.search import search_charts
-from rangecast.workflow.model_summary import Entry, ModelSummary
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.results.model_summary import Entry, ModelSummary
+from rangecast.workflow.results.summary import Summary
 
 
 def test_a_part_without_an_auc_is_left_out_of_a_members_span():

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from devtools.small_files import write_csv
 from rangecast.errors import InputError
 from rangecast.geo.distances import chord, earth_centred
-from rangecast.sdm.thinning import too_close
-from tests.support.files import write_csv
+from rangecast.sdm.samples.thinning import too_close
 from tests.workflow.conftest import study_of
 from tests.workflow.germany import GEOD, LAT, LON, reasons
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
+from devtools.small_files import write_csv
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
 from rangecast.sdm.integrated.lattice import Lattice
 from rangecast.workflow.integration.sources import read_sources
-from rangecast.workflow.responses import settle_response
+from rangecast.workflow.preparing.responses import settle_response
 from rangecast.workflow.spec import Spec
-from tests.support.files import write_csv
 
 SEEN = {"count": [1, 1, 2, 1, 5] * 8}
 STRAY = {"count": [0, *SEEN["count"][1:]]}

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from rangecast.errors import InputError
-from rangecast.workflow.explanation import explainer_of
-from rangecast.workflow.model_file import load_model
-from tests.support.files import QUICK
+from rangecast.workflow.fitting.explanation import explainer_of
+from rangecast.workflow.models.model_file import load_model
 from tests.support.species import SURVEYED, write_survey
+from tests.support.specs import QUICK
 from tests.workflow.conftest import finished
 
 pytestmark = pytest.mark.xdist_group("damaged")

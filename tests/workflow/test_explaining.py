@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
+from devtools.small_files import write_raster
 from rangecast.errors import InputError
 from rangecast.workflow.analyses.settings import NoveltyMaps, ShapleyMaps, Uncertainty
-from rangecast.workflow.masking import write_masked
-from rangecast.workflow.why import why_at
-from tests.support.files import QUICK, read_raster, write_raster
+from rangecast.workflow.analyses.why import why_at
+from rangecast.workflow.results.masking import write_masked
+from tests.support.rasters import read_raster
 from tests.support.species import LAYERS, SURVEYED, TRUTH, chance, km2_of, place_of, write_survey
+from tests.support.specs import QUICK
 from tests.workflow.conftest import finished
 
 pytestmark = pytest.mark.xdist_group("explaining")

@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from PIL import Image
 from pyproj import Geod, Transformer
 
+from devtools.small_files import write_raster
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84
 from rangecast.geo.page_view import view_of
 from rangecast.server.tiles.legends import maps_of
-from rangecast.workflow.figure_settings import FigureSettings
-from rangecast.workflow.figures import Panel, Points, Sheet, draw_figure, draw_figures
-from rangecast.workflow.map_colours import ramp_stops
+from rangecast.workflow.analyses.products import MapClass, MapFile
+from rangecast.workflow.printing.figures import Panel, Points, Sheet, draw_figure, draw_figures
 from rangecast.workflow.printing.rasters import sample
-from rangecast.workflow.products import MapClass, MapFile
-from tests.support.files import write_raster
+from rangecast.workflow.printing.settings import FigureSettings
+from rangecast.workflow.results.map_colours import ramp_stops
 
 SVG = "{http://www.w3.org/2000/svg}"
 EARTH = Geod(ellps="WGS84")

@@ -7,18 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rangecast.sdm.coverage import gap_share, range_overlap
-from rangecast.sdm.space import Space
-from rangecast.workflow.comparison import read_result
+from devtools.small_files import write_csv, write_raster
+from rangecast.sdm.samples.space import Space
+from rangecast.sdm.scores.coverage import gap_share, range_overlap
 from rangecast.workflow.fitness.evidence import Evidence, evidence_of
 from rangecast.workflow.fitness.judging import judge
 from rangecast.workflow.fitness.measuring import Measured
 from rangecast.workflow.fitness.rules import ALLOWANCES, RULES, rules_table
 from rangecast.workflow.fitness.verdicts import VERDICTS
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.summary import Summary
-from rangecast.workflow.views import classify, parse_name, view_of
-from tests.support.files import QUICK, read_raster, write_csv, write_raster
+from rangecast.workflow.results.comparison import read_result
+from rangecast.workflow.results.summary import Summary
+from rangecast.workflow.results.views import classify, parse_name, view_of
+from tests.support.rasters import read_raster
 from tests.support.species import (
     FORMULA,
     LAYERS,
@@ -30,6 +31,7 @@ from tests.support.species import (
     write_layers,
     write_survey,
 )
+from tests.support.specs import QUICK
 from tests.workflow.conftest import study_of
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -8,26 +8,27 @@ import pytest
 from pyproj import Transformer
 
 from devtools.integrated_world import EFFECTS
+from devtools.small_files import write_csv
 from rangecast.cli.main import app
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
-from rangecast.sdm.evaluation import evaluate
+from rangecast.sdm.fitting.evaluation import evaluate
 from rangecast.sdm.folds.judging import judged_on
 from rangecast.sdm.integrated.learning import Integrand
 from rangecast.workflow.analyses.running import analyse
 from rangecast.workflow.analyses.settings import Uncertainty
-from rangecast.workflow.folding import plan_folds
-from rangecast.workflow.modelling import modelling_of
+from rangecast.workflow.analyses.why import why_at
+from rangecast.workflow.fitting.modelling import modelling_of
+from rangecast.workflow.models.prediction import predict_layers, predict_rows
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.prediction import predict_layers, predict_rows
+from rangecast.workflow.preparing.folding import plan_folds
+from rangecast.workflow.preparing.sites import gather_sites
 from rangecast.workflow.projection.running import project
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.results import Result
-from rangecast.workflow.sites import gather_sites
-from rangecast.workflow.why import why_at
-from tests.support.files import read_raster, sample_raster, write_csv
+from rangecast.workflow.results.result import Result
+from tests.support.rasters import read_raster, sample_raster
 from tests.support.sources import BRISK, CRS, SOUTH, WEST, as_map, write_world
 from tests.workflow.conftest import study_of
 

@@ -6,19 +6,21 @@ import pytest
 import rasterio
 from pyproj import Geod
 
+from devtools.small_files import write_csv
 from rangecast.cli.options import without_records
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.inspection import table_at
-from rangecast.workflow.comparison import Entrant, compare, read_result
-from rangecast.workflow.independent import score_independently
-from rangecast.workflow.model_file import load_model
-from rangecast.workflow.recutting import at_threshold
-from rangecast.workflow.simulation import Simulation, simulate
+from rangecast.workflow.layers.simulation import Simulation, simulate
+from rangecast.workflow.models.independent_scores import score_independently
+from rangecast.workflow.models.model_file import load_model
+from rangecast.workflow.preparing.study import Inputs
+from rangecast.workflow.results.comparison import Entrant, compare, read_result
+from rangecast.workflow.results.recutting import at_threshold
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
-from tests.support.files import QUICK, sample_raster, write_csv
+from tests.support.rasters import sample_raster
+from tests.support.specs import QUICK
 
 SMALL = {"learner": "glm"}
 THREE = {"folds": 3, "test_folds": 3}

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from devtools.small_files import write_raster
 from rangecast.intake.example import simulate_layers, true_suitability
-from tests.support.files import QUICK, read_raster, sample_raster, write_raster
+from tests.support.rasters import read_raster, sample_raster
 from tests.support.species import SIDE, km2_of, records_in, smooth
+from tests.support.specs import QUICK
 
 
 def landscape(folder, count=3):

@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 from pyproj import Transformer
 
+from devtools.small_files import write_csv
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.inspection import table_at
-from rangecast.sdm.collinearity import pearson, spearman, variance_inflation
-from rangecast.workflow.areas import Geography
-from rangecast.workflow.deriving import Derivation, derive
-from tests.support.files import read_raster, sample_raster, write_csv
+from rangecast.sdm.selection.collinearity import pearson, spearman, variance_inflation
+from rangecast.workflow.layers.deriving import Derivation, derive
+from rangecast.workflow.preparing.areas import Geography
+from tests.support.rasters import read_raster, sample_raster
 from tests.workflow.germany import GEOD, LAT, LON, nearest_km
 
 

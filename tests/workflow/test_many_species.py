@@ -9,6 +9,7 @@ import pytest
 import shapely
 from pyproj import Geod
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.errors import InputError
 from rangecast.geo.stack import Stack
 from rangecast.intake.formats.table_files import read_table
@@ -20,8 +21,9 @@ from rangecast.workflow.batches.richness import map_richness
 from rangecast.workflow.batches.settings import Inclusion, Priorities
 from rangecast.workflow.fitness.verdicts import USES
 from rangecast.workflow.pipeline import run_study
-from tests.support.files import QUICK, read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
 from tests.support.species import SURVEYED, write_survey
+from tests.support.specs import QUICK
 from tests.workflow.conftest import study_of
 
 

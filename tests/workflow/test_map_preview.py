@@ -3,9 +3,11 @@
 import numpy as np
 import rasterio
 
-from rangecast.workflow import map_preview
-from rangecast.workflow.mapping import map_windows
-from tests.support.files import QUICK, read_raster, write_csv, write_raster
+from devtools.small_files import write_csv, write_raster
+from rangecast.workflow.maps import map_preview
+from rangecast.workflow.maps.mapping import map_windows
+from tests.support.rasters import read_raster
+from tests.support.specs import QUICK
 from tests.workflow.conftest import finished
 
 

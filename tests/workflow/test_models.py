@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from devtools.small_files import write_csv
 from rangecast.errors import InputError
 from rangecast.sdm.options import validated
-from rangecast.workflow.model_file import load_model
+from rangecast.workflow.models.model_file import load_model
 from rangecast.workflow.spec import Spec, read_spec
-from tests.support.files import QUICK, read_raster, write_csv
+from tests.support.rasters import read_raster
+from tests.support.specs import QUICK
 
 
 @pytest.mark.parametrize(

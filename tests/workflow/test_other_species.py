@@ -6,16 +6,18 @@ import pytest
 from scipy.special import expit
 from scipy.stats import spearmanr
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
-from rangecast.workflow.folding import plan_folds
-from rangecast.workflow.model_file import load_model
-from rangecast.workflow.modelling import modelling_of
+from rangecast.workflow.fitting.modelling import modelling_of
+from rangecast.workflow.models.model_file import load_model
+from rangecast.workflow.models.prediction import predict_layers, predict_rows
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.prediction import predict_layers, predict_rows
-from rangecast.workflow.sites import gather_sites
-from tests.support.files import QUICK, read_raster, sample_raster, write_csv, write_raster
+from rangecast.workflow.preparing.folding import plan_folds
+from rangecast.workflow.preparing.sites import gather_sites
+from tests.support.rasters import read_raster, sample_raster
 from tests.support.species import SIDE, records_in, smooth
+from tests.support.specs import QUICK
 from tests.workflow.conftest import study_of
 
 HEAT, ROADS = smooth(0), smooth(1)

@@ -7,6 +7,7 @@ import pytest
 import rasterio
 from pyproj import Geod
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.cli.projecting import projection_from
 from rangecast.errors import InputError
 from rangecast.geo import stack as stacks
@@ -16,9 +17,10 @@ from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.layers import align
 from rangecast.intake.predictors import Predictor
 from rangecast.spelling import name_key
-from rangecast.workflow.model_file import PortableModel, load_model
-from rangecast.workflow.overlap import overlap
-from rangecast.workflow.prediction import predict_rows, spellings, stack_for
+from rangecast.workflow.analyses.publishing import replacing
+from rangecast.workflow.models.model_file import PortableModel, load_model
+from rangecast.workflow.models.prediction import predict_rows, spellings, stack_for
+from rangecast.workflow.models.unit_changes import changes_elsewhere
 from rangecast.workflow.projection import cost
 from rangecast.workflow.projection.running import check_projection, project
 from rangecast.workflow.projection.scenarios import (
@@ -28,9 +30,9 @@ from rangecast.workflow.projection.scenarios import (
     scenarios_from,
 )
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.publishing import replacing
-from rangecast.workflow.unit_changes import changes_elsewhere
-from tests.support.files import QUICK, read_raster, write_csv, write_raster
+from rangecast.workflow.results.overlap import overlap
+from tests.support.rasters import read_raster
+from tests.support.specs import QUICK
 
 # Cells of 10 km on an equal-area projection, whose middle lies on the 180th meridian.
 GRID = {"west": -2e5, "north": 1e5, "cell": 1e4, "crs": "+proj=laea +lon_0=180 +datum=WGS84"}

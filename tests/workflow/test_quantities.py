@@ -9,25 +9,26 @@ from scipy import optimize, stats
 from scipy.special import expit, softmax
 from sklearn import metrics
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
-from rangecast.sdm.quantities import Quantity
-from rangecast.sdm.quantity_scores import multiclass_sedi
-from rangecast.sdm.targets import Scale
+from rangecast.sdm.fitting.quantities import Quantity
+from rangecast.sdm.samples.targets import Scale
+from rangecast.sdm.scores.quantity_scores import multiclass_sedi
 from rangecast.workflow.analyses.running import analyse
 from rangecast.workflow.analyses.settings import Uncertainty
-from rangecast.workflow.independent import _for_the_response, score_independently
-from rangecast.workflow.model_file import load_model
-from rangecast.workflow.prediction import predict_layers, predict_rows, predict_table
+from rangecast.workflow.analyses.why import why_at
+from rangecast.workflow.models.independent_scores import _for_the_response, score_independently
+from rangecast.workflow.models.model_file import load_model
+from rangecast.workflow.models.prediction import predict_layers, predict_rows, predict_table
+from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.projection.running import project
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.results import Result
+from rangecast.workflow.results.result import Result
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
-from rangecast.workflow.why import why_at
-from tests.support.files import read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
 from tests.workflow.conftest import study_of
 from tests.workflow.test_known_answers import SIDE, records_in, smooth
 

@@ -13,13 +13,13 @@ from hypothesis.strategies import integers
 from pyproj import Geod
 from scipy import ndimage
 
+from devtools.small_files import write_raster
 from rangecast.errors import InputError
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.patches import patches_of
 from rangecast.intake.layers import read_layers
-from rangecast.workflow import range_polygons
-from rangecast.workflow.range_polygons import PolygonSettings, write_polygons
-from tests.support.files import write_raster
+from rangecast.workflow.gis import range_polygons
+from rangecast.workflow.gis.range_polygons import PolygonSettings, write_polygons
 from tests.support.polygons import read_polygons
 
 EARTH = Geod(ellps="WGS84")

@@ -11,23 +11,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.errors import InputError
 from rangecast.report.drawing import chart_svg
 from rangecast.report.odmap import ELEMENTS, QUESTIONS
 from rangecast.report.page import MOST_ROWS, tables_of
 from rangecast.sdm.listing import Listing
+from rangecast.workflow.analyses.products import mark_outdated
 from rangecast.workflow.analyses.settings import NoveltyMaps
 from rangecast.workflow.charts.summary import held_out_importance_chart
 from rangecast.workflow.fitness.reviews import Review
-from rangecast.workflow.products import mark_outdated
 from rangecast.workflow.reporting import pictures
 from rangecast.workflow.reporting.folders import dossier_in, report_in
 from rangecast.workflow.reporting.methods import methods_text, sentences_of
 from rangecast.workflow.reporting.protocol import Answers, protocol_of, read_answers
 from rangecast.workflow.reporting.writing import make_report, protocol_for
-from tests.support.files import QUICK, read_raster, write_csv, write_raster
+from tests.support.rasters import read_raster
 from tests.support.reports import Page, odmap_rows
 from tests.support.species import LAYERS, SURVEYED, km2_of, write_layers, write_survey
+from tests.support.specs import QUICK
 from tests.workflow.conftest import finished
 
 FORMULA, MARKUP = "=1+1", "<b>x</b>"

@@ -8,23 +8,24 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
-from rangecast.sdm.evaluation import evaluate
+from rangecast.sdm.fitting.evaluation import evaluate
+from rangecast.sdm.fitting.procedure import PLACELESS, WHOLE
 from rangecast.sdm.integrated.cells import matern
-from rangecast.sdm.procedure import PLACELESS, WHOLE
 from rangecast.workflow.analyses.running import analyse
 from rangecast.workflow.analyses.settings import Uncertainty
-from rangecast.workflow.folding import plan_folds
-from rangecast.workflow.modelling import modelling_of
-from rangecast.workflow.prediction import predict_layers
+from rangecast.workflow.analyses.why import why_at
+from rangecast.workflow.fitting.modelling import modelling_of
+from rangecast.workflow.models.prediction import predict_layers
+from rangecast.workflow.preparing.folding import plan_folds
+from rangecast.workflow.preparing.sites import gather_sites
 from rangecast.workflow.projection.running import project
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.results import Result
-from rangecast.workflow.sites import gather_sites
-from rangecast.workflow.why import why_at
-from tests.support.files import read_raster, write_csv, write_raster
+from rangecast.workflow.results.result import Result
+from tests.support.rasters import read_raster
 from tests.workflow.conftest import study_of
 from tests.workflow.test_known_answers import SIDE, records_in, smooth
 

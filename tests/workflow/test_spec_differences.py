@@ -1,7 +1,7 @@
 import pytest
 
+from rangecast.workflow.settings.differences import spec_differences
 from rangecast.workflow.spec import Spec, in_brief
-from rangecast.workflow.spec_differences import spec_differences
 
 MAXENT = {"learner": "maxent"}
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pyproj import Transformer
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.errors import InputError
-from tests.support.files import write_csv, write_raster
 from tests.workflow.conftest import study_of
 
 RAMP = np.arange(2500, dtype="float32").reshape(50, 50) / 7

@@ -6,6 +6,7 @@ import pytest
 from pyproj import Transformer
 from scipy.stats import mannwhitneyu, spearmanr
 
+from devtools.small_files import write_csv
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
 from rangecast.workflow.fieldwork.learning import report_survey
@@ -13,10 +14,10 @@ from rangecast.workflow.fieldwork.refitting import refit_spec
 from rangecast.workflow.fieldwork.settings import SheetOptions
 from rangecast.workflow.fieldwork.sheets import read_survey
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
-from rangecast.workflow.results import Result
-from rangecast.workflow.sites import gather_sites
-from tests.support.files import QUICK, read_raster, write_csv
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.sites import gather_sites
+from rangecast.workflow.results.result import Result
+from tests.support.rasters import read_raster
 from tests.support.species import (
     SIDE,
     SURVEYED,
@@ -27,6 +28,7 @@ from tests.support.species import (
     write_layers,
     write_survey,
 )
+from tests.support.specs import QUICK
 from tests.workflow.conftest import finished, study_of
 
 CHANCE, FOLDERS = TRUTH.ravel(), count()

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyproj import Geod, Transformer
 
+from devtools.small_files import write_csv, write_raster
 from rangecast.errors import InputError
 from rangecast.intake.formats.layer_files import open_layers
 from rangecast.intake.formats.table_files import read_table
@@ -20,8 +21,9 @@ from rangecast.workflow.fieldwork.candidates import map_stack, reachable
 from rangecast.workflow.fieldwork.proposing import propose
 from rangecast.workflow.fieldwork.settings import SurveySites
 from tests.support.fieldwork import cells_of, write_shape
-from tests.support.files import QUICK, sample_raster, write_csv, write_raster
+from tests.support.rasters import sample_raster
 from tests.support.species import LAYERS, SIDE, SURVEYED, TRUTH, write_survey
+from tests.support.specs import QUICK
 from tests.workflow.conftest import finished
 
 EARTH = Geod(ellps="WGS84")

@@ -8,8 +8,8 @@ import shapely
 
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
-from rangecast.workflow.areas import Area, Areas, Geography
-from rangecast.workflow.fetching import chosen_extent, falling_short
+from rangecast.workflow.layers.fetching import chosen_extent, falling_short
+from rangecast.workflow.preparing.areas import Area, Areas, Geography
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.zones.territories import require_on_land, territories_of
 

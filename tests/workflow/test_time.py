@@ -5,7 +5,7 @@ import pytest
 import xarray
 
 from rangecast.errors import InputError
-from rangecast.workflow.sites import gather_sites
+from rangecast.workflow.preparing.sites import gather_sites
 from tests.workflow.conftest import study_of
 from tests.workflow.germany import reasons
 

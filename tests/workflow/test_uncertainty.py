@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from devtools.small_files import write_csv
 from rangecast.errors import InputError
 from rangecast.workflow.analyses.settings import Uncertainty
-from rangecast.workflow.why import why_at
+from rangecast.workflow.analyses.why import why_at
 from tests.support import species
-from tests.support.files import QUICK, read_raster, write_csv
+from tests.support.rasters import read_raster
 from tests.support.species import FORMULA, LAYERS, SURVEYED, TRUTH, place_of, write_survey
+from tests.support.specs import QUICK
 from tests.workflow import test_other_species as frogs
 from tests.workflow.conftest import finished, study_of, write_slices
 

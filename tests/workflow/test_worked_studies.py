@@ -19,8 +19,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from tests.support.commands import rangecast
-from tests.support.files import read_raster, sample_raster
 from tests.support.pages import DOCS, blocks_of
+from tests.support.rasters import read_raster, sample_raster
 
 pytestmark = pytest.mark.slow
 STUDIES = DOCS / "studies"

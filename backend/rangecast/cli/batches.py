@@ -14,10 +14,10 @@ from rangecast.parallel import usable_cores
 from rangecast.progress import Progress
 
 if TYPE_CHECKING:
+    from rangecast.workflow.analyses.products import Product
     from rangecast.workflow.batches.community import Community
     from rangecast.workflow.batches.settings import Inclusion
     from rangecast.workflow.fitness.verdicts import Use
-    from rangecast.workflow.products import Product
 
 Batch = Annotated[
     list[Path], Argument(help="The folder of a run of many species, or several results.")
@@ -121,7 +121,7 @@ def _community(batch: list[Path], use: "Use", asked: "Inclusion") -> "Community"
 
 
 def _publish(target: Path, write: Callable[[Path, Progress], "Product"]) -> None:
-    from rangecast.workflow.publishing import replacing
+    from rangecast.workflow.analyses.publishing import replacing
 
     with replacing(target) as draft, progress_bar() as progress:
         product = write(draft, progress)

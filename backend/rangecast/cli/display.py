@@ -14,8 +14,8 @@ from rangecast.progress import Progress
 
 if TYPE_CHECKING:
     from rangecast.sdm.listing import Row
-    from rangecast.workflow.estimate import Estimate
-    from rangecast.workflow.products import Product
+    from rangecast.workflow.analyses.products import Product
+    from rangecast.workflow.preparing.estimate import Estimate
 
 
 def complain(message: str) -> None:

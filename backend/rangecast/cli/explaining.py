@@ -28,10 +28,10 @@ def explain(
 ) -> None:
     """Print what the model relies on. Its response curves are in explanation.json."""
     from rangecast.intake.formats.table_files import read_table
+    from rangecast.workflow.analyses.row_explanations import explain_table
     from rangecast.workflow.charts.explanation import importance_chart
-    from rangecast.workflow.explanation import surface_of
-    from rangecast.workflow.results import Result
-    from rangecast.workflow.row_explanations import explain_table
+    from rangecast.workflow.fitting.explanation import surface_of
+    from rangecast.workflow.results.result import Result
 
     opened = Result(result)
     if bool(table) != bool(out):
@@ -55,9 +55,9 @@ def why(
     layers: OwnLayers = None,
 ) -> None:
     """Print, as JSON, the prediction at one place, how sure it is, and why."""
-    from rangecast.cli.results import present_stack
-    from rangecast.workflow.results import Result
-    from rangecast.workflow.why import why_at
+    from rangecast.cli.origins import present_stack
+    from rangecast.workflow.analyses.why import why_at
+    from rangecast.workflow.results.result import Result
 
     try:
         x, y = map(float, at.split(","))
@@ -112,12 +112,12 @@ def _analyse(
     threads: int | None,
     records: Path | None = None,
 ) -> None:
-    from rangecast.cli.results import present_stack, study_again
+    from rangecast.cli.origins import present_stack, study_again
     from rangecast.sdm.options import validated
+    from rangecast.workflow.analyses.publishing import replacing
     from rangecast.workflow.analyses.running import analyse
     from rangecast.workflow.analyses.settings import KINDS
-    from rangecast.workflow.publishing import replacing
-    from rangecast.workflow.results import Result
+    from rangecast.workflow.results.result import Result
 
     asked, result = validated(KINDS[document["kind"]], document), Result(folder)
     stack, target = present_stack(folder, layers), folder / asked.kind
@@ -140,8 +140,8 @@ def mask(
     out: Annotated[Path, flag("FILE", "The masked GeoTIFF.")],
 ) -> None:
     """Copy a map without the cells that lie outside the area of applicability."""
-    from rangecast.workflow.masking import write_masked
-    from rangecast.workflow.outputs import APPLICABILITY, OUTPUTS
+    from rangecast.workflow.results.masking import write_masked
+    from rangecast.workflow.results.outputs import APPLICABILITY, OUTPUTS
 
     options.refuse_overwriting([out], [map_file, *(map_file.parent / name for name in OUTPUTS)])
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -12,20 +12,20 @@ from rangecast.cli import options
 from rangecast.cli.display import progress_bar, show_notes
 from rangecast.cli.explaining import Folder, OwnLayers
 from rangecast.cli.options import flag, given
-from rangecast.cli.results import UNPACKED, Origins, materials_of
+from rangecast.cli.origins import UNPACKED, Origins, materials_of
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
 if TYPE_CHECKING:
-    from rangecast.workflow.products import MapFile, Product
+    from rangecast.workflow.analyses.products import MapFile, Product
 
 
 def _maps_in(folder: Path) -> tuple[list["MapFile"], "Product | None"]:
     """Of an analysis, with its product, or else of a result."""
-    from rangecast.workflow.outputs import OUTPUTS, SUMMARY
-    from rangecast.workflow.products import Product
-    from rangecast.workflow.result_files import read_summary
-    from rangecast.workflow.result_maps import result_maps
+    from rangecast.workflow.analyses.products import Product
+    from rangecast.workflow.results.documents import read_summary
+    from rangecast.workflow.results.outputs import OUTPUTS, SUMMARY
+    from rangecast.workflow.results.result_maps import result_maps
 
     # An analysis may have been written into the result's own folder.
     if not (folder / SUMMARY.name).is_file() and (product := Product.found_in(folder)):
@@ -35,8 +35,8 @@ def _maps_in(folder: Path) -> tuple[list["MapFile"], "Product | None"]:
 
 
 def after_run(result: Path) -> None:
-    from rangecast.workflow.gis_styles import styles_of_files, write_styles
-    from rangecast.workflow.outputs import OUTPUTS
+    from rangecast.workflow.gis.gis_styles import styles_of_files, write_styles
+    from rangecast.workflow.results.outputs import OUTPUTS
 
     files = [name for name in OUTPUTS if (result / name).is_file()]
     write_styles(result, styles_of_files(_maps_in(result)[0], files))
@@ -62,10 +62,10 @@ def figure(
     """Draw maps for print, with a legend, a scale bar and a graticule."""
     from rangecast.intake.formats.table_files import read_table
     from rangecast.sdm.options import validated
-    from rangecast.workflow import figure_settings as settings
-    from rangecast.workflow.figures import MEDIA_TYPES, Panel, draw_figure
-    from rangecast.workflow.outputs import SITES, SUMMARY
-    from rangecast.workflow.result_files import read_summary
+    from rangecast.workflow.printing import settings
+    from rangecast.workflow.printing.figures import MEDIA_TYPES, Panel, draw_figure
+    from rangecast.workflow.results.documents import read_summary
+    from rangecast.workflow.results.outputs import SITES, SUMMARY
 
     if out is None:
         _list_maps(result)
@@ -99,7 +99,7 @@ def figure(
 
 
 def _list_maps(result: Path) -> None:
-    from rangecast.workflow.products import Product
+    from rangecast.workflow.analyses.products import Product
 
     own = _maps_in(result)[0]
     products = {f"{one.name}/": Product.found_in(one) for one in sorted(result.iterdir())}
@@ -118,10 +118,10 @@ def polygons(
     out: Annotated[Path | None, flag("DIR", "By default RESULT/polygons.")] = None,
 ) -> None:
     """Write the range as polygons with their km², as a GeoPackage and GeoJSON."""
-    from rangecast.workflow.publishing import replacing
-    from rangecast.workflow.range_polygons import PolygonSettings, write_polygons
-    from rangecast.workflow.recutting import at_threshold
-    from rangecast.workflow.result_files import read_assessment, read_summary
+    from rangecast.workflow.analyses.publishing import replacing
+    from rangecast.workflow.gis.range_polygons import PolygonSettings, write_polygons
+    from rangecast.workflow.results.documents import read_assessment, read_summary
+    from rangecast.workflow.results.recutting import at_threshold
 
     summary, assessment = read_summary(result), read_assessment(result)
     cut = at_threshold(assessment.thresholds, threshold).threshold if threshold else None
@@ -146,7 +146,7 @@ def bundle(
     """Pack a run's inputs, settings and versions in one zip, which `reproduce` runs again."""
     from rangecast.workflow.bundles.manifest import MANIFEST
     from rangecast.workflow.bundles.packing import BUNDLE, write_bundle
-    from rangecast.workflow.results import Result
+    from rangecast.workflow.results.result import Result
 
     opened, target = Result(result), out or result / BUNDLE
     materials = materials_of(opened, records, layers, scenario, file or [])

@@ -27,8 +27,8 @@ def records(
     from rangecast.intake.services.records import SOURCES, fetch_records
     from rangecast.intake.services.settings import ServiceSettings
     from rangecast.sdm.options import validated
-    from rangecast.workflow.areas import Area
-    from rangecast.workflow.fetching import box_around
+    from rangecast.workflow.layers.fetching import box_around
+    from rangecast.workflow.preparing.areas import Area
 
     if source not in SOURCES:
         raise InputError(
@@ -78,9 +78,9 @@ def layers(
     from rangecast.intake.services.layers import fetch_layers
     from rangecast.intake.services.settings import ServiceSettings
     from rangecast.sdm.options import validated
-    from rangecast.workflow.fetching import geography_of, offer_layers
+    from rangecast.workflow.layers.fetching import geography_of, offer_layers
+    from rangecast.workflow.preparing.study import Inputs
     from rangecast.workflow.spec import Spec
-    from rangecast.workflow.study import Inputs
 
     spec = Spec().changed(
         {"records": given(species=species, crs=crs), "area": given(training=options.area(area))}

@@ -15,7 +15,7 @@ from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
 if TYPE_CHECKING:
-    from rangecast.workflow.results import Result
+    from rangecast.workflow.results.result import Result
     from rangecast.workflow.spec import Spec
 
 Km = float | None
@@ -45,17 +45,17 @@ def survey_sites(
     threads: options.Threads = None,
 ) -> None:
     """Propose sites for a crew to visit, as GPX, KML and a sheet to fill in."""
-    from rangecast.cli.results import present_stack
+    from rangecast.cli.origins import present_stack
     from rangecast.intake.formats.layer_files import holds_layers, open_layers
     from rangecast.intake.formats.table_files import read_table
     from rangecast.sdm.options import validated
+    from rangecast.workflow.analyses.publishing import replacing
     from rangecast.workflow.fieldwork.access import access_of
     from rangecast.workflow.fieldwork.candidates import map_stack
     from rangecast.workflow.fieldwork.proposing import propose, require_proposable
     from rangecast.workflow.fieldwork.settings import SITES, SurveySites
     from rangecast.workflow.fieldwork.sheets import refuse_losing_results
-    from rangecast.workflow.publishing import replacing
-    from rangecast.workflow.results import Result
+    from rangecast.workflow.results.result import Result
 
     if missing := [path for path in access or [] if not path.exists()]:
         raise InputError(f"There is no file “{missing[0]}”. Check the path (--access).")
@@ -111,14 +111,14 @@ def survey_results(
     """Score a model on a survey's results, refit it with them, and show what changed."""
     from rangecast.intake.formats.table_files import read_table
     from rangecast.sdm.options import validated
+    from rangecast.workflow.analyses.publishing import files_of, replacing
     from rangecast.workflow.fieldwork.learning import report_survey
     from rangecast.workflow.fieldwork.refitting import refit_spec
     from rangecast.workflow.fieldwork.settings import RESULTS, SCORES, SheetOptions
     from rangecast.workflow.fieldwork.sheets import read_survey
-    from rangecast.workflow.outputs import OUTPUTS
     from rangecast.workflow.projection.scenario_maps import CHANGE
-    from rangecast.workflow.publishing import files_of, replacing
-    from rangecast.workflow.results import Result
+    from rangecast.workflow.results.outputs import OUTPUTS
+    from rangecast.workflow.results.result import Result
 
     document = given(response=response, crs=crs, sheet=sheet, refit=refit, integrate=integrate)
     asked, old, threads = (
@@ -157,7 +157,7 @@ def _refit(
     threads: int,
 ) -> list[str]:
     from rangecast.cli import run_jobs
-    from rangecast.cli.results import UNPACKED, Origins, present_stack, study_again
+    from rangecast.cli.origins import UNPACKED, Origins, present_stack, study_again
 
     # Otherwise other layers would pass for an effect of the survey.
     present_stack(old.folder, layers)

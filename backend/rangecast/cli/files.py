@@ -45,7 +45,7 @@ def explore(
 ) -> None:
     """Print, as JSON, the layers' histograms, correlations and VIFs."""
     from rangecast.intake.formats.layer_files import open_layers
-    from rangecast.workflow.exploration import explore_layers
+    from rangecast.workflow.layers.exploration import explore_layers
     from rangecast.workflow.spec import Spec
 
     spec = Spec().changed({"area": given(training=options.area(area))})
@@ -76,7 +76,7 @@ def derive(
 
     from rangecast.intake.formats.layer_files import layer_files, open_layers
     from rangecast.sdm.options import validated
-    from rangecast.workflow import deriving
+    from rangecast.workflow.layers import deriving
 
     options.refuse_overwriting(
         [out], [*layer_files(layers or []), Path(source) if source else None]

@@ -11,7 +11,7 @@ from rangecast.cli.options import flag, given
 from rangecast.errors import InputError
 
 if TYPE_CHECKING:
-    from rangecast.workflow.summary import Summary
+    from rangecast.workflow.results.summary import Summary
 
 Folder = Annotated[Path, Argument(help="A result folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead.")]
@@ -45,7 +45,7 @@ def fitness(result: Folder, as_json: AsJson = False) -> None:
 
     from rangecast.workflow.fitness.reviews import read_reviews
     from rangecast.workflow.fitness.verdicts import USES, VERDICTS
-    from rangecast.workflow.result_files import read_summary
+    from rangecast.workflow.results.documents import read_summary
 
     summary = read_summary(result)
     if (found := summary.fitness) is None:
@@ -102,10 +102,10 @@ def view(
 ) -> None:
     """Print the km² to protect, or of high, medium and low suitability. Nothing is refitted."""
     from rangecast.workflow.fitness.reviews import REVIEWS
-    from rangecast.workflow.outputs import OUTPUTS, SUITABILITY
-    from rangecast.workflow.recutting import write_classes
-    from rangecast.workflow.result_files import read_assessment, read_summary
-    from rangecast.workflow.views import view_of
+    from rangecast.workflow.results.documents import read_assessment, read_summary
+    from rangecast.workflow.results.outputs import OUTPUTS, SUITABILITY
+    from rangecast.workflow.results.recutting import write_classes
+    from rangecast.workflow.results.views import view_of
 
     summary = read_summary(result)
     found = view_of(summary, read_assessment(result).thresholds, kind, cuts)

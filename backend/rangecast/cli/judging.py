@@ -33,10 +33,10 @@ def evaluate(
     from rangecast.intake.formats.layer_files import open_layers
     from rangecast.intake.formats.table_files import read_table
     from rangecast.intake.inspection import table_at
-    from rangecast.workflow.independent import score_independently
-    from rangecast.workflow.model_file import load_model
+    from rangecast.workflow.models.independent_scores import score_independently
+    from rangecast.workflow.models.model_file import load_model
+    from rangecast.workflow.preparing.study import Inputs
     from rangecast.workflow.spec import Spec, read_spec
-    from rangecast.workflow.study import Inputs
 
     reading = given(species=species, response=response, zeros=zeros, crs=crs)
     settings = (read_spec(spec) if spec else Spec()).changed(
@@ -62,10 +62,10 @@ def compare(
     """Compare runs: how their settings differ and, on the same folds, their scores."""
     from pydantic_core import to_json
 
-    from rangecast.cli.results import Origins
-    from rangecast.sdm.metrics import METRICS
-    from rangecast.workflow import comparison
-    from rangecast.workflow.outputs import SPEC
+    from rangecast.cli.origins import Origins
+    from rangecast.sdm.scores.metrics import METRICS
+    from rangecast.workflow.results import comparison
+    from rangecast.workflow.results.outputs import SPEC
     from rangecast.workflow.spec import read_spec
 
     def entrant(folder: Path) -> comparison.Entrant:
@@ -111,9 +111,9 @@ def threshold(
     """Print the held-out scores and the km² at another threshold. Nothing is refitted."""
     from pydantic_core import to_json
 
-    from rangecast.workflow.outputs import OUTPUTS, SUITABILITY
-    from rangecast.workflow.recutting import at_threshold, write_range
-    from rangecast.workflow.result_files import read_assessment
+    from rangecast.workflow.results.documents import read_assessment
+    from rangecast.workflow.results.outputs import OUTPUTS, SUITABILITY
+    from rangecast.workflow.results.recutting import at_threshold, write_range
 
     found = at_threshold(read_assessment(result).thresholds, cut)
     if out:
@@ -146,7 +146,7 @@ def simulate(
     """Make up a species on your own layers and sample it, to see how well a spec finds it."""
     from rangecast.intake.formats.layer_files import open_layers
     from rangecast.sdm.options import validated
-    from rangecast.workflow import simulation
+    from rangecast.workflow.layers import simulation
 
     if out.resolve() in [path.resolve() for path in layers]:
         raise InputError("The truth would be read as a layer there. Change --out.")

@@ -83,7 +83,7 @@ def learners() -> None:
 def show(result: Annotated[Path, Argument(help="A result folder.")]) -> None:
     """Print what a run is fit for, and its scores, tuning, coefficients and selection path."""
     from rangecast.workflow.charts.model_tables import beside_chance, model_tables
-    from rangecast.workflow.result_files import read_assessment, read_details, read_summary
+    from rangecast.workflow.results.documents import read_assessment, read_details, read_summary
 
     summary, details = read_summary(result), read_details(result)
     scores = beside_chance(read_assessment(result).scores)

@@ -11,7 +11,7 @@ from rangecast.errors import InputError
 
 if TYPE_CHECKING:
     from rangecast.intake.tables import Table
-    from rangecast.workflow.areas import Geography
+    from rangecast.workflow.preparing.areas import Geography
 
 RECORDS, CLEANING, AREAS, MODEL = "Records", "Cleaning", "Areas and sampling", "Model"
 AREA_HELP = "A file of polygons, a country or province, W,S,E,N, buffer:KM, hull:KM or layers."
@@ -91,6 +91,6 @@ def provinces() -> "Table":
 
 def without_records() -> "Geography":
     from rangecast.intake.inspection import table_at
-    from rangecast.workflow.areas import Geography
+    from rangecast.workflow.preparing.areas import Geography
 
     return Geography(table_at, provinces)

@@ -28,8 +28,8 @@ def predict(
     """Apply a model to other layers, or to a table. Predictors are matched by name."""
     from rangecast.intake.formats.layer_files import layer_files, layers_in
     from rangecast.intake.formats.table_files import read_table
-    from rangecast.workflow.model_file import load_model
-    from rangecast.workflow.prediction import predict_layers, predict_table
+    from rangecast.workflow.models.model_file import load_model
+    from rangecast.workflow.models.prediction import predict_layers, predict_table
 
     if bool(layers) == bool(table):
         raise InputError("Give either --layers or --table.")

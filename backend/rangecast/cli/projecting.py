@@ -7,13 +7,13 @@ from typer import Argument, Option
 
 from rangecast.cli.display import progress_bar, show_notes, show_table
 from rangecast.cli.options import Layers, Threads, TrustUnits, flag, given, names
-from rangecast.cli.results import present_stack
+from rangecast.cli.origins import present_stack
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
 if TYPE_CHECKING:
     from rangecast.geo.stack import Stack
-    from rangecast.workflow.model_file import PortableModel
+    from rangecast.workflow.models.model_file import PortableModel
     from rangecast.workflow.projection.settings import Projection
 
 SCENARIOS = "Scenarios"
@@ -85,10 +85,10 @@ def project(
     threads: Threads = None,
 ) -> None:
     """Map a model under other climates or in other regions. --layers are the present's."""
-    from rangecast.workflow.model_file import load_model
+    from rangecast.workflow.analyses.publishing import replacing
+    from rangecast.workflow.models.model_file import load_model
     from rangecast.workflow.projection import running
     from rangecast.workflow.projection.scenarios import scenarios_from
-    from rangecast.workflow.publishing import replacing
 
     settings = projection_from(hold, hold_missing, dispersal, extent, trust_units)
     portable, scenarios = load_model(model), scenarios_from(scenario or [])
@@ -117,7 +117,7 @@ def _present(
     model: Path, portable: "PortableModel", layers: list[Path], trust_units: bool
 ) -> "Stack | None":
     from rangecast.intake.formats.layer_files import layer_files, layers_in
-    from rangecast.workflow.prediction import stack_for
+    from rangecast.workflow.models.prediction import stack_for
 
     if model.is_dir() and (own := present_stack(model, layers)):
         return own
@@ -134,8 +134,8 @@ def overlap(
     second: Annotated[Path, Argument(help="Another. It is warped to the first's grid.")],
 ) -> None:
     """Print Schoener's D and Warren's I of two maps, as JSON."""
-    from rangecast.workflow import overlap as measuring
-    from rangecast.workflow.outputs import SUITABILITY
+    from rangecast.workflow.results import overlap as measuring
+    from rangecast.workflow.results.outputs import SUITABILITY
 
     maps = (path / SUITABILITY.name if path.is_dir() else path for path in (first, second))
     print(measuring.overlap(*maps).model_dump_json(indent=2))

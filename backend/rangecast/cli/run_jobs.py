@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from rangecast.cli import exporting, fitness, reporting, zoning
 from rangecast.cli.display import progress_bar, show_estimate, show_notes
-from rangecast.cli.results import Origins
+from rangecast.cli.origins import Origins
 
 if TYPE_CHECKING:
+    from rangecast.workflow.preparing.study import Inputs
     from rangecast.workflow.spec import Spec
-    from rangecast.workflow.study import Inputs
 
 
 def get_ready(spec: "Spec", threads: int) -> None:
@@ -35,11 +35,11 @@ def run_one(
     out: Path,
     threads: int,
 ) -> None:
-    from rangecast.workflow.estimate import estimate_run
-    from rangecast.workflow.outputs import SCENARIOS
+    from rangecast.workflow.analyses.products import MANIFEST, Product
     from rangecast.workflow.pipeline import run_study
-    from rangecast.workflow.preparation import prepare_study
-    from rangecast.workflow.products import MANIFEST, Product
+    from rangecast.workflow.preparing.estimate import estimate_run
+    from rangecast.workflow.preparing.preparation import prepare_study
+    from rangecast.workflow.results.outputs import SCENARIOS
 
     study = prepare_study(inputs, spec, threads=threads)
     if tally:
@@ -74,8 +74,8 @@ def run_one(
 
 
 def dry_run(inputs: "Inputs", spec: "Spec", out: Path, threads: int) -> None:
-    from rangecast.workflow.preparation import prepare_study
-    from rangecast.workflow.preview import write_preview
+    from rangecast.workflow.preparing.preparation import prepare_study
+    from rangecast.workflow.preparing.preview import write_preview
 
     preview = write_preview(prepare_study(inputs, spec, threads=threads), out, threads)
     show_notes(preview.notes)

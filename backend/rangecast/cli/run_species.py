@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from rangecast.intake.records import Records
     from rangecast.workflow.batches.folders import Entry
     from rangecast.workflow.batches.species import Figures
+    from rangecast.workflow.preparing.study import Inputs
     from rangecast.workflow.spec import Spec
-    from rangecast.workflow.study import Inputs
 
 Job = Callable[["Inputs", "Spec", Path, int], None]
 _NOTE = "Note: "
@@ -53,7 +53,7 @@ def _quietly(work: Callable[[], "Figures | None"]) -> _Ending:
 
 def _line(entry: "Entry") -> str:
     from rangecast.workflow.batches.community import in_words
-    from rangecast.workflow.wording import km2
+    from rangecast.workflow.results.wording import km2
 
     if entry.reason:
         return f"Skipped “{entry.species}”: {entry.reason}"
@@ -82,7 +82,7 @@ def for_each(
     import rangecast.workflow.reporting.folders  # noqa: F401
     from rangecast.workflow.batches.folders import STATUS, BatchFolder
     from rangecast.workflow.batches.species import Figures, require_few_enough, sharing, tally
-    from rangecast.workflow.results import Result
+    from rangecast.workflow.results.result import Result
     from rangecast.workflow.warming import warm_up
 
     require_few_enough(len(found.species))

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from rangecast.cli import options, projecting, run_jobs, run_species, zoning
 from rangecast.cli.models import model_changes
 from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
-from rangecast.cli.results import Origins
+from rangecast.cli.origins import Origins
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
 
@@ -175,10 +175,10 @@ def run(
     from rangecast.intake.inspection import table_at
     from rangecast.workflow.batches.species import sharing
     from rangecast.workflow.integration.sources import read_sources
-    from rangecast.workflow.outputs import OUTPUTS, SPEC
+    from rangecast.workflow.preparing.study import Inputs
     from rangecast.workflow.projection.scenarios import scenarios_from
+    from rangecast.workflow.results.outputs import OUTPUTS, SPEC
     from rangecast.workflow.spec import Spec, read_spec
-    from rangecast.workflow.study import Inputs
 
     base, effort, true_map = (
         read_spec(spec) if spec else Spec(),

@@ -17,8 +17,8 @@ from rangecast.parallel import usable_cores
 
 if TYPE_CHECKING:
     from rangecast.intake.zones import Zones
-    from rangecast.workflow.products import Product
-    from rangecast.workflow.study import Study
+    from rangecast.workflow.analyses.products import Product
+    from rangecast.workflow.preparing.study import Study
     from rangecast.workflow.zones.settings import ZoneSettings
 
 _PRINTED_ROWS = 20
@@ -45,9 +45,9 @@ def zones(
 ) -> None:
     """Count the suitable km² in each zone, the share protected, and climate refugia."""
     from rangecast.sdm.options import validated
-    from rangecast.workflow.products import MANIFEST
-    from rangecast.workflow.recutting import at_threshold
-    from rangecast.workflow.result_files import read_assessment
+    from rangecast.workflow.analyses.products import MANIFEST
+    from rangecast.workflow.results.documents import read_assessment
+    from rangecast.workflow.results.recutting import at_threshold
     from rangecast.workflow.zones.settings import ZoneSettings
 
     thresholds = read_assessment(result).thresholds
@@ -97,7 +97,7 @@ def _read(file: Path, column: str | None, layer: str | None) -> "Zones":
 
 
 def _territories(folder: Path) -> "Zones":
-    from rangecast.workflow.results import Result
+    from rangecast.workflow.results.result import Result
     from rangecast.workflow.zones.territories import territories_of
 
     return territories_of(Result(folder), options.provinces)
@@ -113,10 +113,10 @@ def _count(
     records: Path | None = None,
     layers: list[Path] | None = None,
 ) -> "Product":
-    from rangecast.cli.results import present_stack, study_again
-    from rangecast.workflow.outputs import SCENARIOS
-    from rangecast.workflow.publishing import replacing
-    from rangecast.workflow.results import Result
+    from rangecast.cli.origins import present_stack, study_again
+    from rangecast.workflow.analyses.publishing import replacing
+    from rangecast.workflow.results.outputs import SCENARIOS
+    from rangecast.workflow.results.result import Result
     from rangecast.workflow.zones.files import TABLE, refuse_foreign_table
     from rangecast.workflow.zones.running import count_zones
     from rangecast.workflow.zones.settings import KIND

@@ -12,43 +12,43 @@ from threadpoolctl import threadpool_limits
 
 from rangecast.intake.export import write_table
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.evaluation import Evaluation, evaluate
-from rangecast.sdm.experience import Experience
 from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.shapley import Explainer
+from rangecast.sdm.fitting.evaluation import Evaluation, evaluate
+from rangecast.sdm.fitting.experience import Experience
+from rangecast.sdm.fitting.model import dropped_by_all
+from rangecast.sdm.fitting.procedure import WITHOUT_PLACE, Procedure
+from rangecast.sdm.fitting.refits import fold_models
 from rangecast.sdm.folds.judging import judged_on
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.model import dropped_by_all
-from rangecast.sdm.procedure import WITHOUT_PLACE, Procedure
-from rangecast.sdm.refits import fold_models
-from rangecast.workflow import outputs
+from rangecast.workflow.analyses.products import MANIFEST, mark_outdated
+from rangecast.workflow.analyses.publishing import move_product, remove_file, remove_product
 from rangecast.workflow.analyses.settings import KINDS
-from rangecast.workflow.diagnosis import assess, site_residuals
-from rangecast.workflow.explanation import explain_run
 from rangecast.workflow.fieldwork.settings import RESULTS
-from rangecast.workflow.fold_outputs import sites_table, write_blocks
-from rangecast.workflow.folding import plan_folds, surveyed_landscape
+from rangecast.workflow.fitting.diagnosis import assess, site_residuals
+from rangecast.workflow.fitting.explanation import explain_run
+from rangecast.workflow.fitting.modelling import modelling_of
 from rangecast.workflow.integration.running import finish_integration
-from rangecast.workflow.ledger import write_preparation
-from rangecast.workflow.mapping import (
+from rangecast.workflow.layers.simulation import recovery_of
+from rangecast.workflow.maps.mapping import (
     Mapper,
     map_windows,
 )
-from rangecast.workflow.model_file import PROBABILITY, RELATIVE, PortableModel, save_model
-from rangecast.workflow.model_summary import details_of
-from rangecast.workflow.modelling import modelling_of
-from rangecast.workflow.products import MANIFEST, mark_outdated
+from rangecast.workflow.maps.quantity_maps import write_quantities
+from rangecast.workflow.maps.run_maps import write_disagreement, write_main_maps, write_spread
+from rangecast.workflow.models.model_file import PROBABILITY, RELATIVE, PortableModel, save_model
+from rangecast.workflow.models.stored_models import save_models
+from rangecast.workflow.preparing.fold_outputs import sites_table, write_blocks
+from rangecast.workflow.preparing.folding import plan_folds, surveyed_landscape
+from rangecast.workflow.preparing.ledger import write_preparation
+from rangecast.workflow.preparing.sites import Sites, gather_sites
+from rangecast.workflow.preparing.study import Study
 from rangecast.workflow.projection.running import project
-from rangecast.workflow.publishing import move_product, remove_file, remove_product
-from rangecast.workflow.quantity_maps import write_quantities
-from rangecast.workflow.quantity_summary import held_out_quantities, held_out_summary
-from rangecast.workflow.run_maps import write_disagreement, write_main_maps, write_spread
-from rangecast.workflow.simulation import recovery_of
-from rangecast.workflow.sites import Sites, gather_sites
-from rangecast.workflow.stored_models import save_models
-from rangecast.workflow.study import Study
-from rangecast.workflow.summarise import Outcome, summarise
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.model_summary import details_of
+from rangecast.workflow.results.quantity_summary import held_out_quantities, held_out_summary
+from rangecast.workflow.results.summarise import Outcome, summarise
+from rangecast.workflow.results.summary import Summary
 from rangecast.workflow.zones.files import remove_zones
 
 # Roughly how many cells can be mapped in the time of one tuning. It only shapes the progress bar.

@@ -14,7 +14,7 @@ from rangecast.intake.names import bind, matches
 from rangecast.intake.options import Name, RecordOptions
 from rangecast.intake.periods import Time
 from rangecast.intake.visits import Fieldwork
-from rangecast.sdm.components import Component
+from rangecast.sdm.fitting.components import Component
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.learners.base import Learner
 from rangecast.sdm.learners.brt import BoostedTrees
@@ -23,15 +23,15 @@ from rangecast.sdm.learners.glm import Glm
 from rangecast.sdm.linear.formulas import predictors_of
 from rangecast.sdm.options import OneOf, Settings, explain_invalid, validated
 from rangecast.sdm.recipes import PLAIN_RECIPE
+from rangecast.sdm.scores.thresholds import Threshold
 from rangecast.sdm.selection.settings import Selection
 from rangecast.sdm.spatial.settings import Spatial
-from rangecast.sdm.thresholds import Threshold
 from rangecast.sdm.tuning.settings import Tuning
-from rangecast.workflow.areas import Areas
 from rangecast.workflow.integration.settings import IntegrationSettings
-from rangecast.workflow.model_settings import PRESETS, AnyLearner, AnyStep, Automation, Ensemble
-from rangecast.workflow.question import Question
-from rangecast.workflow.sampling_settings import Sampling
+from rangecast.workflow.preparing.areas import Areas
+from rangecast.workflow.settings.model import PRESETS, AnyLearner, AnyStep, Automation, Ensemble
+from rangecast.workflow.settings.question import Question
+from rangecast.workflow.settings.sampling import Sampling
 
 MAX_SPEC_BYTES = 16 * 2**20
 

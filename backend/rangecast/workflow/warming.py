@@ -13,13 +13,13 @@ import numpy as np
 
 from rangecast.parallel import in_processes, usable_cores
 from rangecast.sdm.auto import automatic
-from rangecast.sdm.components import Component, Rows
-from rangecast.sdm.experience import Experience
 from rangecast.sdm.explain.shapley import Explainer
+from rangecast.sdm.fitting.components import Component, Rows
+from rangecast.sdm.fitting.experience import Experience
+from rangecast.sdm.fitting.model import Model
 from rangecast.sdm.learners.forests import ExtraTrees, Forest
-from rangecast.sdm.model import Model
 from rangecast.sdm.novelty import search_kernel
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 
 
 def _toy() -> Sample:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from rangecast.sdm.auto.curves import Curves, SmallModels
 from rangecast.sdm.auto.nearby import NearbyRecords
-from rangecast.sdm.components import Component, Mix
+from rangecast.sdm.fitting.components import Component, Mix
 from rangecast.sdm.learners.base import Learner
 from rangecast.sdm.learners.forests import ExtraTrees, Forest, RandomForest
 from rangecast.sdm.learners.gam import Gam
 from rangecast.sdm.recipes import Omit
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 
 # Few presences make small, noisy trees, of which a map can afford more.
 _FEW_PRESENCES, _SMALL_TREES, _LARGE_TREES = 150, 500, 200

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import ConfigDict
 
 from rangecast.arrays import Floats
-from rangecast.sdm.basis import Piece
+from rangecast.sdm.forms.basis import Piece
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.linear.expansions import INTERCEPT, Expansion, design_of, model_of
 from rangecast.sdm.linear.irls import irls
 from rangecast.sdm.linear.splines import spline
-from rangecast.sdm.sample import balanced
+from rangecast.sdm.samples.sample import balanced
 
 _MOST_ROWS, _QUICK_ROWS = 2000, 700
 """Of each class."""

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import ConfigDict
 
 from rangecast.arrays import Bools, Floats
-from rangecast.sdm.features import EAST, NORTH
+from rangecast.sdm.forms.surfaces import Surface, gaussian_kernel
 from rangecast.sdm.learners.base import Fit, Learner, Training
-from rangecast.sdm.surfaces import Surface, gaussian_kernel
+from rangecast.sdm.samples.features import EAST, NORTH
 
 POINTS = 256
 # The kernels' standard deviations, as shares of the rows' distance from their centre (RMS).

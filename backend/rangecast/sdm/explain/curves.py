@@ -11,7 +11,7 @@ import numpy as np
 
 from rangecast.arrays import Columns, Floats, Ints, take
 from rangecast.sdm.explain.rows import ROWS_PER_CALL, some_rows
-from rangecast.sdm.model import Model
+from rangecast.sdm.fitting.model import Model
 
 __all__ = [
     "accumulated_effects", "grid_of", "individual_curves", "joint_dependence",

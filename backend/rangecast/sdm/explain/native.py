@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
-from rangecast.sdm.basis import BasisModel
-from rangecast.sdm.blending import logit
 from rangecast.sdm.explain.of_terms import quadratic_terms
 from rangecast.sdm.explain.players import players, players_by_feature
-from rangecast.sdm.model import Blend, Member, Model
-from rangecast.sdm.posterior import Posterior
-from rangecast.sdm.quadratic import Quadratic
+from rangecast.sdm.fitting.blending import logit
+from rangecast.sdm.fitting.model import Blend, Member, Model
+from rangecast.sdm.forms.basis import BasisModel
+from rangecast.sdm.forms.posterior import Posterior
+from rangecast.sdm.forms.quadratic import Quadratic
+from rangecast.sdm.forms.surfaces import Surface
+from rangecast.sdm.forms.trees import LEAF, TreeEnsemble
 from rangecast.sdm.recipes.transforms import Rotate
-from rangecast.sdm.surfaces import Surface
-from rangecast.sdm.trees import LEAF, TreeEnsemble
 
 GAIN, IMPURITY = "gain of splits", "decrease in impurity"
 SPREAD, SPLITS, ONLY_PLACE = "spread of terms", "share of splits", "place alone"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
-from rangecast.sdm.blending import EDGE, expit, logit
 from rangecast.sdm.explain.parts import EXACT, PREDICTION, RESCALED, Part
-from rangecast.sdm.model import Blend, Memo
+from rangecast.sdm.fitting.blending import EDGE, expit, logit
+from rangecast.sdm.fitting.model import Blend, Memo
 
 # A chord is at least this long, so that it becomes a tangent where a row is at the base.
 _LEAST_CHORD = 1e-7

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rangecast.arrays import Columns, Floats, Ints
-from rangecast.sdm.basis import LINKS, BasisModel, Term, term_values
 from rangecast.sdm.explain.parts import EXACT
-from rangecast.sdm.quadratic import Quadratic
+from rangecast.sdm.forms.basis import LINKS, BasisModel, Term, term_values
+from rangecast.sdm.forms.quadratic import Quadratic
 from rangecast.sdm.recipes import FittedRecipe
 
 _SECONDS_PER_TERM, _SECONDS_PER_PRODUCT = 1.2e-8, 2.5e-7

@@ -7,8 +7,8 @@ import numpy as np
 
 from rangecast.arrays import Columns, Floats, Ints
 from rangecast.sdm.explain.parts import EXACT, PREDICTION
+from rangecast.sdm.forms.trees import LEAF, TreeEnsemble
 from rangecast.sdm.recipes import FittedRecipe
-from rangecast.sdm.trees import LEAF, TreeEnsemble
 
 # The kernel tells which way a row went by the sign of a share, so none may be 0.
 _LEAST_SHARE = 1e-12

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
-from rangecast.sdm.basis import inverse_link
+from rangecast.sdm.forms.basis import inverse_link
 
 PREDICTION = "prediction"
 EXACT = "exact"

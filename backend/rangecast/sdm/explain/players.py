@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from rangecast.arrays import Columns
-from rangecast.sdm.features import EAST, NORTH
-from rangecast.sdm.model import Model
+from rangecast.sdm.fitting.model import Model
 from rangecast.sdm.recipes import FittedRecipe
+from rangecast.sdm.samples.features import EAST, NORTH
 
 PLACE = "\nplace"
 

@@ -6,11 +6,11 @@ from dataclasses import fields
 import numpy as np
 
 from rangecast.arrays import Columns, Floats, take
-from rangecast.sdm.blending import logit
 from rangecast.sdm.explain.parts import PREDICTION, SAMPLED
 from rangecast.sdm.explain.players import inputs_of, player_of
 from rangecast.sdm.explain.rows import ROWS_PER_CALL, typical_rows
-from rangecast.sdm.model import Model
+from rangecast.sdm.fitting.blending import logit
+from rangecast.sdm.fitting.model import Model
 
 _PREDICTIONS_PER_ROW, _LEAST_ORDERS, _MOST_ORDERS = 1024, 16, 128
 _SECONDS_PER_INPUT, _SECONDS_PER_NUMBER = 1.5e-8, 3e-11

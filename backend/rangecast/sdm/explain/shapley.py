@@ -3,8 +3,6 @@
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
-from rangecast.sdm.basis import BasisModel
-from rangecast.sdm.blending import logit
 from rangecast.sdm.explain.of_blends import BlendValues
 from rangecast.sdm.explain.of_terms import (
     AdditiveValues,
@@ -17,10 +15,12 @@ from rangecast.sdm.explain.parts import Part, to_prediction
 from rangecast.sdm.explain.players import PLACE, players, players_by_feature
 from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.sampled import SampledValues
-from rangecast.sdm.model import Blend, Member, Model
-from rangecast.sdm.quadratic import Quadratic
-from rangecast.sdm.surfaces import Surface
-from rangecast.sdm.trees import TreeEnsemble
+from rangecast.sdm.fitting.blending import logit
+from rangecast.sdm.fitting.model import Blend, Member, Model
+from rangecast.sdm.forms.basis import BasisModel
+from rangecast.sdm.forms.quadratic import Quadratic
+from rangecast.sdm.forms.surfaces import Surface
+from rangecast.sdm.forms.trees import TreeEnsemble
 
 __all__ = ["PLACE", "Explainer"]
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from rangecast.arrays import Bools, Ints
-from rangecast.sdm.autocorrelation import autocorrelation_range
 from rangecast.sdm.folds.blocks import Blocks, Plane
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.settings import Validation
+from rangecast.sdm.samples.space import some_rows
 from rangecast.sdm.seeds import derive_seed
-from rangecast.sdm.space import some_rows
+from rangecast.sdm.spatial.autocorrelation import autocorrelation_range
 
 BLOCKS_PER_SIDE = 10
 LEAST_CELLS_PER_SIDE = 3

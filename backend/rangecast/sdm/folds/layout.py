@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from rangecast.arrays import Bools, Floats, Ints
-from rangecast.sdm.space import Space
+from rangecast.sdm.samples.space import Space
 
 
 @dataclass(frozen=True)

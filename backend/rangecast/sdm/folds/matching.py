@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rangecast.arrays import Floats, Ints
-from rangecast.sdm.space import Space, some_rows
+from rangecast.sdm.samples.space import Space, some_rows
 
 _CANDIDATES, _FINALISTS = 100, 4
 # Candidates are screened on so many points, and clustered from so many.

@@ -5,7 +5,7 @@ import numpy as np
 from rangecast.arrays import Ints
 from rangecast.sdm.folds.layout import Layout
 from rangecast.sdm.folds.matching import clustered_folds, to_other_folds
-from rangecast.sdm.space import Space, some_rows
+from rangecast.sdm.samples.space import Space, some_rows
 
 # A test that lies nearer to training than this share of the habitat's distance is too easy.
 _TOO_NEAR = 0.8

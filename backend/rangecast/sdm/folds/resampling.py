@@ -12,7 +12,7 @@ from rangecast.sdm.folds.matching import knndm_folds, nndm_radii
 from rangecast.sdm.folds.neighbours import neighbour_folds
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.folds.tile_folds import balanced, tile_folds
-from rangecast.sdm.space import some_rows
+from rangecast.sdm.samples.space import some_rows
 
 MOST_LEFT_OUT = 2_000
 _MOST_CLUSTERED, _STARTS = 5_000, 10

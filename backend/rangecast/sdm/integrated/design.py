@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from rangecast.sdm.basis import Piece
+from rangecast.sdm.forms.basis import Piece
 from rangecast.sdm.integrated.likelihoods import crude_intercept
 from rangecast.sdm.integrated.sources import Source, Study
 from rangecast.sdm.linear.expansions import INTERCEPT, Expansion, design_of, places_of

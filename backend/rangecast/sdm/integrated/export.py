@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rangecast.sdm.basis import BasisModel
+from rangecast.sdm.forms.basis import BasisModel
 from rangecast.sdm.integrated import form
 from rangecast.sdm.integrated.cells import PAIRS, cell_nodes
 from rangecast.sdm.integrated.laplace import Laplace, Point

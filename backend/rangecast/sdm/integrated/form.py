@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rangecast.arrays import Floats, Ints
-from rangecast.sdm.basis import LINKS, BasisModel, inverse_link, term_values
+from rangecast.sdm.forms.basis import LINKS, BasisModel, inverse_link, term_values
 from rangecast.sdm.integrated.cells import corners, matern, pair_shares
 
 # Stored models hold these numbers: what a source's own prediction is.

@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import ConfigDict, PrivateAttr
 
 from rangecast.arrays import Columns, Floats, Ints
-from rangecast.sdm.components import Component
-from rangecast.sdm.features import EAST, NORTH, Feature
+from rangecast.sdm.fitting.components import Component
 from rangecast.sdm.integrated.fitting import Hyperparameters, JointFit, fit_integrated
 from rangecast.sdm.integrated.lattice import Lattice
 from rangecast.sdm.integrated.settings import Integration
@@ -18,6 +17,7 @@ from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.recipes import DummyCode, ImputeMedian
 from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.step import Step
+from rangecast.sdm.samples.features import EAST, NORTH, Feature
 
 LABEL = "Integrated model"
 BACKGROUND = -1

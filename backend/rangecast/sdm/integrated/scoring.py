@@ -7,9 +7,9 @@ import numpy as np
 
 from rangecast.arrays import Floats, Ints
 from rangecast.sdm.integrated.sources import Source
-from rangecast.sdm.metrics import METRICS, ScoreMetric
-from rangecast.sdm.scored import Scored
-from rangecast.sdm.thresholds import max_tss_threshold
+from rangecast.sdm.scores.metrics import METRICS, ScoreMetric
+from rangecast.sdm.scores.scored import Scored
+from rangecast.sdm.scores.thresholds import max_tss_threshold
 
 BACKGROUND = 1000
 ROC_SCORES, ERROR_SCORES = ("auc", "tss", "accuracy"), ("rmse", "mae")

@@ -8,7 +8,7 @@ import numpy as np
 
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError
-from rangecast.sdm.features import Feature
+from rangecast.sdm.samples.features import Feature
 
 Kind: TypeAlias = Literal["presence_only", "presence_absence", "counts", "continuous"]
 

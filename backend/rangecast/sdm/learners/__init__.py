@@ -1,8 +1,12 @@
 """The registry of learners, and of the forms that they are stored in once fitted."""
 
-from rangecast.sdm.basis import BasisModel
+from rangecast.sdm.forms.basis import BasisModel
+from rangecast.sdm.forms.posterior import Posterior
+from rangecast.sdm.forms.quadratic import Quadratic
+from rangecast.sdm.forms.radial import RadialKernel
+from rangecast.sdm.forms.surfaces import Surface
+from rangecast.sdm.forms.trees import TreeEnsemble
 from rangecast.sdm.integrated.form import Joint
-from rangecast.sdm.kernels import RadialKernel
 from rangecast.sdm.learners.bart import BayesianTrees
 from rangecast.sdm.learners.base import Fitted, Learner
 from rangecast.sdm.learners.bioclim import Bioclim, Envelope
@@ -18,10 +22,6 @@ from rangecast.sdm.learners.nearest_neighbours import NearestNeighbours, Neighbo
 from rangecast.sdm.learners.neural_network import Network, NeuralNetwork
 from rangecast.sdm.learners.penalised_glm import PenalisedGlm
 from rangecast.sdm.learners.svm import SupportVectorMachine
-from rangecast.sdm.posterior import Posterior
-from rangecast.sdm.quadratic import Quadratic
-from rangecast.sdm.surfaces import Surface
-from rangecast.sdm.trees import TreeEnsemble
 
 LEARNERS: tuple[type[Learner], ...] = (
     BoostedTrees,

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
+from rangecast.sdm.forms.posterior import MOST_DRAWS, Posterior, binned
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.drawn_rows import draw_rows
 from rangecast.sdm.learners.influence import shares_by_predictor
 from rangecast.sdm.listing import Listing
-from rangecast.sdm.posterior import MOST_DRAWS, Posterior, binned
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 MOST_ROWS, QUICK_ROWS = 20_000, 4000
 QUICK_ITERATIONS, QUICK_DRAWS = 200, 40
@@ -47,7 +47,7 @@ class BayesianTrees(Learner):
     )
 
     def fit(self, training: Training) -> Fit:
-        from rangecast.sdm.bart_chain import Chain
+        from rangecast.sdm.learners.bart_chain import Chain
 
         rows = draw_rows(training, QUICK_ROWS if training.quick else MOST_ROWS)
         iterations, wanted = self.iterations, self.draws

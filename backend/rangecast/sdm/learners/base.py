@@ -11,13 +11,13 @@ from pydantic_core import CoreSchema
 
 from rangecast.arrays import Bools, Floats, Ints
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.features import Feature
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.recipes import PLAIN_RECIPE, Step
 from rangecast.sdm.recipes.fitted import FittedRecipe
-from rangecast.sdm.sample import balanced
-from rangecast.sdm.targets import Observed
-from rangecast.sdm.tunable import Parameters, Tunable
+from rangecast.sdm.samples.features import Feature
+from rangecast.sdm.samples.sample import balanced
+from rangecast.sdm.samples.targets import Observed
+from rangecast.sdm.tuning.tunable import Parameters, Tunable
 
 # Growth stops after this many stages without a gain in log loss of at least this much.
 PATIENCE = 2

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import ConfigDict
 
 from rangecast.arrays import Floats, Ints
+from rangecast.sdm.forms.quadratic import Quadratic
+from rangecast.sdm.forms.standardised import require_floats
 from rangecast.sdm.learners.base import Fit, Learner, Training
-from rangecast.sdm.quadratic import Quadratic
-from rangecast.sdm.standardised import require_floats
 
 
 @dataclass(frozen=True)

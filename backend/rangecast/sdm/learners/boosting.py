@@ -17,13 +17,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 from rangecast.arrays import Floats
+from rangecast.sdm.forms.trees import TreeEnsemble
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.learners.boosting_settings import Boosting
 from rangecast.sdm.learners.influence import shares_by_predictor
 from rangecast.sdm.linear.likelihood import likeliest_size
 from rangecast.sdm.listing import Listing
-from rangecast.sdm.trees import TreeEnsemble
-from rangecast.sdm.tunable import Parameters, one
+from rangecast.sdm.tuning.tunable import Parameters, one
 
 BINS = 64
 # Each tree sees fresh background, in an amount that cannot swamp the presences.

@@ -12,7 +12,7 @@ from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.gbm_names import translated
 from rangecast.sdm.options import OneOf, Option
 from rangecast.sdm.recipes import FILTERED_RECIPE
-from rangecast.sdm.tunable import Between, Parameters, Span, one
+from rangecast.sdm.tuning.tunable import Between, Parameters, Span, one
 
 if TYPE_CHECKING:
     from rangecast.sdm.learners.boosting import Growth

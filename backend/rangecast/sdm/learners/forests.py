@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 
-from rangecast.sdm.features import Feature
+from rangecast.sdm.forms.trees import LEAF, TreeEnsemble
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.listing import Listing, Row
-from rangecast.sdm.trees import LEAF, TreeEnsemble
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.samples.features import Feature
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 _QUICK_TREES = 50
 _ROWS_PER_LEAF = 4

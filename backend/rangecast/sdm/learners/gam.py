@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from rangecast.sdm.learners.base import Fit, Learner, Training
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 
 class Gam(Learner):

@@ -8,7 +8,7 @@ from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.basis_settings import Clamp
 from rangecast.sdm.linear.formulas import parse
 from rangecast.sdm.options import OneOf, Option
-from rangecast.sdm.tunable import Among, Picked, one
+from rangecast.sdm.tuning.tunable import Among, Picked, one
 
 LINKS = {
     "logit": Option("Logit", "Coefficients are log odds."),

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rangecast.arrays import Floats, Ints
-from rangecast.sdm.forest_kernel import CUT, FEATURE, LEFT, SIZE, grow_tree, shrink
+from rangecast.sdm.forms.trees import LEAF, TreeEnsemble
 from rangecast.sdm.learners.base import Training
-from rangecast.sdm.targets import Observed
-from rangecast.sdm.trees import LEAF, TreeEnsemble
+from rangecast.sdm.learners.forest_kernel import CUT, FEATURE, LEFT, SIZE, grow_tree, shrink
+from rangecast.sdm.samples.targets import Observed
 
 MOST_CUTS = 255
 # Of each class, a forest bins at most this many times the rows of one tree, which bounds its cost.

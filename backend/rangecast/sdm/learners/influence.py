@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from rangecast.arrays import Floats, Ints
-from rangecast.sdm.features import Feature
 from rangecast.sdm.listing import Row
+from rangecast.sdm.samples.features import Feature
 
 
 def shares_by_predictor(

@@ -8,11 +8,11 @@ import lightgbm
 import numpy as np
 
 from rangecast.arrays import Floats
+from rangecast.sdm.forms.trees import LEAF, TreeEnsemble
 from rangecast.sdm.learners.base import Training
 from rangecast.sdm.learners.boosting import BINS, Growth
 from rangecast.sdm.learners.boosting_settings import Boosting
-from rangecast.sdm.trees import LEAF, TreeEnsemble
-from rangecast.sdm.tunable import one
+from rangecast.sdm.tuning.tunable import one
 
 _BINNING = {
     "max_bin": BINS,

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field
 
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.basis_settings import Clamp
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 
 class Mars(Learner):

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.basis_settings import Clamp
 from rangecast.sdm.options import OneOf, Option
-from rangecast.sdm.tunable import Among, Between, Picked, Span, one
+from rangecast.sdm.tuning.tunable import Among, Between, Picked, Span, one
 
 # From the simplest up.
 CLASSES = {

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from rangecast.arrays import Floats
+from rangecast.sdm.forms.quadratic import Quadratic
+from rangecast.sdm.forms.standardised import Standardised
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.drawn_rows import intended_log_odds
-from rangecast.sdm.quadratic import Quadratic
 from rangecast.sdm.recipes import FILTERED_RECIPE
-from rangecast.sdm.standardised import Standardised
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 # As a share of the variance over all rows. Presences that share one value would veto all others.
 LEAST_VARIANCE = 1e-3

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from rangecast.arrays import Floats
+from rangecast.sdm.forms.standardised import Standardised, logistic, require_floats
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.drawn_rows import draw_rows
 from rangecast.sdm.recipes import FILTERED_RECIPE
-from rangecast.sdm.standardised import Standardised, logistic, require_floats
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 # Prediction compares every cell with every one of them.
 MOST_ROWS = 4000
@@ -29,7 +29,7 @@ class Neighbours(Standardised):
     shift: Floats
 
     def predict(self, matrix: Floats) -> Floats:
-        from rangecast.sdm.neighbour_kernel import count_neighbours
+        from rangecast.sdm.learners.neighbour_kernel import count_neighbours
 
         points = np.ascontiguousarray(np.concatenate([self.presences, self.zeros]).T)
         rows = np.ascontiguousarray(self.standardise(matrix))

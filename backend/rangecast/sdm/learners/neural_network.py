@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from rangecast.arrays import Bools, Floats
+from rangecast.sdm.forms.standardised import Standardised, logistic, require_floats
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.drawn_rows import draw_rows
-from rangecast.sdm.standardised import Standardised, logistic, require_floats
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 MOST_ROWS, QUICK_ROWS = 20_000, 4000
 ITERATIONS, QUICK_ITERATIONS = 200, 60

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field
 from rangecast.arrays import Floats
 from rangecast.sdm.learners.base import LEAST_GAIN, Fit, Learner, Training
 from rangecast.sdm.learners.basis_settings import Clamp
-from rangecast.sdm.tunable import Between, Parameters, Span, one
+from rangecast.sdm.tuning.tunable import Between, Parameters, Span, one
 
 _STAGES_PER_DECADE = 5
 

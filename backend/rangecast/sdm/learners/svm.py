@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from rangecast.sdm.kernels import RadialKernel
+from rangecast.sdm.forms.quadratic import Quadratic
+from rangecast.sdm.forms.radial import RadialKernel
+from rangecast.sdm.forms.standardised import Standardised
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.learners.drawn_rows import draw_rows, intended_log_odds
 from rangecast.sdm.options import Option
-from rangecast.sdm.quadratic import Quadratic
-from rangecast.sdm.standardised import Standardised
-from rangecast.sdm.tunable import Among, Between, Picked, Span, one
+from rangecast.sdm.tuning.tunable import Among, Between, Picked, Span, one
 
 KERNELS = {
     "radial": Option("Radial", "Curved responses and interactions."),

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from xgboost import Booster
 
-from rangecast.sdm.trees import LEAF, TreeEnsemble
+from rangecast.sdm.forms.trees import LEAF, TreeEnsemble
 
 
 def export_booster(booster: Booster, intercept: float, row_hessian: float = 1.0) -> TreeEnsemble:

@@ -7,13 +7,13 @@ import numpy as np
 import xgboost
 
 from rangecast.arrays import Floats
+from rangecast.sdm.forms.trees import TreeEnsemble
 from rangecast.sdm.learners.base import Training
 from rangecast.sdm.learners.boosting import BINS, Growth
 from rangecast.sdm.learners.boosting_settings import Boosting
 from rangecast.sdm.learners.xgboost_export import export_booster
 from rangecast.sdm.learners.xgboost_rounds import Rounds
-from rangecast.sdm.trees import TreeEnsemble
-from rangecast.sdm.tunable import one
+from rangecast.sdm.tuning.tunable import one
 
 # Binning few rows takes as long as twenty trees, and a fold's candidates all have the same rows.
 _MOST_KEPT_VALUES, _KEPT_FOLDS = 500_000, 16

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rangecast.sdm.basis import BasisModel, Piece, Term, term_values
+from rangecast.sdm.forms.basis import BasisModel, Piece, Term, term_values
 from rangecast.sdm.learners.base import Training
 from rangecast.sdm.linear.lasso import Candidates, Sparse, lasso
 from rangecast.sdm.linear.wording import described

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.sdm.basis import BasisModel, Term, term_values
+from rangecast.sdm.forms.basis import BasisModel, Term, term_values
 
 
 @dataclass(frozen=True)

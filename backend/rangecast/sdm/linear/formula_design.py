@@ -10,7 +10,7 @@ import numpy as np
 
 from rangecast.arrays import Floats
 from rangecast.errors import InputError, listing
-from rangecast.sdm.basis import LOG, LOG1P, SQRT, Piece, Term, term_values
+from rangecast.sdm.forms.basis import LOG, LOG1P, SQRT, Piece, Term, term_values
 from rangecast.sdm.learners.base import Training
 from rangecast.sdm.linear.expansions import Expansion
 from rangecast.sdm.linear.formulas import Effect, Variable, label, matched, parse

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rangecast.arrays import Floats, Ints
-from rangecast.sdm.basis import Piece
+from rangecast.sdm.forms.basis import Piece
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.linear.expansions import INTERCEPT, Expansion, design_of, model_of, places_of
 from rangecast.sdm.linear.irls import WEAK_RIDGE, Solution, inverse, irls

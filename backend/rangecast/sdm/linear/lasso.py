@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rangecast.arrays import Bools, Floats, Ints
-from rangecast.sdm.basis import Term, term_values
+from rangecast.sdm.forms.basis import Term, term_values
 from rangecast.sdm.linear.families import logit
 from rangecast.sdm.linear.irls import gram
 

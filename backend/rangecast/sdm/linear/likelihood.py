@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.sdm.basis import BasisModel
+from rangecast.sdm.forms.basis import BasisModel
 from rangecast.sdm.learners.base import Training
 from rangecast.sdm.linear import families
-from rangecast.sdm.targets import Observed, Scale
+from rangecast.sdm.samples.targets import Observed, Scale
 
 _LOG_SIZES = (-5.0, 12.0)
 _ROUNDS, _QUICK_ROUNDS = 8, 1

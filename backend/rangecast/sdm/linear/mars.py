@@ -3,7 +3,7 @@
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.sdm.basis import BasisModel, Piece, Term, term_values
+from rangecast.sdm.forms.basis import BasisModel, Piece, Term, term_values
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.linear.hinges import Hinges
 from rangecast.sdm.linear.irls import WEAK_RIDGE, gram, inverse, irls

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.sdm.basis import BasisModel
+from rangecast.sdm.forms.basis import BasisModel
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.linear.lasso import lasso
 from rangecast.sdm.linear.maxent_features import automatic_classes, maxent_features

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.sdm.basis import STEP, Piece, Term, term_values
-from rangecast.sdm.features import Feature
+from rangecast.sdm.forms.basis import STEP, Piece, Term, term_values
 from rangecast.sdm.linear.hinges import Hinges
 from rangecast.sdm.linear.lasso import Candidates
+from rangecast.sdm.samples.features import Feature
 
 _KNOTS = 50
 # By class: numbers of presences, and the constants to interpolate between.

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rangecast.arrays import Floats
-from rangecast.sdm.basis import Piece, Term
+from rangecast.sdm.forms.basis import Piece, Term
 from rangecast.sdm.linear.expansions import Expansion
 from rangecast.sdm.linear.irls import gram
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rangecast.sdm.basis import STEP, Piece, Term
-from rangecast.sdm.features import Feature
+from rangecast.sdm.forms.basis import STEP, Piece, Term
+from rangecast.sdm.samples.features import Feature
 
 
 def described(term: Term, features: Sequence[Feature]) -> str:

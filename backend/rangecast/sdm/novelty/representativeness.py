@@ -13,7 +13,7 @@ import numpy as np
 
 from rangecast.arrays import Columns, Floats, Ints
 from rangecast.sdm.novelty.values import distinct, known, length, unseen
-from rangecast.sdm.scored import ratio
+from rangecast.sdm.scores.scored import ratio
 
 BINS = 10
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from rangecast.arrays import Columns
 from rangecast.errors import InputError, listing
-from rangecast.sdm.features import EAST, NORTH, Feature
 from rangecast.sdm.listing import Listing
 from rangecast.sdm.recipes.fitted import AnyTransform, finite_or_missing
 from rangecast.sdm.recipes.statistics import commonest, median
 from rangecast.sdm.recipes.transforms import MOST_DERIVED, Fill
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.features import EAST, NORTH, Feature
+from rangecast.sdm.samples.sample import Sample
 from rangecast.sdm.seeds import derive_seed
 from rangecast.spelling import name_key
 

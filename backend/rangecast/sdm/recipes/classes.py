@@ -6,13 +6,13 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from rangecast.errors import InputError, listing
-from rangecast.sdm.features import indicator_name
 from rangecast.sdm.listing import Listing, Row
 from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.statistics import known
 from rangecast.sdm.recipes.step import Chosen, Step
 from rangecast.sdm.recipes.transforms import MOST_DERIVED, Codes, Indicators, Recode
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.samples.features import indicator_name
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 
 def _classes(bench: Bench, wanted: Chosen) -> dict[str, list[float]]:

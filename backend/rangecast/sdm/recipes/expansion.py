@@ -11,7 +11,7 @@ from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.statistics import mean_and_spread
 from rangecast.sdm.recipes.step import Chosen, Step
 from rangecast.sdm.recipes.transforms import MOST_DEGREE, Products
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 
 def _multiply(bench: Bench, terms: Sequence[tuple[str, list[str]]]) -> None:

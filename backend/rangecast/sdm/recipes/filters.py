@@ -6,12 +6,12 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from rangecast.errors import InputError, listing
-from rangecast.sdm.features import EAST, NORTH
 from rangecast.sdm.options import OneOf, Option
 from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.statistics import is_constant, known, without_gaps
 from rangecast.sdm.recipes.step import Names, Step
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.samples.features import EAST, NORTH
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 CORRELATIONS = {
     "pearson": Option("Pearson", "Measures straight-line relations."),
@@ -98,7 +98,7 @@ class DropCorrelated(Step):
     def learn(self, bench: Bench) -> None:
         if len(names := bench.continuous) < 2:
             return
-        from rangecast.sdm.collinearity import pearson, spearman
+        from rangecast.sdm.selection.collinearity import pearson, spearman
 
         correlate, symbol = (pearson, "r") if self.method == "pearson" else (spearman, "ρ")
         correlation = correlate(without_gaps([bench.columns[name] for name in names]))

@@ -10,7 +10,7 @@ from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.classes import DummyCode
 from rangecast.sdm.recipes.fitted import FittedRecipe, trace
 from rangecast.sdm.recipes.step import Step
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 
 _LAST = DummyCode()
 

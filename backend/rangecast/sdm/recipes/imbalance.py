@@ -14,8 +14,8 @@ from rangecast.arrays import Floats, Ints
 from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.statistics import extremes, known, mean_and_spread, standardised
 from rangecast.sdm.recipes.step import Step
-from rangecast.sdm.sample import Sample
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.samples.sample import Sample
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 
 class _Rebalancing(Step):

@@ -11,7 +11,7 @@ from rangecast.sdm.recipes.neighbours import MOST_DONORS, FillFromNeighbours
 from rangecast.sdm.recipes.statistics import is_constant, mean_and_spread
 from rangecast.sdm.recipes.step import Chosen, Step
 from rangecast.sdm.recipes.transforms import Fill
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 
 def _unfilled(bench: Bench, wanted: Chosen) -> list[str]:

@@ -11,7 +11,7 @@ from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.statistics import is_constant, mean_and_spread, standardised
 from rangecast.sdm.recipes.step import Chosen, Step
 from rangecast.sdm.recipes.transforms import MOST_DERIVED, Rotate
-from rangecast.sdm.tunable import Between, Span, one
+from rangecast.sdm.tuning.tunable import Between, Span, one
 
 # An axis with less variance than this holds only the rounding of float32 values.
 _LEAST_VARIANCE = 1e-8

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from rangecast.sdm.recipes.bench import Bench
-from rangecast.sdm.tunable import Tunable
+from rangecast.sdm.tuning.tunable import Tunable
 
 Names = Annotated[tuple[str, ...], Field(max_length=1000)]
 Chosen = Annotated[

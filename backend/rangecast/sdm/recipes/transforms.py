@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rangecast.arrays import Columns, Floats
-from rangecast.sdm.features import indicator_name
 from rangecast.sdm.recipes.statistics import standardised
+from rangecast.sdm.samples.features import indicator_name
 
 MOST_DERIVED = 500
 MOST_DEGREE = 5

@@ -10,7 +10,7 @@ from rangecast.arrays import Columns, take
 from rangecast.sdm.recipes.bench import Bench
 from rangecast.sdm.recipes.statistics import is_constant, without_gaps
 from rangecast.sdm.recipes.step import Names, Step
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 from rangecast.sdm.selection.path import FORCED, Path
 
 _FEWEST_ROWS = 3
@@ -62,7 +62,7 @@ class StepwiseVif(_Filter):
         return sample.columns, "all training rows"
 
     def select(self, bench: Bench, names: list[str]) -> Path:
-        from rangecast.sdm.collinearity import variance_inflation
+        from rangecast.sdm.selection.collinearity import variance_inflation
 
         kept = [name for name in names if name not in bench.categorical]
         columns, rows = self._rows(bench.sample, kept)
@@ -99,7 +99,7 @@ class Select07(_Filter):
     limit: float
 
     def select(self, bench: Bench, names: list[str]) -> Path:
-        from rangecast.sdm.collinearity import spearman
+        from rangecast.sdm.selection.collinearity import spearman
         from rangecast.sdm.selection.relevance import quadratic_aic
 
         path = Path(

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, entr
 from rangecast.arrays import Floats
 from rangecast.sdm.linear.irls import irls
 from rangecast.sdm.recipes.statistics import known, mean_and_spread, standardised
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 
 _MOST_BINS = 10
 _RARE_ROWS_PER_BIN = 5

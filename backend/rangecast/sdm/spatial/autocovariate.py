@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import ConfigDict
 
 from rangecast.arrays import Floats
+from rangecast.sdm.forms.surfaces import gaussian_kernel
 from rangecast.sdm.learners.base import Fit, Learner, Training
 from rangecast.sdm.linear import families
 from rangecast.sdm.listing import Listing, Row
 from rangecast.sdm.spatial.regression import family_of, regressed
 from rangecast.sdm.spatial.residuals import Unexplained
-from rangecast.sdm.surfaces import gaussian_kernel
 
 _POINTS = 256
 # The kernels' standard deviations, as shares of the rows' diagonal.

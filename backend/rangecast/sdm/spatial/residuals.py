@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rangecast.arrays import Floats, Ints
-from rangecast.sdm.blending import logit, stack
-from rangecast.sdm.components import ADDED, Component, Mix, Plan, Rows
-from rangecast.sdm.features import EAST, NORTH
-from rangecast.sdm.forms import form_of
+from rangecast.sdm.fitting.blending import logit, stack
+from rangecast.sdm.fitting.components import ADDED, Component, Mix, Plan, Rows
+from rangecast.sdm.fitting.finishing import form_of
+from rangecast.sdm.forms.surfaces import Surface
 from rangecast.sdm.learners.base import Fit, Training
 from rangecast.sdm.listing import Listing
-from rangecast.sdm.sample import Sample
-from rangecast.sdm.scored import Scored, pooled
+from rangecast.sdm.samples.features import EAST, NORTH
+from rangecast.sdm.samples.sample import Sample
+from rangecast.sdm.samples.targets import Amount
+from rangecast.sdm.scores.scored import Scored, pooled
+from rangecast.sdm.scores.thresholds import Threshold
 from rangecast.sdm.seeds import derive_seed
-from rangecast.sdm.surfaces import Surface
-from rangecast.sdm.targets import Amount
-from rangecast.sdm.thresholds import Threshold
 
 _PARTS = 3
 # Predictions are float32, and their logits must stay clear of its limits.

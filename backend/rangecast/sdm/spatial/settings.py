@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from rangecast.sdm.components import ADDED, Component, Mix, Plan
+from rangecast.sdm.fitting.components import ADDED, Component, Mix, Plan
 from rangecast.sdm.options import OneOf, Option, Settings
 from rangecast.sdm.recipes import Omit
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 from rangecast.sdm.spatial.autocovariate import Autocovariate
 from rangecast.sdm.spatial.field import SpatialField
 

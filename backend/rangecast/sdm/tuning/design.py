@@ -8,7 +8,7 @@ import numpy as np
 
 from rangecast.arrays import Floats
 from rangecast.errors import InputError
-from rangecast.sdm.tunable import Alternatives, Dimension, Parameters
+from rangecast.sdm.tuning.tunable import Alternatives, Dimension, Parameters
 
 Space = Mapping[str, Dimension]
 MOST_IN_A_GRID = 1000

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rangecast.arrays import Bools, Floats
-from rangecast.sdm.tunable import Parameters
 from rangecast.sdm.tuning.trials import Standing
+from rangecast.sdm.tuning.tunable import Parameters
 
 # A candidate must explain this share of the deviance that the best one explains.
 FINISHED_SHARE = 0.9

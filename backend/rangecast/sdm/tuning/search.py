@@ -8,15 +8,15 @@ import numpy as np
 
 from rangecast.parallel import ordered_map
 from rangecast.progress import Progress
-from rangecast.sdm.components import Component, Rows
-from rangecast.sdm.metrics import METRICS
+from rangecast.sdm.fitting.components import Component, Rows
+from rangecast.sdm.scores.metrics import METRICS
+from rangecast.sdm.scores.thresholds import Threshold
 from rangecast.sdm.seeds import derive_seed
-from rangecast.sdm.thresholds import Threshold
-from rangecast.sdm.tunable import Parameters
 from rangecast.sdm.tuning import design, ranking
 from rangecast.sdm.tuning.bayesian import most_promising
 from rangecast.sdm.tuning.settings import Tuning
 from rangecast.sdm.tuning.trials import Fold, Standing, Trial
+from rangecast.sdm.tuning.tunable import Parameters
 
 # The share of candidates still in the race, and the share of folds that they have then met.
 RACE = ((1.0, 0.3), (1 / 3, 0.6), (2 / 15, 1.0))

@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from rangecast.sdm.metrics import FOR_TUNING, METRICS
 from rangecast.sdm.options import OneOf, Option, Settings
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
+from rangecast.sdm.scores.metrics import FOR_TUNING, METRICS
 
 RARE_PREVALENCE = 0.025
 

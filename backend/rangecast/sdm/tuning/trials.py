@@ -8,16 +8,16 @@ import numpy as np
 
 from rangecast.arrays import Floats
 from rangecast.parallel import ordered_map
-from rangecast.sdm.blending import calibration
-from rangecast.sdm.components import Component, Rows
+from rangecast.sdm.fitting.blending import calibration
+from rangecast.sdm.fitting.components import Component, Rows
 from rangecast.sdm.folds.resampling import Resample
 from rangecast.sdm.learners.base import LEAST_GAIN
-from rangecast.sdm.metrics import OWN_DEVIANCE, Metric, own_loss
-from rangecast.sdm.sample import Sample
-from rangecast.sdm.scored import Scored, pooled, ratio
-from rangecast.sdm.targets import Amount, OneClass
-from rangecast.sdm.thresholds import Threshold
-from rangecast.sdm.tunable import Parameters
+from rangecast.sdm.samples.sample import Sample
+from rangecast.sdm.samples.targets import Amount, OneClass
+from rangecast.sdm.scores.metrics import OWN_DEVIANCE, Metric, own_loss
+from rangecast.sdm.scores.scored import Scored, pooled, ratio
+from rangecast.sdm.scores.thresholds import Threshold
+from rangecast.sdm.tuning.tunable import Parameters
 
 Stage = tuple[Parameters, Floats]
 

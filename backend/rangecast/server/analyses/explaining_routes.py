@@ -14,12 +14,12 @@ from rangecast.server.problems import not_found
 from rangecast.server.runs.service import output_path
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
-from rangecast.workflow import outputs
+from rangecast.workflow.analyses.why import why_at
 from rangecast.workflow.charts.explanation import explanation_charts, surface_chart, waterfall_chart
-from rangecast.workflow.explanation import Explanation, surface_of
-from rangecast.workflow.overlap import Overlap, overlap
-from rangecast.workflow.results import Result
-from rangecast.workflow.why import why_at
+from rangecast.workflow.fitting.explanation import Explanation, surface_of
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.overlap import Overlap, overlap
+from rangecast.workflow.results.result import Result
 
 router = APIRouter(tags=["Explaining"])
 

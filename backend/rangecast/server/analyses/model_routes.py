@@ -16,8 +16,8 @@ from rangecast.server.http.dependencies import Held, ThisSite, on_model, on_proj
 from rangecast.server.http.files import UPLOAD_BODY, Upload, upload_by
 from rangecast.server.http.schemas import Page, Paging
 from rangecast.server.storage import discard
-from rangecast.workflow.model_file import load_model
-from rangecast.workflow.outputs import MODEL
+from rangecast.workflow.models.model_file import load_model
+from rangecast.workflow.results.outputs import MODEL
 
 router = APIRouter(tags=["Analyses"])
 MAX_MODEL_BYTES = 500_000_000

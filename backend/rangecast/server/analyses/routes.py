@@ -27,11 +27,11 @@ from rangecast.server.problems import not_found
 from rangecast.server.runs.service import summary_of
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
+from rangecast.workflow.analyses.products import MANIFEST
 from rangecast.workflow.analyses.running import require_possible
-from rangecast.workflow.outputs import GEOTIFF
-from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.projection.cost import cost_of
 from rangecast.workflow.projection.running import plans_for
+from rangecast.workflow.results.outputs import GEOTIFF
 
 router = APIRouter(tags=["Analyses"])
 # Larger maps are coarsened, unless the user says otherwise.

@@ -9,13 +9,13 @@ from rangecast.sdm.listing import Listing
 from rangecast.server.http.schemas import EntityRead, Label, Reply
 from rangecast.server.runs.schemas import FileRead, RunProgress
 from rangecast.server.tiles.legends import MapRead
+from rangecast.workflow.analyses.products import Features
 from rangecast.workflow.analyses.settings import NoveltyMaps, ShapleyMaps, Uncertainty
-from rangecast.workflow.model_file import Output
-from rangecast.workflow.products import Features
+from rangecast.workflow.analyses.why import Why
+from rangecast.workflow.models.model_file import Output
 from rangecast.workflow.projection.results import PresentResult, ScenarioResult
 from rangecast.workflow.projection.scenarios import MOST_SCENARIOS
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.why import Why
 
 
 class ProjectionRequest(Projection):

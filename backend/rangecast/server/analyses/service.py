@@ -24,14 +24,14 @@ from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.server.storage import discard
 from rangecast.server.tiles.legends import maps_of
-from rangecast.workflow import outputs
-from rangecast.workflow.model_file import PortableModel, load_model
-from rangecast.workflow.outputs import SUMMARY
-from rangecast.workflow.prediction import spellings, stack_for
-from rangecast.workflow.products import MANIFEST, Product
+from rangecast.workflow.analyses.products import MANIFEST, Product
+from rangecast.workflow.models.model_file import PortableModel, load_model
+from rangecast.workflow.models.prediction import spellings, stack_for
 from rangecast.workflow.projection.results import ProjectionResult
 from rangecast.workflow.projection.scenarios import Scenario
-from rangecast.workflow.results import Result
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.outputs import SUMMARY
+from rangecast.workflow.results.result import Result
 
 
 @lru_cache(maxsize=8)

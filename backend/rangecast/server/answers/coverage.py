@@ -11,8 +11,8 @@ from rangecast.errors import InputError, listing
 from rangecast.intake.services.catalogue import LayerOrder
 from rangecast.server.layers.service import ORDER, layers_of
 from rangecast.server.layers.tables import StoredLayer
-from rangecast.workflow.areas import Extent
-from rangecast.workflow.fetching import falling_short
+from rangecast.workflow.layers.fetching import falling_short
+from rangecast.workflow.preparing.areas import Extent
 
 
 def order_again(extent: Extent | None, layers: Sequence[StoredLayer]) -> LayerOrder | None:

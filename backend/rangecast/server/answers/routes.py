@@ -13,7 +13,7 @@ from rangecast.server.http.schemas import ACCEPTED
 from rangecast.server.imports.routes import queue_import
 from rangecast.server.imports.schemas import ImportRead
 from rangecast.server.layers.service import usable_layers
-from rangecast.workflow.fetching import chosen_extent
+from rangecast.workflow.layers.fetching import chosen_extent
 
 router = APIRouter(tags=["Runs"])
 

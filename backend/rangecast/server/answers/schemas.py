@@ -6,7 +6,7 @@ from pydantic import Field
 from rangecast.server.http.schemas import Body, Reply, example
 from rangecast.server.imports.schemas import Taxon
 from rangecast.server.runs.schemas import RunCreate
-from rangecast.workflow.areas import Areas
+from rangecast.workflow.preparing.areas import Areas
 
 
 class AnswerCreate(RunCreate):

@@ -33,7 +33,7 @@ from rangecast.server.runs.tables import Run
 from rangecast.server.zones import tasks as zones
 from rangecast.server.zones.schemas import ZonesCreate
 from rangecast.server.zones.service import zones_order
-from rangecast.workflow.fetching import box_around, chosen_extent, geography_of, offer_layers
+from rangecast.workflow.layers.fetching import box_around, chosen_extent, geography_of, offer_layers
 
 PREPARE, RUN, ZONES = "prepare an answer", "run for an answer", "zones for an answer"
 

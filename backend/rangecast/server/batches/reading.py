@@ -4,8 +4,8 @@ from uuid import UUID
 
 from rangecast.workflow.batches.species import with_species_columns
 from rangecast.workflow.integration.sources import read_sources
+from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
 
 _MOST_BATCHES = 16
 _species_columns: dict[UUID, list[str]] = {}

@@ -20,8 +20,8 @@ from rangecast.server.runs import service as runs
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.server.storage import Trash, discard
-from rangecast.workflow import outputs
 from rangecast.workflow.batches.species import State
+from rangecast.workflow.results import outputs
 
 
 def _jobs_of(batch: Batch) -> sa.ColumnElement[bool]:

@@ -26,10 +26,10 @@ from rangecast.server.datasets.tables import Dataset
 from rangecast.server.problems import Refusal, not_found
 from rangecast.server.site import Site
 from rangecast.server.storage import Staged
-from rangecast.workflow.areas import Geography
 from rangecast.workflow.integration.kinds import kinds_differ
+from rangecast.workflow.preparing.areas import Geography
+from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
 
 ORIGINAL, TABLE = "original", "table.parquet"
 

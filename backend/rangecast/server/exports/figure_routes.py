@@ -19,12 +19,12 @@ from rangecast.server.http.files import attachment
 from rangecast.server.problems import not_found
 from rangecast.server.runs.service import output_path, summary_of, visible_files
 from rangecast.server.site import Site
-from rangecast.workflow import figure_settings as settings
-from rangecast.workflow.figures import MEDIA_TYPES, MOST_PANELS, Panel, Sheet, draw_figure
-from rangecast.workflow.outputs import SITES
-from rangecast.workflow.products import MANIFEST
-from rangecast.workflow.result_maps import result_maps
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.analyses.products import MANIFEST
+from rangecast.workflow.printing import settings
+from rangecast.workflow.printing.figures import MEDIA_TYPES, MOST_PANELS, Panel, Sheet, draw_figure
+from rangecast.workflow.results.outputs import SITES
+from rangecast.workflow.results.result_maps import result_maps
+from rangecast.workflow.results.summary import Summary
 
 _UUID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 MapName = Annotated[str, StringConstraints(pattern=rf"^({_UUID}/)?[a-z0-9_-]{{1,100}}$")]

@@ -27,11 +27,11 @@ from rangecast.server.http.schemas import ACCEPTED
 from rangecast.server.problems import not_found
 from rangecast.server.runs.service import summary_of, visible_files
 from rangecast.server.site import Site
-from rangecast.workflow import gis_styles
+from rangecast.workflow.analyses.products import MANIFEST, MapFile
 from rangecast.workflow.bundles.packing import bundle_bytes
-from rangecast.workflow.products import MANIFEST, MapFile
-from rangecast.workflow.range_polygons import PolygonSettings, polygon_bytes
-from rangecast.workflow.result_maps import result_maps
+from rangecast.workflow.gis import gis_styles
+from rangecast.workflow.gis.range_polygons import PolygonSettings, polygon_bytes
+from rangecast.workflow.results.result_maps import result_maps
 
 router = APIRouter(tags=["Exports"])
 router.include_router(figure_routes.router)

@@ -16,8 +16,8 @@ from rangecast.server.datasets.tables import Dataset
 from rangecast.server.runs.service import layers_of_run
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
+from rangecast.workflow.analyses.products import MANIFEST
 from rangecast.workflow.bundles.packing import Materials, TableFile
-from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.projection.settings import Projection
 
 

@@ -9,7 +9,7 @@ from rangecast.server.exports.service import BundleCreate, materials_of
 from rangecast.server.jobs.attempt import Attempt, Handler, patiently
 from rangecast.workflow.bundles.packing import BUNDLE as BUNDLE_FILE
 from rangecast.workflow.bundles.packing import write_bundle
-from rangecast.workflow.range_polygons import PolygonSettings, write_polygons
+from rangecast.workflow.gis.range_polygons import PolygonSettings, write_polygons
 
 POLYGONS, BUNDLE = "polygons", "bundle"
 

@@ -19,16 +19,16 @@ from rangecast.server.runs.service import output_path
 from rangecast.server.runs.submission import try_out
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
-from rangecast.workflow import outputs
-from rangecast.workflow.estimate import estimate_run
 from rangecast.workflow.fieldwork.access import access_of
 from rangecast.workflow.fieldwork.candidates import map_stack
 from rangecast.workflow.fieldwork.proposing import require_proposable
 from rangecast.workflow.fieldwork.refitting import refit_spec
 from rangecast.workflow.fieldwork.settings import RESULTS, SITES, SheetOptions, SurveySites
 from rangecast.workflow.fieldwork.sheets import read_survey
-from rangecast.workflow.preparation import screened_study
-from rangecast.workflow.results import Result
+from rangecast.workflow.preparing.estimate import estimate_run
+from rangecast.workflow.preparing.preparation import screened_study
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result import Result
 
 router = APIRouter(tags=["Fieldwork"])
 MAX_SHEET_BYTES = 20_000_000

@@ -16,7 +16,7 @@ from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.workflow.fieldwork.settings import SheetOptions, SurveySites
 from rangecast.workflow.fieldwork.sheets import Survey
-from rangecast.workflow.study import Inputs
+from rangecast.workflow.preparing.study import Inputs
 
 
 class SurveyResults(BaseModel):

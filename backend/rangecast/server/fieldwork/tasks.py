@@ -18,8 +18,6 @@ from rangecast.server.jobs.tables import Job
 from rangecast.server.runs import tasks as runs
 from rangecast.server.runs.map_parts import shared_mapping
 from rangecast.server.runs.tables import Run, RunDataset, RunLayer
-from rangecast.workflow import outputs
-from rangecast.workflow.estimate import estimate_run
 from rangecast.workflow.fieldwork.access import access_of
 from rangecast.workflow.fieldwork.candidates import map_stack
 from rangecast.workflow.fieldwork.learning import report_survey
@@ -27,8 +25,10 @@ from rangecast.workflow.fieldwork.proposing import propose
 from rangecast.workflow.fieldwork.refitting import refit_spec
 from rangecast.workflow.fieldwork.settings import RESULTS, SITES, SurveySites
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
-from rangecast.workflow.results import Result
+from rangecast.workflow.preparing.estimate import estimate_run
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result import Result
 
 Publish = Callable[[Session], None]
 

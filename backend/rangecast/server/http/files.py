@@ -24,8 +24,8 @@ from rangecast.server.http.dependencies import ThisSite
 from rangecast.server.http.guard import BODY_LIMIT
 from rangecast.server.site import Site
 from rangecast.spelling import tidy
-from rangecast.workflow.masking import write_masked
-from rangecast.workflow.outputs import APPLICABILITY, GEOTIFF
+from rangecast.workflow.results.masking import write_masked
+from rangecast.workflow.results.outputs import APPLICABILITY, GEOTIFF
 
 Masked = Annotated[bool, Query(description="Without the cells outside the area of applicability.")]
 _BINARY = {"type": "string", "format": "binary"}

@@ -29,9 +29,9 @@ from rangecast.server.layers import service as layers
 from rangecast.server.runs.submission import require_place_in_queue
 from rangecast.server.site import Site
 from rangecast.server.storage import discard
-from rangecast.workflow.deriving import OPERATIONS, Derivation
-from rangecast.workflow.fetching import Offer, box_around, geography_of, offer_layers
-from rangecast.workflow.simulation import Simulation
+from rangecast.workflow.layers.deriving import OPERATIONS, Derivation
+from rangecast.workflow.layers.fetching import Offer, box_around, geography_of, offer_layers
+from rangecast.workflow.layers.simulation import Simulation
 
 router = APIRouter(tags=["Fetching and deriving"])
 # Deriving a layer of more cells than this is a long job.

@@ -10,7 +10,7 @@ from rangecast.intake.services.records import SOURCES
 from rangecast.sdm.options import OneOf
 from rangecast.server.http.schemas import Body, EntityRead, Label, Reply, example
 from rangecast.server.runs.schemas import RunProgress
-from rangecast.workflow.areas import Area
+from rangecast.workflow.preparing.areas import Area
 from rangecast.workflow.spec import Spec
 
 

@@ -24,8 +24,8 @@ from rangecast.server.jobs.attempt import Attempt, Handler, patiently
 from rangecast.server.jobs.tables import Job
 from rangecast.server.layers import service as layers
 from rangecast.server.projects.tables import Member
-from rangecast.workflow.deriving import Derivation, derive
-from rangecast.workflow.simulation import Simulation, simulate
+from rangecast.workflow.layers.deriving import Derivation, derive
+from rangecast.workflow.layers.simulation import Simulation, simulate
 
 RECORDS, LAYERS, DERIVED = "fetch records", "fetch layers", "derive layers"
 SIMULATED = "simulate"

@@ -29,7 +29,7 @@ from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
 from rangecast.server.storage import discard
 from rangecast.server.tiles.legends import MapRead, layer_map
-from rangecast.workflow.outputs import GEOTIFF
+from rangecast.workflow.results.outputs import GEOTIFF
 
 router = APIRouter(tags=["Layers"])
 Edited = Annotated[Held[StoredLayer], on_layer(Action.EDIT)]

@@ -20,7 +20,7 @@ from rangecast.server.reports.tables import StoredAnswers
 from rangecast.server.reviews.service import reviews_of
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
-from rangecast.workflow.products import MANIFEST
+from rangecast.workflow.analyses.products import MANIFEST
 from rangecast.workflow.reporting.dossier import MOST_ANALYSES, TITLES, Analysis, Dossier
 
 KIND = "report"

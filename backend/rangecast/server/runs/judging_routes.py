@@ -22,13 +22,13 @@ from rangecast.server.runs.service import (
     view_source,
 )
 from rangecast.server.runs.tables import Run
-from rangecast.workflow import outputs
-from rangecast.workflow.assessment import Assessment
 from rangecast.workflow.charts.assessment import curve_charts
-from rangecast.workflow.comparison import ComparedRun, Entrant, compare
-from rangecast.workflow.independent import IndependentTest, score_independently
-from rangecast.workflow.model_file import load_model
-from rangecast.workflow.recutting import Cut, at_threshold, write_classes, write_range
+from rangecast.workflow.fitting.assessment import Assessment
+from rangecast.workflow.models.independent_scores import IndependentTest, score_independently
+from rangecast.workflow.models.model_file import load_model
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.comparison import ComparedRun, Entrant, compare
+from rangecast.workflow.results.recutting import Cut, at_threshold, write_classes, write_range
 from rangecast.workflow.spec import Spec
 
 router = APIRouter(tags=["Judging"])

@@ -28,9 +28,9 @@ from rangecast.progress import Progress
 from rangecast.server.database import count
 from rangecast.server.jobs.attempt import Attempt, patiently, scratch_name
 from rangecast.server.jobs.tables import ACTIVE, Job
-from rangecast.workflow.map_preview import previewed
-from rangecast.workflow.mapping import MappedWindow, MapTotals, map_windows
-from rangecast.workflow.model_file import PortableModel, load_model, save_model
+from rangecast.workflow.maps.map_preview import previewed
+from rangecast.workflow.maps.mapping import MappedWindow, MapTotals, map_windows
+from rangecast.workflow.models.model_file import PortableModel, load_model, save_model
 
 KIND = "map part"
 # Smaller maps are finished within seconds.

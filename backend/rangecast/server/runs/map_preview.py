@@ -8,7 +8,7 @@ from rangecast.server.problems import not_found
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.server.tiles.legends import MapRead, maps_of
-from rangecast.workflow.map_preview import latest_preview
+from rangecast.workflow.maps.map_preview import latest_preview
 
 
 def _folder(site: Site, run: Run) -> Path:

@@ -19,16 +19,16 @@ from rangecast.server.http.files import DOWNLOAD
 from rangecast.server.http.points import PointCollection, point_collection
 from rangecast.server.layers.service import as_layer
 from rangecast.server.runs import schemas, submission
-from rangecast.workflow import ledger
 from rangecast.workflow.charts.assessment import distance_charts
 from rangecast.workflow.charts.exploration import exploration_charts
-from rangecast.workflow.estimate import Estimate, estimate_run
-from rangecast.workflow.exploration import explore, explore_layers
-from rangecast.workflow.fold_outputs import blocks_geojson, memberships
-from rangecast.workflow.preparation import require_enough, screened_study
-from rangecast.workflow.preview import Preview, Rehearsal, preview_of
-from rangecast.workflow.sites import gather_sites
-from rangecast.workflow.study import Study
+from rangecast.workflow.layers.exploration import explore, explore_layers
+from rangecast.workflow.preparing import ledger
+from rangecast.workflow.preparing.estimate import Estimate, estimate_run
+from rangecast.workflow.preparing.fold_outputs import blocks_geojson, memberships
+from rangecast.workflow.preparing.preparation import require_enough, screened_study
+from rangecast.workflow.preparing.preview import Preview, Rehearsal, preview_of
+from rangecast.workflow.preparing.sites import gather_sites
+from rangecast.workflow.preparing.study import Study
 
 router = APIRouter(tags=["Previews"])
 USED, FLAGGED, LEFT_OUT, BACKGROUND = range(4)

@@ -31,14 +31,14 @@ from rangecast.server.runs.service import assessment_of, output_path, summary_of
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
 from rangecast.server.tiles.rendering import values_at
-from rangecast.workflow import outputs
-from rangecast.workflow.assessment import numbers
 from rangecast.workflow.charts.model_tables import model_tables
 from rangecast.workflow.charts.summary import run_charts
-from rangecast.workflow.model_file import load_model
-from rangecast.workflow.model_summary import Details
-from rangecast.workflow.prediction import Predicted, predict_rows, predict_table
-from rangecast.workflow.quantity_maps import styles_of
+from rangecast.workflow.fitting.assessment import numbers
+from rangecast.workflow.maps.quantity_maps import styles_of
+from rangecast.workflow.models.model_file import load_model
+from rangecast.workflow.models.prediction import Predicted, predict_rows, predict_table
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.model_summary import Details
 
 router = APIRouter(tags=["Results"])
 MAX_TABLE_BYTES = 100_000_000

@@ -16,7 +16,7 @@ from rangecast.server.layers.service import present_layers
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.server.runs.api_calls import ApiCalls, api_calls
 from rangecast.server.runs.tables import Run, RunLayer
-from rangecast.workflow import outputs
+from rangecast.workflow.results import outputs
 from rangecast.workflow.spec import Spec, in_brief
 
 router = APIRouter(tags=["Runs"])

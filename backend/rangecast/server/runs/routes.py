@@ -33,7 +33,7 @@ from rangecast.server.problems import Refusal
 from rangecast.server.runs import schemas, service, submission
 from rangecast.server.runs.tables import Run
 from rangecast.server.storage import discard
-from rangecast.workflow.preview import preview_of
+from rangecast.workflow.preparing.preview import preview_of
 from rangecast.workflow.spec import Spec
 
 router = APIRouter(tags=["Runs"])

@@ -8,13 +8,13 @@ from rangecast.report.charts import Chart
 from rangecast.server.http.schemas import Body, EntityRead, Label, Reply, example
 from rangecast.server.jobs.tables import Status
 from rangecast.server.tiles.legends import MapRead
-from rangecast.workflow.estimate import Estimate
-from rangecast.workflow.exploration import Exploration
-from rangecast.workflow.model_file import Output
-from rangecast.workflow.preview import Preview
+from rangecast.workflow.layers.exploration import Exploration
+from rangecast.workflow.models.model_file import Output
+from rangecast.workflow.preparing.estimate import Estimate
+from rangecast.workflow.preparing.preview import Preview
+from rangecast.workflow.results.summary import Summary
+from rangecast.workflow.results.views import View
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.summary import Summary
-from rangecast.workflow.views import View
 
 MOST_PREDICTIONS = 10_000
 Text = Annotated[str, StringConstraints(max_length=300)]

@@ -18,14 +18,14 @@ from rangecast.server.runs import map_preview, schemas
 from rangecast.server.runs.tables import Run, RunLayer
 from rangecast.server.site import Site
 from rangecast.server.tiles.legends import HATCHING, MapRead, map_named, maps_of
-from rangecast.workflow.assessment import Assessment, Thresholds
-from rangecast.workflow.coarse_maps import WITHHELD
-from rangecast.workflow.map_preview import PREVIEW_PREFIX
-from rangecast.workflow.outputs import ASSESSMENT, OUTPUTS, SUITABILITY, SUMMARY, OutputFile
-from rangecast.workflow.products import MapFile
-from rangecast.workflow.result_maps import result_maps
-from rangecast.workflow.summary import Summary
-from rangecast.workflow.views import View, parse_name, view_of
+from rangecast.workflow.analyses.products import MapFile
+from rangecast.workflow.fitting.assessment import Assessment, Thresholds
+from rangecast.workflow.maps.coarse_maps import WITHHELD
+from rangecast.workflow.maps.map_preview import PREVIEW_PREFIX
+from rangecast.workflow.results.outputs import ASSESSMENT, OUTPUTS, SUITABILITY, SUMMARY, OutputFile
+from rangecast.workflow.results.result_maps import result_maps
+from rangecast.workflow.results.summary import Summary
+from rangecast.workflow.results.views import View, parse_name, view_of
 
 _WITHHELD_ERROR = "The run failed. An editor of the project can see why."
 

@@ -31,11 +31,11 @@ from rangecast.server.runs.schemas import RunCreate
 from rangecast.server.runs.tables import Run, RunDataset, RunLayer
 from rangecast.server.site import Site
 from rangecast.spelling import name_key
-from rangecast.workflow.estimate import Estimate, estimate_run
-from rangecast.workflow.preparation import require_enough, screened_study
-from rangecast.workflow.preview import Rehearsal
+from rangecast.workflow.preparing.estimate import Estimate, estimate_run
+from rangecast.workflow.preparing.preparation import require_enough, screened_study
+from rangecast.workflow.preparing.preview import Rehearsal
+from rangecast.workflow.preparing.study import Inputs, Study
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs, Study
 
 # Folds are tried out too, unless that takes drawing background from more values than this.
 _QUICK_DRAW_VALUES = 30_000_000

@@ -17,12 +17,12 @@ from rangecast.server.runs.map_parts import shared_mapping
 from rangecast.server.runs.service import layers_of_run
 from rangecast.server.runs.tables import Run
 from rangecast.server.site import Site
-from rangecast.workflow import outputs
 from rangecast.workflow.batches.species import Figures
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
+from rangecast.workflow.preparing.preparation import prepare_study
+from rangecast.workflow.preparing.study import Study
+from rangecast.workflow.results import outputs
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Study
 
 KIND = "run"
 

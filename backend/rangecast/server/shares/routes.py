@@ -33,12 +33,12 @@ from rangecast.server.shares.service import SharedRun
 from rangecast.server.shares.tables import Share
 from rangecast.server.tiles.legends import MapRead
 from rangecast.server.tiles.routes import MapName
-from rangecast.workflow.coarse_maps import WITHHELD
 from rangecast.workflow.fitness.reviews import Review
 from rangecast.workflow.fitness.verdicts import Fitness
-from rangecast.workflow.outputs import GEOTIFF
-from rangecast.workflow.recutting import write_classes
-from rangecast.workflow.views import parse_name
+from rangecast.workflow.maps.coarse_maps import WITHHELD
+from rangecast.workflow.results.outputs import GEOTIFF
+from rangecast.workflow.results.recutting import write_classes
+from rangecast.workflow.results.views import parse_name
 
 router = APIRouter(tags=["Sharing"])
 ManagedRun = Annotated[Held[Run], on_run(Action.MANAGE)]

@@ -10,14 +10,14 @@ from rio_tiler.types import GDALColorMapType
 
 from rangecast.geo.crs import Bounds
 from rangecast.server.layers.tables import StoredLayer
-from rangecast.workflow.map_colours import is_open_ended
-from rangecast.workflow.products import (
+from rangecast.workflow.analyses.products import (
     CLASS_COLOURS,
     Fade,
     IntervalPart,
     MapClass,
     MapFile,
 )
+from rangecast.workflow.results.map_colours import is_open_ended
 
 # Added to a map's name, it names the hatching that goes over it.
 HATCHING = "--hatching"

@@ -27,7 +27,7 @@ from rangecast.server.runs.service import open_map, output_path
 from rangecast.server.shares.service import SharedRun
 from rangecast.server.tiles.legends import MapRead, layer_map, map_named
 from rangecast.server.tiles.rendering import TileFormat, as_shown, render_tile, values_at
-from rangecast.workflow.outputs import SUITABILITY
+from rangecast.workflow.results.outputs import SUITABILITY
 
 MAX_ZOOM = 22
 router = APIRouter(tags=["Maps"])

@@ -17,8 +17,8 @@ from rangecast.server.runs.tables import Run
 from rangecast.server.runs.tasks import study_of
 from rangecast.server.site import Site
 from rangecast.server.zones.schemas import ZonesCreate
-from rangecast.workflow.products import MANIFEST
-from rangecast.workflow.study import Study
+from rangecast.workflow.analyses.products import MANIFEST
+from rangecast.workflow.preparing.study import Study
 from rangecast.workflow.zones.running import count_zones
 from rangecast.workflow.zones.settings import KIND
 from rangecast.workflow.zones.territories import territories_of

@@ -1,1 +1,1 @@
-"""The costly maps, which are asked for once a run has finished."""
+"""What every analysis writes, and those that explain a finished model or doubt it."""

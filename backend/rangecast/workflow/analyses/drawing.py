@@ -13,15 +13,15 @@ from rangecast.errors import InputError
 from rangecast.geo.map_sets import Band, Values
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
-from rangecast.workflow import outputs
-from rangecast.workflow.derived_maps import (
+from rangecast.workflow.analyses.products import MapFile
+from rangecast.workflow.maps.derived_maps import (
     Compute,
     coarsened,
     factor_for,
     write_derived,
 )
-from rangecast.workflow.products import MapFile
-from rangecast.workflow.results import Result
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result import Result
 
 _SECONDS = 60
 _SECONDS_PER_PIECE, _MOST_PER_PIECE = 1, 32_768

@@ -12,10 +12,10 @@ from rangecast.sdm.novelty.clamping import Clamp
 from rangecast.sdm.novelty.representativeness import Bins, Representativeness
 from rangecast.sdm.novelty.similarity import Similarity
 from rangecast.workflow.analyses.drawing import Drawing
+from rangecast.workflow.analyses.products import Product, classes_named
 from rangecast.workflow.analyses.settings import NoveltyMaps
-from rangecast.workflow.certainty import share_of
-from rangecast.workflow.model_file import RELATIVE
-from rangecast.workflow.products import Product, classes_named
+from rangecast.workflow.fitting.certainty import share_of
+from rangecast.workflow.models.model_file import RELATIVE
 
 _SECONDS_PER_CELL = 1e-5
 _MOST_CLASSES = 254

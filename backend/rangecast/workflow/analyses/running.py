@@ -10,13 +10,13 @@ from rangecast.geo.stack import Stack
 from rangecast.progress import SILENT, Progress
 from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.novelty_maps import novelty_maps
+from rangecast.workflow.analyses.products import Product
 from rangecast.workflow.analyses.settings import Analysis, ShapleyMaps, Uncertainty
 from rangecast.workflow.analyses.shapley_maps import shapley_maps
 from rangecast.workflow.analyses.uncertainty import uncertainty
-from rangecast.workflow.products import Product
-from rangecast.workflow.results import Result
-from rangecast.workflow.study import Study
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.preparing.study import Study
+from rangecast.workflow.results.result import Result
+from rangecast.workflow.results.summary import Summary
 
 
 def require_possible(asked: Analysis, summary: Summary) -> None:

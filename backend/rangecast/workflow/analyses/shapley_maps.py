@@ -8,10 +8,10 @@ from rangecast.geo.map_sets import Values
 from rangecast.sdm.explain.curves import some_rows
 from rangecast.sdm.listing import Listing
 from rangecast.workflow.analyses.drawing import Drawing
+from rangecast.workflow.analyses.products import Product, classes_named
 from rangecast.workflow.analyses.settings import ShapleyMaps
-from rangecast.workflow.certainty import share_of
-from rangecast.workflow.explanation import player_label
-from rangecast.workflow.products import Product, classes_named
+from rangecast.workflow.fitting.certainty import share_of
+from rangecast.workflow.fitting.explanation import player_label
 
 MOST_MAPS = 40
 

@@ -13,12 +13,10 @@ from rangecast.geo.map_sets import Values
 from rangecast.parallel import ordered_map
 from rangecast.progress import Progress
 from rangecast.report.charts import Chart
-from rangecast.sdm.conformal import entropy
-from rangecast.sdm.importance import falls_when_shuffled
-from rangecast.sdm.listing import Listing, Row
-from rangecast.sdm.model import Memo
-from rangecast.sdm.quantities import LOWER, UPPER
-from rangecast.sdm.refits import (
+from rangecast.sdm.explain.importance import falls_when_shuffled
+from rangecast.sdm.fitting.model import Memo
+from rangecast.sdm.fitting.quantities import LOWER, UPPER
+from rangecast.sdm.fitting.refits import (
     LIMITS,
     Refit,
     block_bootstrap,
@@ -26,26 +24,28 @@ from rangecast.sdm.refits import (
     limits,
     thresholded,
 )
-from rangecast.sdm.sample import Sample
-from rangecast.sdm.scored import Scored
-from rangecast.workflow import outputs, wording
+from rangecast.sdm.listing import Listing, Row
+from rangecast.sdm.samples.sample import Sample
+from rangecast.sdm.scores.conformal import entropy
+from rangecast.sdm.scores.scored import Scored
 from rangecast.workflow.analyses.drawing import Drawing
+from rangecast.workflow.analyses.products import Fade, Product
 from rangecast.workflow.analyses.settings import Uncertainty
-from rangecast.workflow.certainty import Certainty, certainty_of, share_of
 from rangecast.workflow.charts.explanation import dependence_chart, importance_chart
-from rangecast.workflow.explanation import (
+from rangecast.workflow.fitting.certainty import Certainty, certainty_of, share_of
+from rangecast.workflow.fitting.explanation import (
     Measure,
     curves_of,
     dependence_of,
     player_label,
     skill_name,
 )
-from rangecast.workflow.folding import plan_folds, view_of
-from rangecast.workflow.modelling import modelling_of
-from rangecast.workflow.products import Fade, Product
-from rangecast.workflow.results import Result
-from rangecast.workflow.sites import gather_sites
-from rangecast.workflow.study import Study
+from rangecast.workflow.fitting.modelling import modelling_of
+from rangecast.workflow.preparing.folding import plan_folds, view_of
+from rangecast.workflow.preparing.sites import gather_sites
+from rangecast.workflow.preparing.study import Study
+from rangecast.workflow.results import outputs, wording
+from rangecast.workflow.results.result import Result
 
 _SECONDS_PER_PREDICTION = 1.5e-6
 _FADED_AT = 0.2

@@ -20,14 +20,14 @@ from rangecast.geo.reading import Layer, Reader, blank_layer
 from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.progress import Progress
-from rangecast.workflow import outputs
 from rangecast.workflow.batches.settings import Inclusion
 from rangecast.workflow.batches.species import MOST_SPECIES
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS, Use, Verdict
-from rangecast.workflow.model_file import PROBABILITY
-from rangecast.workflow.result_files import read_summary
-from rangecast.workflow.summary import MapSummary
-from rangecast.workflow.wording import km2, percent
+from rangecast.workflow.models.model_file import PROBABILITY
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.documents import read_summary
+from rangecast.workflow.results.summary import MapSummary
+from rangecast.workflow.results.wording import km2, percent
 
 Found = TypeVar("Found")
 MOST_CELLS = 2_000_000_000

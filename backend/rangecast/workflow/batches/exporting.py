@@ -7,7 +7,7 @@ import pandas as pd
 
 from rangecast.intake.export import CSV, EXCEL, write_table, write_workbook
 from rangecast.sdm.listing import Listing, Row
-from rangecast.workflow.products import Attachment
+from rangecast.workflow.analyses.products import Attachment
 
 
 def shown(name: str, title: str, caption: str, table: pd.DataFrame) -> Listing:

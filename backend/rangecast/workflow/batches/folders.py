@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 from slugify import slugify
 
 from rangecast.errors import InputError
-from rangecast.workflow import outputs
+from rangecast.workflow.analyses.publishing import remove_product
 from rangecast.workflow.batches.settings import PRIORITIES, RICHNESS
 from rangecast.workflow.batches.species import SpeciesStatus, write_status
-from rangecast.workflow.publishing import remove_product
+from rangecast.workflow.results import outputs
 
 INDEX, STATUS = "batch.json", "status.csv"
 

@@ -13,9 +13,9 @@ from rangecast.geo.grid import Grid
 from rangecast.geo.reading import Layer
 from rangecast.geo.stack import Patch, Stack
 from rangecast.progress import SILENT, Progress
-from rangecast.workflow import outputs
 from rangecast.workflow.batches.community import Community
-from rangecast.workflow.derived_maps import factor_for
+from rangecast.workflow.maps.derived_maps import factor_for
+from rangecast.workflow.results import outputs
 
 # Species times units. The solver keeps several copies of those that are not zero.
 _MOST_AMOUNTS = 10_000_000

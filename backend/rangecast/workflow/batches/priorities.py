@@ -18,7 +18,8 @@ from rangecast.intake.shapes import area_of
 from rangecast.intake.tables import Table
 from rangecast.intake.zones import Zones
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.reserves import TOLERANCE, Reserve, cheapest_reserve
+from rangecast.sdm.deciding.reserves import TOLERANCE, Reserve, cheapest_reserve
+from rangecast.workflow.analyses.products import MapClass, MapFile, Product
 from rangecast.workflow.batches.community import Community, in_words, per_cent
 from rangecast.workflow.batches.exporting import attach, shown
 from rangecast.workflow.batches.planning_units import (
@@ -30,7 +31,6 @@ from rangecast.workflow.batches.planning_units import (
 )
 from rangecast.workflow.batches.settings import Priorities
 from rangecast.workflow.batches.watch_list import require_placeable
-from rangecast.workflow.products import MapClass, MapFile, Product
 
 _MAP = "priorities.tif"
 _CLASSES = [

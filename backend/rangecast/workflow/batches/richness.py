@@ -12,10 +12,10 @@ from rangecast.geo.map_sets import Band, Values, write_set
 from rangecast.geo.stack import Patch
 from rangecast.intake.zones import Zones
 from rangecast.progress import SILENT, Progress
+from rangecast.workflow.analyses.products import MapFile, Product
 from rangecast.workflow.batches.community import Community, per_cent
 from rangecast.workflow.batches.exporting import attach, shown
 from rangecast.workflow.batches.watch_list import require_listable, watch_list
-from rangecast.workflow.products import MapFile, Product
 
 _PER_KM2 = 1000
 

@@ -14,9 +14,9 @@ from rangecast.intake.export import write_table
 from rangecast.intake.records import Records
 from rangecast.sdm.listing import Row
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS, Use, Verdict
+from rangecast.workflow.preparing.study import Inputs
+from rangecast.workflow.results.summary import Summary
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs
-from rangecast.workflow.summary import Summary
 
 MOST_SPECIES = 2000
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]

@@ -17,10 +17,10 @@ from rangecast.intake.export import GEOJSON, write_named_shapes
 from rangecast.intake.zones import Zones
 from rangecast.progress import Progress
 from rangecast.sdm.listing import Listing
-from rangecast.workflow import outputs
+from rangecast.workflow.analyses.products import Attachment, Features
 from rangecast.workflow.batches.community import Community, per_cent
 from rangecast.workflow.batches.exporting import shown
-from rangecast.workflow.products import Attachment, Features
+from rangecast.workflow.results import outputs
 
 # A sheet of Excel holds little more.
 MOST_PAIRS = 1_000_000

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from rangecast.intake.formats.vectors import SHAPEFILE_COMPANIONS
-from rangecast.workflow.outputs import SPEC, SUMMARY
 from rangecast.workflow.projection.scenarios import MOST_SCENARIOS
 from rangecast.workflow.projection.settings import Projection
+from rangecast.workflow.results.outputs import SPEC, SUMMARY
 
 MANIFEST, README = "bundle.json", "README.txt"
 ORIGINAL_SUMMARY = f"original/{SUMMARY.name}"

@@ -27,10 +27,10 @@ from rangecast.workflow.bundles.manifest import (
     Manifest,
 )
 from rangecast.workflow.bundles.packing import Materials, TableFile
-from rangecast.workflow.outputs import SPEC
+from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.projection.scenarios import Scenario
+from rangecast.workflow.results.outputs import SPEC
 from rangecast.workflow.spec import Spec, read_spec
-from rangecast.workflow.study import Inputs
 
 _MAX_MANIFEST_BYTES = 2**24
 _AGAIN = "Download or make it again."

@@ -22,14 +22,14 @@ from rangecast.intake.periods import variable_of
 from rangecast.intake.places import NOWHERE, countries, find_place
 from rangecast.intake.tables import Table
 from rangecast.progress import SILENT, Progress
-from rangecast.workflow import outputs
+from rangecast.workflow.analyses.products import Attachment, Product
+from rangecast.workflow.analyses.publishing import files_of
 from rangecast.workflow.bundles import manifest as format_
 from rangecast.workflow.bundles.manifest import BundledLayer, BundledTable, Manifest
-from rangecast.workflow.products import Attachment, Product
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.publishing import files_of
-from rangecast.workflow.results import Result
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result import Result
 from rangecast.workflow.spec import Spec
 
 BUNDLE = "bundle.zip"

@@ -11,13 +11,13 @@ from rangecast.errors import counted
 from rangecast.geo.stack import Patch, Stack
 from rangecast.intake.layers import read_layers
 from rangecast.progress import SILENT, Progress
+from rangecast.workflow.analyses.publishing import replacing
 from rangecast.workflow.bundles.opening import Unpacked
-from rangecast.workflow.outputs import SCENARIOS
 from rangecast.workflow.pipeline import run_study
-from rangecast.workflow.preparation import prepare_study
+from rangecast.workflow.preparing.preparation import prepare_study
 from rangecast.workflow.projection.running import project
-from rangecast.workflow.publishing import replacing
-from rangecast.workflow.results import Result
+from rangecast.workflow.results.outputs import SCENARIOS
+from rangecast.workflow.results.result import Result
 
 # Processors and libraries may round the last bits of a 32-bit number differently.
 ROUNDING = 1e-6

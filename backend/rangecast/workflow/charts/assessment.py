@@ -4,8 +4,8 @@ from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
 from rangecast.sdm.listing import Row
-from rangecast.workflow.assessment import Assessment, Judgement
-from rangecast.workflow.folding import FoldsView
+from rangecast.workflow.fitting.assessment import Assessment, Judgement
+from rangecast.workflow.preparing.folding import FoldsView
 
 _UNIT = {"domain": [0, 1]}
 

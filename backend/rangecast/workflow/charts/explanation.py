@@ -5,8 +5,8 @@ from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
 from rangecast.sdm.listing import Row
-from rangecast.workflow.explanation import Curve, Explanation, Measure, Surface
-from rangecast.workflow.why import Why
+from rangecast.workflow.analyses.why import Why
+from rangecast.workflow.fitting.explanation import Curve, Explanation, Measure, Surface
 
 _INK, _MOST_BARS, _MOST_STEPS = "#374151", 25, 8
 _RANDOM = "A random variable"

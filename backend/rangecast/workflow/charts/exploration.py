@@ -5,7 +5,7 @@ from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
 from rangecast.sdm.listing import Row
-from rangecast.workflow.exploration import Exploration, Histogram
+from rangecast.workflow.layers.exploration import Exploration, Histogram
 
 _MOST_IN_A_MATRIX = 60
 _HIGH_VIF = 10

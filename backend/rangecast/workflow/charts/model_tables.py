@@ -1,13 +1,13 @@
 """The leaderboard and the search as tables."""
 
 from rangecast.sdm.listing import Listing, Row
-from rangecast.sdm.metrics import FOR_CANDIDATES, METRICS
-from rangecast.sdm.scoring import BASELINES
-from rangecast.workflow.assessment import Score
+from rangecast.sdm.scores.metrics import FOR_CANDIDATES, METRICS
+from rangecast.sdm.scores.scoring import BASELINES
 from rangecast.workflow.charts.integration import integration_tables
 from rangecast.workflow.charts.quantities import quantity_tables
-from rangecast.workflow.model_summary import Candidate, Entry, TuningSummary
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.fitting.assessment import Score
+from rangecast.workflow.results.model_summary import Candidate, Entry, TuningSummary
+from rangecast.workflow.results.summary import Summary
 
 _BESIDE_CHANCE = ("auc", "average_precision", "tss", "mcc", "kappa", "f1", "accuracy")
 

@@ -2,7 +2,7 @@
 
 from rangecast.report.charts import MAIN, MUTED, Chart
 from rangecast.sdm.listing import Listing
-from rangecast.workflow.quantity_summary import QuantitySummary
+from rangecast.workflow.results.quantity_summary import QuantitySummary
 
 
 def quantity_tables(quantity: QuantitySummary) -> list[Listing]:

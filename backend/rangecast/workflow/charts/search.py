@@ -4,10 +4,10 @@ from typing import Any
 
 from rangecast.report.charts import CHOSEN, MAIN, MUTED, Chart
 from rangecast.sdm.listing import Row
-from rangecast.sdm.metrics import FOR_CANDIDATES
+from rangecast.sdm.scores.metrics import FOR_CANDIDATES
 from rangecast.workflow.charts.model_tables import candidate_row, setting_label
-from rangecast.workflow.model_summary import Candidate, Entry, TuningSummary
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.results.model_summary import Candidate, Entry, TuningSummary
+from rangecast.workflow.results.summary import Summary
 
 _OUTCOMES = ["Chosen", "As good", "Behind"]
 _OUTCOME = {"field": "Outcome", "type": "nominal", "title": None, "legend": {"orient": "bottom"}}

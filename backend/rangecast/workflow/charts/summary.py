@@ -2,12 +2,12 @@
 
 from rangecast.report.charts import MAIN, Chart
 from rangecast.sdm.listing import Row
-from rangecast.workflow.assessment import Assessment
 from rangecast.workflow.charts.assessment import curve_charts, diagnostic_charts, distance_charts
 from rangecast.workflow.charts.integration import integration_charts
 from rangecast.workflow.charts.quantities import quantity_charts
 from rangecast.workflow.charts.search import search_charts
-from rangecast.workflow.summary import PredictorSummary, Summary
+from rangecast.workflow.fitting.assessment import Assessment
+from rangecast.workflow.results.summary import PredictorSummary, Summary
 
 
 def run_charts(summary: Summary, assessment: Assessment) -> list[Chart]:

@@ -23,7 +23,7 @@ from rangecast.intake.options import NONE, RecordOptions
 from rangecast.intake.records import read_records
 from rangecast.intake.shapes import area_of, crs_of_shapes, geometries
 from rangecast.intake.tables import Table
-from rangecast.workflow.on_layers import named_layer
+from rangecast.workflow.preparing.on_layers import named_layer
 
 # Lines are measured as points a fifth of the distance apart, which loses at most 0.5% of it.
 _STEPS_PER_DISTANCE, _MOST_POINTS = 5, 3_000_000

@@ -11,8 +11,8 @@ from rangecast.geo.crs import WGS84
 from rangecast.intake import locating
 from rangecast.intake.records import Records
 from rangecast.intake.visits import VISIT, amounts_of, appended, places_of, visit_numbers
+from rangecast.workflow.preparing.study import Study
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Study
 
 SEARCHED = "a visit that found nothing, which counts as background"
 

@@ -11,10 +11,10 @@ from rangecast.geo.grid import Grid
 from rangecast.geo.stack import Patch, Stack
 from rangecast.intake.layers import read_layers
 from rangecast.progress import Progress
+from rangecast.sdm.deciding.survey_design import best_of_tiles
 from rangecast.sdm.seeds import uniform_by_key
-from rangecast.sdm.survey_design import best_of_tiles
 from rangecast.workflow.fieldwork.access import Access
-from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY, OutputFile
+from rangecast.workflow.results.outputs import APPLICABILITY, SUITABILITY, OutputFile
 
 PREDICTION, APPLICABLE = "prediction", "applicable"
 

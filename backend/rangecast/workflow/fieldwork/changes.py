@@ -11,13 +11,13 @@ from rangecast.geo.cog import BYTE_NO_DATA, cog_writer
 from rangecast.geo.stack import Patch, Stack
 from rangecast.progress import Progress
 from rangecast.sdm.listing import Listing, Row
-from rangecast.workflow import wording
+from rangecast.workflow.analyses.products import RANGE_CLASSES, MapClass, MapFile
 from rangecast.workflow.fieldwork.candidates import APPLICABLE, PREDICTION, map_stack
-from rangecast.workflow.products import RANGE_CLASSES, MapClass, MapFile
 from rangecast.workflow.projection.change import Tally
 from rangecast.workflow.projection.scenario_maps import CHANGE, GAINED, LOST, NEVER, STABLE
-from rangecast.workflow.results import Result
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.results import wording
+from rangecast.workflow.results.result import Result
+from rangecast.workflow.results.summary import Summary
 
 _OLD = "old "
 _CLASSES = [

@@ -15,9 +15,9 @@ from rangecast import __version__
 from rangecast.errors import listing
 from rangecast.intake.export import CSV, GEOJSON, write_named_shapes, write_table
 from rangecast.sdm.listing import Listing, Row
-from rangecast.workflow import outputs
-from rangecast.workflow.products import Attachment, Features, MapFile, Product
-from rangecast.workflow.results import Result
+from rangecast.workflow.analyses.products import Attachment, Features, MapFile, Product
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result import Result
 
 FOUND = "found"
 BLANKS = FOUND, "date", "notes"

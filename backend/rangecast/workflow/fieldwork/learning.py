@@ -10,16 +10,16 @@ from rangecast.errors import counted
 from rangecast.intake.export import CSV, write_table
 from rangecast.progress import SILENT, Progress
 from rangecast.sdm.listing import Listing, Row
-from rangecast.sdm.metrics import roc_auc
-from rangecast.sdm.scored import Scored
+from rangecast.sdm.scores.metrics import roc_auc
+from rangecast.sdm.scores.scored import Scored
+from rangecast.workflow.analyses.products import Attachment, Features, Product
 from rangecast.workflow.fieldwork import changes
 from rangecast.workflow.fieldwork.field_files import about, copied_map, write_points
 from rangecast.workflow.fieldwork.refitting import NO_FIND, finds_among, predicted_at
 from rangecast.workflow.fieldwork.settings import SheetOptions
 from rangecast.workflow.fieldwork.sheets import Survey
-from rangecast.workflow.model_file import RELATIVE
-from rangecast.workflow.products import Attachment, Features, Product
-from rangecast.workflow.results import Result
+from rangecast.workflow.models.model_file import RELATIVE
+from rangecast.workflow.results.result import Result
 
 TABLE, POINTS = "visits.csv", "visits.geojson"
 _FEWEST_FOR_AUC = 3

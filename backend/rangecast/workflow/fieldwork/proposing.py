@@ -18,19 +18,19 @@ from rangecast.geo.regions import Outlined
 from rangecast.geo.stack import Stack
 from rangecast.intake.visits import places_of
 from rangecast.progress import SILENT, Progress
+from rangecast.sdm.deciding.survey_design import Predicted, highest, most_informative
 from rangecast.sdm.seeds import derive_seed
-from rangecast.sdm.survey_design import Predicted, highest, most_informative
-from rangecast.workflow import outputs
+from rangecast.workflow.analyses.products import Product
 from rangecast.workflow.fieldwork import reasons
 from rangecast.workflow.fieldwork.access import Access
 from rangecast.workflow.fieldwork.candidates import Candidates, Reachable, map_stack, reachable
 from rangecast.workflow.fieldwork.field_files import Site, write_field_files
 from rangecast.workflow.fieldwork.reasons import Distances
 from rangecast.workflow.fieldwork.settings import SurveySites, require_placed_map
-from rangecast.workflow.landscape import sample_cells
-from rangecast.workflow.model_file import RELATIVE
-from rangecast.workflow.products import Product
-from rangecast.workflow.results import Result
+from rangecast.workflow.models.model_file import RELATIVE
+from rangecast.workflow.preparing.landscape import sample_cells
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result import Result
 
 _MOST_CANDIDATES = {"find": 250_000, "improve": 30_000}
 _LANDSCAPE_CELLS = 4000

@@ -7,7 +7,7 @@ from rangecast.errors import counted
 from rangecast.workflow.fieldwork.access import Access
 from rangecast.workflow.fieldwork.field_files import Site, about
 from rangecast.workflow.fieldwork.settings import SurveySites
-from rangecast.workflow.results import Result
+from rangecast.workflow.results.result import Result
 
 _RARE_SHARE = 0.1
 

@@ -8,13 +8,13 @@ from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84
 from rangecast.intake import locating
 from rangecast.intake.visits import Visit, amounts_of, places_of
-from rangecast.sdm.survey_design import visit_worth
-from rangecast.workflow import outputs
+from rangecast.sdm.deciding.survey_design import visit_worth
 from rangecast.workflow.fieldwork.candidates import APPLICABLE, PREDICTION, map_stack
 from rangecast.workflow.fieldwork.settings import SheetOptions
 from rangecast.workflow.fieldwork.sheets import Survey
-from rangecast.workflow.model_file import RELATIVE
-from rangecast.workflow.results import Result
+from rangecast.workflow.models.model_file import RELATIVE
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result import Result
 from rangecast.workflow.spec import Spec
 
 NO_FIND = (

@@ -8,7 +8,7 @@ from rangecast.errors import InputError
 from rangecast.geo.formulas import MAX_LENGTH
 from rangecast.intake.options import Name, RecordOptions, Source
 from rangecast.sdm.options import OneOf, Option, Settings
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.results.summary import Summary
 
 SITES, RESULTS = "survey_sites", "survey_results"
 SCORES = "survey_scores"

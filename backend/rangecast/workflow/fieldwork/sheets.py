@@ -24,7 +24,7 @@ from rangecast.sdm.options import validated
 from rangecast.workflow.fieldwork.candidates import PREDICTION, map_stack
 from rangecast.workflow.fieldwork.field_files import BLANKS, FOUND, SHEET
 from rangecast.workflow.fieldwork.settings import SheetOptions, require_placed_map
-from rangecast.workflow.results import Result
+from rangecast.workflow.results.result import Result
 
 _BLANK, _TOTALS = "no value for the response", "a row of totals"
 _UNVISITED = "Leave the cell blank for a site that nobody visited."

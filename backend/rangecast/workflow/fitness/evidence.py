@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rangecast.errors import counted
-from rangecast.sdm.coverage import EVEN_GAP
-from rangecast.workflow.assessment import Assessment
+from rangecast.sdm.scores.coverage import EVEN_GAP
 from rangecast.workflow.fitness.measuring import Measured
 from rangecast.workflow.fitness.rules import ALLOWANCES, CLUSTERED
-from rangecast.workflow.summary import Summary
-from rangecast.workflow.wording import SUSPECT_AUC
+from rangecast.workflow.fitting.assessment import Assessment
+from rangecast.workflow.results.summary import Summary
+from rangecast.workflow.results.wording import SUSPECT_AUC
 
 # Under random folds, a held-out record is about 1.1 times as far from training as from any record.
 _APART, _AS_FAR = 1.3, 0.75

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from rangecast.arrays import Bools, Columns, Floats, take
-from rangecast.sdm.coverage import gap_share, range_overlap
-from rangecast.sdm.evaluation import Evaluation
+from rangecast.sdm.fitting.evaluation import Evaluation
+from rangecast.sdm.fitting.model import Memo, Model
 from rangecast.sdm.folds.plan import Plan
-from rangecast.sdm.model import Memo, Model
-from rangecast.sdm.space import some_rows
-from rangecast.workflow.landscape import sample_cells
-from rangecast.workflow.model_file import PortableModel
-from rangecast.workflow.sites import Sites
-from rangecast.workflow.study import Study
+from rangecast.sdm.samples.space import some_rows
+from rangecast.sdm.scores.coverage import gap_share, range_overlap
+from rangecast.workflow.models.model_file import PortableModel
+from rangecast.workflow.preparing.landscape import sample_cells
+from rangecast.workflow.preparing.sites import Sites
+from rangecast.workflow.preparing.study import Study
 
 _CELLS = 4_000
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapte
 
 from rangecast.errors import InputError
 from rangecast.workflow.fitness.verdicts import Use, Verdict
-from rangecast.workflow.result_files import read_summary
+from rangecast.workflow.results.documents import read_summary
 
 REVIEWS = "reviews.json"
 Comment = Annotated[

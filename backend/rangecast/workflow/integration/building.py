@@ -9,19 +9,19 @@ from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError, listing
 from rangecast.geo.stack import Stack
 from rangecast.intake.options import NONE
-from rangecast.sdm.components import Component, Rows
-from rangecast.sdm.features import EAST, NORTH
+from rangecast.sdm.fitting.components import Component, Rows
 from rangecast.sdm.folds.judging import judged_on
 from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.integrated.fitting import JointFit
 from rangecast.sdm.integrated.learning import BACKGROUND, Integrand, component_of
 from rangecast.sdm.integrated.sources import Kind, Source
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.features import EAST, NORTH
+from rangecast.sdm.samples.sample import Sample
 from rangecast.workflow.integration.kinds import SIGHTINGS
 from rangecast.workflow.integration.settings import KINDS
 from rangecast.workflow.integration.sources import Sources
-from rangecast.workflow.sites import Sites
-from rangecast.workflow.study import Study
+from rangecast.workflow.preparing.sites import Sites
+from rangecast.workflow.preparing.study import Study
 
 # Of presences and of absences. With fewer, a survey's threshold depends mostly on the folds.
 _LEAST_TO_JUDGE = 20

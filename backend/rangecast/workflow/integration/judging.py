@@ -7,14 +7,14 @@ import numpy as np
 
 from rangecast.parallel import ordered_map
 from rangecast.progress import Progress
-from rangecast.sdm.components import Rows
+from rangecast.sdm.fitting.components import Rows
 from rangecast.sdm.folds.plan import Plan, Split
 from rangecast.sdm.integrated import scoring
 from rangecast.sdm.integrated.fitting import JointFit
 from rangecast.sdm.integrated.learning import BACKGROUND, shared_part
 from rangecast.sdm.integrated.sources import Source, pooled
 from rangecast.sdm.seeds import derive_seed
-from rangecast.workflow.assessment import number
+from rangecast.workflow.fitting.assessment import number
 from rangecast.workflow.integration.building import Integrated
 from rangecast.workflow.integration.summary import Compared, Spread
 

@@ -10,15 +10,15 @@ from rangecast.arrays import Columns, Floats
 from rangecast.geo.map_sets import Band, Values
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
-from rangecast.sdm.features import EAST, NORTH
 from rangecast.sdm.integrated import form
-from rangecast.workflow import outputs
-from rangecast.workflow.derived_maps import write_derived
+from rangecast.sdm.samples.features import EAST, NORTH
+from rangecast.workflow.analyses.products import MapFile
 from rangecast.workflow.integration.building import Integrated
 from rangecast.workflow.integration.sources import Sources
-from rangecast.workflow.model_file import PortableModel
-from rangecast.workflow.products import MapFile
-from rangecast.workflow.sites import Sites
+from rangecast.workflow.maps.derived_maps import write_derived
+from rangecast.workflow.models.model_file import PortableModel
+from rangecast.workflow.preparing.sites import Sites
+from rangecast.workflow.results import outputs
 
 _ENDS = ("2.5%", "mean", "97.5%")
 _MOST_LOG_COUNT = 80

@@ -8,9 +8,9 @@ from rangecast.workflow.integration.building import Integrated
 from rangecast.workflow.integration.judging import compare
 from rangecast.workflow.integration.maps import scale_of, write_integrated_maps
 from rangecast.workflow.integration.summary import IntegrationSummary, accounts_of
-from rangecast.workflow.model_file import PortableModel
-from rangecast.workflow.sites import Sites
-from rangecast.workflow.study import Study
+from rangecast.workflow.models.model_file import PortableModel
+from rangecast.workflow.preparing.sites import Sites
+from rangecast.workflow.preparing.study import Study
 
 
 def finish_integration(

@@ -15,13 +15,13 @@ from rangecast.geo.regions import enclosing, snapped
 from rangecast.intake import locating
 from rangecast.intake.names import matches
 from rangecast.intake.records import Records
-from rangecast.workflow.areas import Geography
 from rangecast.workflow.integration.kinds import SIGHTINGS
 from rangecast.workflow.integration.sources import Sources
-from rangecast.workflow.on_layers import named_layer, on_layers
-from rangecast.workflow.screening import thin
+from rangecast.workflow.preparing.areas import Geography
+from rangecast.workflow.preparing.on_layers import named_layer, on_layers
+from rangecast.workflow.preparing.screening import thin
+from rangecast.workflow.preparing.study import Inputs, Study
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.study import Inputs, Study
 
 _CELLS_ACROSS, _MARGIN = 250, 0.05
 

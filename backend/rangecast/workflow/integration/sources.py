@@ -25,7 +25,7 @@ from rangecast.workflow.integration.kinds import (
     sampled_alike,
 )
 from rangecast.workflow.integration.settings import KINDS, IntegrationSettings, SourceSettings
-from rangecast.workflow.responses import UNCOUNTED_BIRDS, passes_for_effort, unused_effort
+from rangecast.workflow.preparing.responses import UNCOUNTED_BIRDS, passes_for_effort, unused_effort
 from rangecast.workflow.spec import Spec
 
 _AREA = "(site|plot|survey)?area(km2|m2|ha)?"

@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from rangecast.sdm.folds.plan import Plan
+from rangecast.workflow.analyses.products import MapFile
 from rangecast.workflow.integration.settings import SourceSettings
 from rangecast.workflow.integration.sources import Sources
-from rangecast.workflow.products import MapFile
-from rangecast.workflow.study import Study
+from rangecast.workflow.preparing.study import Study
 
 _POOR_AUC, _WORSE_ERROR = 0.6, 1.5
 

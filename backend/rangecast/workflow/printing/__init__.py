@@ -1,1 +1,1 @@
-"""The parts of a print map, which `workflow/figures.py` puts together."""
+"""Print maps, which `figures.py` puts together."""

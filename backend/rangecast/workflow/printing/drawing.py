@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from rangecast.errors import InputError
 from rangecast.geo.crs import transform_pairs
 from rangecast.geo.page_view import PageView, view_of
-from rangecast.workflow.map_colours import painted
 from rangecast.workflow.printing import ground, keys
 from rangecast.workflow.printing.keys import Key
 from rangecast.workflow.printing.page import BODY, GREY, INK, MM_PER_INCH, SMALL, Page
 from rangecast.workflow.printing.rasters import Sampled, sample
 from rangecast.workflow.projection.scenarios import describe
+from rangecast.workflow.results.map_colours import painted
 
 if TYPE_CHECKING:
-    from rangecast.workflow.figures import Panel, Points, Sheet
+    from rangecast.workflow.printing.figures import Panel, Points, Sheet
 
 _MARGIN, _RIGHT, _UNDER_MAP, _HATCH_MM = 2.0, 3.5, 6.0, 1.2
 # About what a panel's title, labels and legend take, and the footer.

@@ -10,9 +10,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from rangecast.geo.page_view import EVEN_SCALE, PageView
-from rangecast.workflow.map_colours import is_open_ended, painted
+from rangecast.workflow.analyses.products import MapFile
 from rangecast.workflow.printing.page import GREY, INK, SMALL, Page, width_of, wrapped
-from rangecast.workflow.products import MapFile
+from rangecast.workflow.results.map_colours import is_open_ended, painted
 
 _ROW, _LINE, _SWATCH, _LONGEST_RAMP = 4.0, 3.0, 4.0, 70.0
 

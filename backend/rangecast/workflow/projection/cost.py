@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rangecast.errors import InputError
 from rangecast.geo.stack import Stack
-from rangecast.workflow.model_file import PortableModel
+from rangecast.workflow.models.model_file import PortableModel
 from rangecast.workflow.projection.planning import Plan
 
 # A float and three byte maps before compression, and a share of the climate models' maps.

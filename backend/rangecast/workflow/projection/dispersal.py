@@ -10,7 +10,7 @@ from rangecast.geo.cog import cog_writer
 from rangecast.geo.distances import Places, cells_in_space, chord
 from rangecast.geo.stack import Patch, Stack
 from rangecast.progress import Progress
-from rangecast.workflow.overlap import stack_of
+from rangecast.workflow.results.overlap import stack_of
 
 
 def write_reach(

@@ -12,9 +12,9 @@ from rangecast.geo.reading import Reader
 from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.progress import Progress
-from rangecast.workflow.outputs import APPLICABILITY, RANGE, SUITABILITY
 from rangecast.workflow.projection.results import GroupResult, ScenarioResult
 from rangecast.workflow.projection.scenarios import PRESENT, folder_names
+from rangecast.workflow.results.outputs import APPLICABILITY, RANGE, SUITABILITY
 
 GROUP_MAPS = ("agreement", "mean", "spread")
 

@@ -1,12 +1,17 @@
 """How a projection's maps are drawn."""
 
 from rangecast.geo.crs import Bounds
-from rangecast.workflow.model_file import PortableModel
-from rangecast.workflow.outputs import APPLICABILITY, RANGE, SUITABILITY
-from rangecast.workflow.products import APPLICABILITY_CLASSES, RANGE_CLASSES, MapClass, MapFile
+from rangecast.workflow.analyses.products import (
+    APPLICABILITY_CLASSES,
+    RANGE_CLASSES,
+    MapClass,
+    MapFile,
+)
+from rangecast.workflow.maps.quantity_maps import styles_of
+from rangecast.workflow.models.model_file import PortableModel
 from rangecast.workflow.projection.results import GroupResult
 from rangecast.workflow.projection.scenario_maps import CHANGE, GAINED, LOST, NEVER, STABLE
-from rangecast.workflow.quantity_maps import styles_of
+from rangecast.workflow.results.outputs import APPLICABILITY, RANGE, SUITABILITY
 
 _NEUTRAL = RANGE_CLASSES[0].colour
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from rangecast.arrays import Columns, Floats
 from rangecast.errors import InputError, listing
-from rangecast.workflow.unit_changes import is_temperature
-from rangecast.workflow.units import ENOUGH_VALUES
+from rangecast.workflow.models.unit_changes import is_temperature
+from rangecast.workflow.models.units import ENOUGH_VALUES
 
 _REMEDY = "or say that the layers are right (--trust-units)."
 _NEARLY_ALL, _RARE = 0.9, 0.01

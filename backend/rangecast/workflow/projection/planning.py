@@ -16,11 +16,11 @@ from rangecast.intake.layers import align
 from rangecast.intake.names import bind
 from rangecast.intake.predictors import Predictor
 from rangecast.spelling import name_key
-from rangecast.workflow.prediction import bound_layers, refuse_worded_classes, spellings
+from rangecast.workflow.models.prediction import bound_layers, refuse_worded_classes, spellings
+from rangecast.workflow.models.units import Probe, refuse_changed_units, refuse_other_units
 from rangecast.workflow.projection import mismatches
 from rangecast.workflow.projection.scenarios import Scenario, by_time, require_usable_names
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.units import Probe, refuse_changed_units, refuse_other_units
 
 _MOST = 0.5
 _MOST_OWN_NOTES = 6

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from rangecast.workflow.products import Product
+from rangecast.workflow.analyses.products import Product
 
 
 class Expanse(BaseModel):

@@ -9,14 +9,13 @@ from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.intake.predictors import Predictor
 from rangecast.progress import SILENT, Progress
+from rangecast.workflow.analyses.products import MapFile
 from rangecast.workflow.charts.projection import projection_charts
-from rangecast.workflow.derived_maps import where_mapped
-from rangecast.workflow.mapping import MapTotals
-from rangecast.workflow.model_file import PortableModel
-from rangecast.workflow.outputs import RANGE, SUITABILITY
-from rangecast.workflow.overlap import overlap_of, stack_of
-from rangecast.workflow.prediction import novelty_notes
-from rangecast.workflow.products import MapFile
+from rangecast.workflow.maps.derived_maps import where_mapped
+from rangecast.workflow.maps.mapping import MapTotals
+from rangecast.workflow.maps.quantity_maps import styles_of, write_quantities
+from rangecast.workflow.models.model_file import PortableModel
+from rangecast.workflow.models.prediction import novelty_notes
 from rangecast.workflow.projection import wording
 from rangecast.workflow.projection.cost import Cost, cost_of, require_room
 from rangecast.workflow.projection.dispersal import write_reach
@@ -32,7 +31,8 @@ from rangecast.workflow.projection.results import (
 from rangecast.workflow.projection.scenario_maps import Comparison, write_alone
 from rangecast.workflow.projection.scenarios import PRESENT, Scenario, describe, folder_names
 from rangecast.workflow.projection.settings import Projection
-from rangecast.workflow.quantity_maps import styles_of, write_quantities
+from rangecast.workflow.results.outputs import RANGE, SUITABILITY
+from rangecast.workflow.results.overlap import overlap_of, stack_of
 
 __all__ = ["ProjectionResult", "ScenarioResult", "check_projection", "plans_for", "project"]
 

@@ -16,10 +16,10 @@ from rangecast.geo.crs import WGS84, transform
 from rangecast.geo.grid import Grid
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
-from rangecast.workflow.mapping import MappedWindow, MapTotals, map_windows, write_maps
-from rangecast.workflow.model_file import PortableModel
-from rangecast.workflow.outputs import APPLICABILITY, RANGE, SUITABILITY
+from rangecast.workflow.maps.mapping import MappedWindow, MapTotals, map_windows, write_maps
+from rangecast.workflow.models.model_file import PortableModel
 from rangecast.workflow.projection.change import Tally
+from rangecast.workflow.results.outputs import APPLICABILITY, RANGE, SUITABILITY
 
 CHANGE = "change.tif"
 NEVER, LOST, STABLE, GAINED = range(4)

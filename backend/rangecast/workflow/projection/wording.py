@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rangecast.sdm.listing import Listing, Row
 from rangecast.workflow.projection.results import Change, Expanse, GroupResult, ScenarioResult
 from rangecast.workflow.projection.settings import DISPERSALS, Projection
-from rangecast.workflow.wording import km2
+from rangecast.workflow.results.wording import km2
 
 
 def _span(values: Sequence[float]) -> str:

@@ -8,16 +8,16 @@ from pathlib import Path
 from rangecast.errors import InputError
 from rangecast.geo.grid import Grid
 from rangecast.intake.layers import read_layers
-from rangecast.workflow import outputs
-from rangecast.workflow.assessment import Assessment
+from rangecast.workflow.analyses.products import MANIFEST, Product
 from rangecast.workflow.fitness.reviews import Review
-from rangecast.workflow.model_summary import Details
-from rangecast.workflow.products import MANIFEST, Product
+from rangecast.workflow.fitting.assessment import Assessment
 from rangecast.workflow.projection.results import ProjectionResult
-from rangecast.workflow.result_files import read_assessment, read_details
-from rangecast.workflow.results import Result
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.documents import read_assessment, read_details
+from rangecast.workflow.results.model_summary import Details
+from rangecast.workflow.results.result import Result
+from rangecast.workflow.results.summary import Summary
 from rangecast.workflow.spec import Spec
-from rangecast.workflow.summary import Summary
 
 # In the order of the report.
 TITLES = {

@@ -7,13 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rangecast.errors import InputError
+from rangecast.workflow.analyses.products import MANIFEST
 from rangecast.workflow.fitness.reviews import read_reviews
-from rangecast.workflow.products import MANIFEST
 from rangecast.workflow.reporting.dossier import EXPORTS, MOST_ANALYSES, Analysis, Dossier
 from rangecast.workflow.reporting.methods import sentences_of
 from rangecast.workflow.reporting.protocol import Answers, read_answers
 from rangecast.workflow.reporting.writing import ODMAP, REPORT, Report, make_report
-from rangecast.workflow.results import Result
+from rangecast.workflow.results.result import Result
 
 ANSWERS = "odmap_answers.json"
 

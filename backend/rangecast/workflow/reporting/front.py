@@ -1,18 +1,18 @@
 """The one-page summary."""
 
 from rangecast.report.page import Front, KeyFigure, Picture, Table, table_of
-from rangecast.workflow import outputs
+from rangecast.workflow.analyses.products import MapFile
 from rangecast.workflow.charts.summary import held_out_importance_chart
-from rangecast.workflow.figures import Panel, Sheet
 from rangecast.workflow.fitness.verdicts import VERDICTS
-from rangecast.workflow.products import MapFile
+from rangecast.workflow.printing.figures import Panel, Sheet
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.phrasing import joined
 from rangecast.workflow.reporting.pictures import Artist
-from rangecast.workflow.result_maps import result_maps
-from rangecast.workflow.summary import Summary
-from rangecast.workflow.views import GRADE_CLASSES, default_cuts
-from rangecast.workflow.wording import km2, percent
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.result_maps import result_maps
+from rangecast.workflow.results.summary import Summary
+from rangecast.workflow.results.views import GRADE_CLASSES, default_cuts
+from rangecast.workflow.results.wording import km2, percent
 
 _PICTURE_MM, _PICTURE_PIXELS = 131, 490
 _TOP_ZONES, _TOP_PREDICTORS, _MOST_FINDINGS, _ZONE_COLUMNS = 5, 15, 2, 7

@@ -6,9 +6,9 @@ import numpy as np
 
 from rangecast.arrays import Columns
 from rangecast.sdm.auto import Automatic, blend_for, for_amounts
-from rangecast.sdm.components import Component
+from rangecast.sdm.fitting.components import Component
 from rangecast.sdm.options import Settings
-from rangecast.sdm.sample import Sample
+from rangecast.sdm.samples.sample import Sample
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.phrasing import (
     setting,

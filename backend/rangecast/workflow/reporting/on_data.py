@@ -10,12 +10,12 @@ from rangecast.geo.areas import typical_cell_area
 from rangecast.geo.crs import Bounds
 from rangecast.intake.cleaning.settings import Filter
 from rangecast.intake.periods import MATCHINGS
-from rangecast.workflow import outputs
-from rangecast.workflow.background import HALVING_KM
 from rangecast.workflow.integration.settings import KINDS
+from rangecast.workflow.preparing.background import HALVING_KM
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.phrasing import Sentences, in_sentence, joined, series
-from rangecast.workflow.wording import km2
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.wording import km2
 
 _RESPONSES = {
     "counts": "counts",

@@ -3,10 +3,10 @@
 import numpy as np
 
 from rangecast.errors import counted
-from rangecast.sdm.blending import BLENDS
-from rangecast.sdm.components import Component
-from rangecast.sdm.metrics import FOR_CANDIDATES
-from rangecast.sdm.tunable import Dimension, Interval
+from rangecast.sdm.fitting.blending import BLENDS
+from rangecast.sdm.fitting.components import Component
+from rangecast.sdm.scores.metrics import FOR_CANDIDATES
+from rangecast.sdm.tuning.tunable import Dimension, Interval
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.members import automatic_blends, members_of, settings_of
 from rangecast.workflow.reporting.phrasing import (

@@ -1,6 +1,6 @@
 """What a run can say of how its predictors were prepared and chosen."""
 
-from rangecast.sdm.components import Component
+from rangecast.sdm.fitting.components import Component
 from rangecast.sdm.recipes import DropCorrelated, Omit, PrincipalComponents, Step, Whiten
 from rangecast.sdm.selection.settings import ROWS
 from rangecast.workflow.reporting.dossier import Dossier

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from rangecast.errors import counted
 from rangecast.report.page import cell
-from rangecast.sdm.thresholds import RULES
-from rangecast.workflow import outputs
-from rangecast.workflow.assessment import Score
+from rangecast.sdm.scores.thresholds import RULES
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS
+from rangecast.workflow.fitting.assessment import Score
 from rangecast.workflow.projection.results import ProjectionResult
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.on_data import cell_size, extent_text
@@ -17,7 +16,8 @@ from rangecast.workflow.reporting.phrasing import (
     joined,
     series,
 )
-from rangecast.workflow.wording import km2, percent
+from rangecast.workflow.results import outputs
+from rangecast.workflow.results.wording import km2, percent
 
 _REPORTED = ("auc", "tss", "boyce", "sensitivity", "specificity")
 _SCHEMES = {

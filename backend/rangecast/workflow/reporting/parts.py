@@ -9,13 +9,13 @@ from rangecast.workflow.charts.assessment import curve_charts, diagnostic_charts
 from rangecast.workflow.charts.explanation import dependence_chart, importance_chart
 from rangecast.workflow.charts.model_tables import model_tables
 from rangecast.workflow.charts.quantities import quantity_charts
-from rangecast.workflow.figures import MOST_PANELS, Panel, Sheet
+from rangecast.workflow.printing.figures import MOST_PANELS, Panel, Sheet
 from rangecast.workflow.projection.results import ProjectionResult
 from rangecast.workflow.reporting.dossier import Analysis, Dossier
 from rangecast.workflow.reporting.front import HATCHING, maps_of
 from rangecast.workflow.reporting.phrasing import joined, series, without_flags
 from rangecast.workflow.reporting.pictures import WIDTH_MM, Artist, record_points, with_features
-from rangecast.workflow.wording import km2, percent
+from rangecast.workflow.results.wording import km2, percent
 
 _MOST_CURVES, _MOST_MAPS, _MOST_CHARTS, _MOST_NOTES, _MOST_DETAILS = 6, 6, 4, 12, 6
 _SCORES = (

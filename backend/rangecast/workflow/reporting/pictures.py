@@ -13,11 +13,11 @@ import shapely
 from rangecast.report.charts import Chart
 from rangecast.report.drawing import chart_svg
 from rangecast.report.page import Picture
-from rangecast.workflow import outputs
-from rangecast.workflow.figures import Panel, Points, Sheet, draw_figure
-from rangecast.workflow.products import Product
+from rangecast.workflow.analyses.products import Product
+from rangecast.workflow.printing.figures import Panel, Points, Sheet, draw_figure
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.phrasing import without_flags
+from rangecast.workflow.results import outputs
 
 WIDTH_MM = 180
 _DPI, _WIDTH_PIXELS, _GAP_PIXELS = 150, 680, 23

@@ -10,8 +10,8 @@ from rangecast.errors import counted
 from rangecast.progress import SILENT, Progress
 from rangecast.report.page import render
 from rangecast.report.references import cited_in
+from rangecast.workflow.analyses.products import Attachment, Product
 from rangecast.workflow.fitness.verdicts import USES, VERDICTS
-from rangecast.workflow.products import Attachment, Product
 from rangecast.workflow.reporting.dossier import Dossier
 from rangecast.workflow.reporting.front import front_of
 from rangecast.workflow.reporting.methods import methods_text, sentences_of

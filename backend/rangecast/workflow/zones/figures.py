@@ -11,7 +11,7 @@ from rangecast.arrays import Floats
 from rangecast.geo.areas import polygon_km2
 from rangecast.geo.crs import WGS84, transform, wrap_longitude
 from rangecast.geo.largest_patches import Found
-from rangecast.sdm.refits import limits
+from rangecast.sdm.fitting.refits import limits
 from rangecast.workflow.zones.counting import ANY_ZONE, GRADES, WHOLE_MAP, Census
 
 PARTLY_OFF, WHOLLY_OFF = "partly off the map", "wholly off the map"

@@ -18,8 +18,8 @@ from rangecast.intake.export import (
     write_workbook,
 )
 from rangecast.intake.zones import Zones
-from rangecast.workflow.products import Attachment
-from rangecast.workflow.publishing import remove_product
+from rangecast.workflow.analyses.products import Attachment
+from rangecast.workflow.analyses.publishing import remove_product
 from rangecast.workflow.zones.figures import Figures
 from rangecast.workflow.zones.settings import KIND
 

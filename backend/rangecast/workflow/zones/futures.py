@@ -10,12 +10,12 @@ from rangecast.arrays import Bools, Columns
 from rangecast.errors import InputError, listing
 from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
-from rangecast.workflow.landscape import sample_cells
-from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY
-from rangecast.workflow.products import MANIFEST
+from rangecast.workflow.analyses.products import MANIFEST
+from rangecast.workflow.preparing.landscape import sample_cells
 from rangecast.workflow.projection.results import ProjectionResult, ScenarioResult
 from rangecast.workflow.projection.scenario_maps import CHANGE, GAINED, LOST, STABLE
-from rangecast.workflow.results import Result
+from rangecast.workflow.results.outputs import APPLICABILITY, SUITABILITY
+from rangecast.workflow.results.result import Result
 
 
 @dataclass(frozen=True)

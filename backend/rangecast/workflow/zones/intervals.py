@@ -8,9 +8,9 @@ from rangecast.arrays import Floats
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.stack import Patch, Stack
 from rangecast.progress import Progress
-from rangecast.sdm.model import Model
-from rangecast.workflow.mapping import inputs_in
-from rangecast.workflow.model_file import PortableModel
+from rangecast.sdm.fitting.model import Model
+from rangecast.workflow.maps.mapping import inputs_in
+from rangecast.workflow.models.model_file import PortableModel
 from rangecast.workflow.zones.counting import Counter
 
 

@@ -12,8 +12,8 @@ from rangecast.geo.largest_patches import Found, labelled
 from rangecast.geo.map_sets import Band, write_set
 from rangecast.geo.stack import Patch
 from rangecast.progress import Progress
-from rangecast.workflow.outputs import APPLICABILITY
-from rangecast.workflow.products import RANGE_CLASSES, MapClass, MapFile
+from rangecast.workflow.analyses.products import RANGE_CLASSES, MapClass, MapFile
+from rangecast.workflow.results.outputs import APPLICABILITY
 from rangecast.workflow.zones.counting import Census
 from rangecast.workflow.zones.futures import refugia
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from rangecast.errors import counted, listing
 from rangecast.sdm.listing import Listing
-from rangecast.workflow.summary import Summary
-from rangecast.workflow.wording import km2, percent, skill_warnings
+from rangecast.workflow.results.summary import Summary
+from rangecast.workflow.results.wording import km2, percent, skill_warnings
 from rangecast.workflow.zones.counting import GRADES, Census
 from rangecast.workflow.zones.figures import PARTLY_OFF, WHOLLY_OFF, Figures
 from rangecast.workflow.zones.settings import KIND, ZoneSettings

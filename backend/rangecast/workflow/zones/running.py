@@ -12,14 +12,14 @@ from rangecast.geo.stack import Stack
 from rangecast.intake.layers import read_layers
 from rangecast.intake.zones import Zones
 from rangecast.progress import SILENT, Progress
-from rangecast.sdm.refits import thresholded
+from rangecast.sdm.fitting.refits import thresholded
+from rangecast.workflow.analyses.products import Features, Product
 from rangecast.workflow.analyses.uncertainty import refit
-from rangecast.workflow.outputs import APPLICABILITY, SUITABILITY
-from rangecast.workflow.products import Features, Product
-from rangecast.workflow.result_files import read_assessment
-from rangecast.workflow.results import Result
-from rangecast.workflow.study import Study
-from rangecast.workflow.views import default_cuts
+from rangecast.workflow.preparing.study import Study
+from rangecast.workflow.results.documents import read_assessment
+from rangecast.workflow.results.outputs import APPLICABILITY, SUITABILITY
+from rangecast.workflow.results.result import Result
+from rangecast.workflow.results.views import default_cuts
 from rangecast.workflow.zones import presenting
 from rangecast.workflow.zones.counting import ANY_ZONE, WHOLE_MAP, Census
 from rangecast.workflow.zones.figures import figures_of

@@ -13,8 +13,8 @@ from rangecast.intake.places import NOWHERE, countries, find_place
 from rangecast.intake.roles import column_named
 from rangecast.intake.tables import Table
 from rangecast.intake.zones import Zones, zones_of
-from rangecast.workflow.results import Result
-from rangecast.workflow.summary import Summary
+from rangecast.workflow.results.result import Result
+from rangecast.workflow.results.summary import Summary
 from rangecast.workflow.zones.settings import require_placed
 
 _SOURCE = "The outlines are Natural Earth's, which are generalised and take no side in a dispute."

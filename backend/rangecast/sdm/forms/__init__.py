@@ -1,0 +1,1 @@
+"""The forms that several learners are stored in once fitted, and their kernels."""

@@ -1,0 +1,1 @@
+"""The rows that a model is fitted to, and how they are drawn."""

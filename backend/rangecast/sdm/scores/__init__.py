@@ -1,0 +1,1 @@
+"""Judging predictions: metrics, thresholds, conformal sets and diagnostics."""

@@ -1,0 +1,1 @@
+"""A result for a GIS: polygons and styles."""

@@ -1,0 +1,1 @@
+"""Layers before any model: fetching, deriving, exploring, and simulating on them."""

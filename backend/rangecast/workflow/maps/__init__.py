@@ -1,0 +1,1 @@
+"""Predicting over layers, and writing the maps of a run."""

@@ -1,0 +1,1 @@
+"""A fitted model as a file, and applying it to other layers, tables or records."""

@@ -1,0 +1,1 @@
+"""Parts of the spec, and checks on it as a whole."""
