@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -98,7 +97,9 @@ def _text(opener: Opener, encoding: str) -> io.TextIOWrapper:
 
 
 def read_text(path: Path) -> str:
-    opener = partial(path.open, "rb")
+    def opener() -> IO[bytes]:
+        return path.open("rb")
+
     with _text(opener, _encoding(opener)) as file:
         return file.read()
 
