@@ -1,5 +1,5 @@
 import type { Map } from "maplibre-gl";
-import { useCallback, useEffect } from "react";
+import { useCallback, useEffect, useRef } from "react";
 import type { Bounds } from "./scene";
 
 const SMALLEST_PIXELS = 24;
@@ -26,10 +26,19 @@ const MARGINS = { top: 56, right: 44, bottom: 16, left: 36 };
 const AT_ONCE = { maxZoom: 15, animate: false };
 const MOST_ZOOM_LOST = 0.6;
 
+const legendOf = (map: Map) =>
+  map.getContainer().parentElement?.querySelector<HTMLElement>(".legend");
+const cameraOf = (map: Map) =>
+  [...map.getCenter().toArray(), map.getZoom()].map((one) => one.toFixed(5)).join();
+const layoutOf = (map: Map) =>
+  [map.getContainer(), legendOf(map)]
+    .flatMap((one) => [one?.offsetWidth, one?.offsetHeight])
+    .join();
+
 /** Moves a fitted box out from under the legend, unless that would make it too small. */
 function clearOfLegend(map: Map, box: Box) {
   const container = map.getContainer();
-  const legend = container.parentElement?.querySelector<HTMLElement>(".legend");
+  const legend = legendOf(map);
   if (!legend) return;
   const left = legend.offsetLeft + legend.offsetWidth;
   const corner = map.project([box[0], box[1]]);
@@ -46,12 +55,25 @@ function clearOfLegend(map: Map, box: Box) {
 /** Shows the whole box whenever it changes, and returns a function that does so again. */
 export function useFit(map: Map | null, bounds: Bounds | null | undefined, paned: boolean) {
   const [west, south = 0, east = 0, north = 0] = bounds ?? [];
+  const fitted = useRef<{ camera: string; layout: string }>(undefined);
   const fit = useCallback(() => {
     if (!map || west === undefined) return;
     const box: Box = [west, Math.max(south, -80), east, Math.min(north, 84)];
+    fitted.current = undefined;
     map.resize().fitBounds(box, { ...AT_ONCE, padding: paned ? 8 : MARGINS });
     if (!paned) clearOfLegend(map, box);
+    fitted.current = { camera: cameraOf(map), layout: layoutOf(map) };
   }, [map, west, south, east, north, paned]);
   useEffect(fit, [fit]);
+  // The panel and the legend change size after a fit. A view that the user chose is left alone.
+  useEffect(() => {
+    if (!map) return;
+    const refit = () => {
+      const last = fitted.current;
+      if (last?.camera === cameraOf(map) && last.layout !== layoutOf(map)) fit();
+    };
+    const listeners = (["resize", "styledata", "idle"] as const).map((name) => map.on(name, refit));
+    return () => listeners.forEach((one) => one.unsubscribe());
+  }, [map, fit]);
   return fit;
 }

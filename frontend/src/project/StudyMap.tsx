@@ -85,6 +85,9 @@ export function StudyMap({ study, shows }: { study: Study; shows: Shows }) {
     );
   if (run?.map_preview && shows !== "inputs" && shows !== "plan")
     return <MapPreview preview={run.map_preview} />;
+  // A predictor beside a run's progress would pass for its result.
+  if (run && !summary && shows !== "inputs" && shows !== "plan")
+    return <MapView {...inputs} scene={{ ...inputs.scene, raster: undefined }} />;
   if (!summary || !run) return <MapView {...inputs} />;
   const points = sites?.total ? sites : undefined;
   const bounds = summary.map?.lonlat_bounds ?? points?.bounds;
