@@ -30,8 +30,8 @@ _LISTED = {
         finish_reset""",
     "link": "get_shared download_shared get_shared_tile get_shared_tilejson get_shared_value",
     "user": """get_session list_tokens revoke_token list_usernames list_projects create_project
-        create_example_project list_library get_spec_schema list_collections list_countries list_operations
-        get_simulation_schema get_analysis_schema""",
+        create_example_project list_library get_spec_schema list_collections list_countries
+        list_operations get_simulation_schema get_analysis_schema""",
     "session": "sign_out change_password create_token",
     "viewer": """get_project list_members list_datasets get_dataset list_layers get_layer list_runs
         get_run watch_run list_charts get_result_tile get_result_tilejson get_result_value
@@ -134,10 +134,9 @@ def call(world, client, name, **overrides):
         table = b"elevation,land_cover,rainfall,soil_ph,temperature\n900,1,2000,6,20\n"
         options["files"] = {"file": ("rows.csv", table)}
     elif content:
-        schema = DOCUMENT["components"]["schemas"][
-            content["application/json"]["schema"]["$ref"].rpartition("/")[2]
-        ]
-        options["json"] = schema["examples"][0]
+        body = content["application/json"]["schema"]
+        schema = DOCUMENT["components"]["schemas"][body["$ref"].rpartition("/")[2]]
+        options["json"] = (schema | body)["examples"][0]
     return client.request(method, world.url + path.format(**values), **options)
 
 
