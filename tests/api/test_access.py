@@ -15,9 +15,9 @@ import pytest
 
 from devtools.client import Client
 from rangecast.server.app import create_api
-from rangecast.workflow.results.outputs import OUTPUTS, OutputFile
+from rangecast.workflow.outputs import OUTPUTS, OutputFile
+from tests.support.files import QUICK
 from tests.support.people import add_member, invite
-from tests.support.specs import QUICK
 
 DOCUMENT = create_api().openapi()
 OPERATIONS = {
@@ -134,9 +134,9 @@ def call(world, client, name, **overrides):
         table = b"elevation,land_cover,rainfall,soil_ph,temperature\n900,1,2000,6,20\n"
         options["files"] = {"file": ("rows.csv", table)}
     elif content:
-        schema = content["application/json"]["schema"]
-        named = DOCUMENT["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
-        options["json"] = (named | schema)["examples"][0]
+        body = content["application/json"]["schema"]
+        schema = DOCUMENT["components"]["schemas"][body["$ref"].rpartition("/")[2]]
+        options["json"] = (schema | body)["examples"][0]
     return client.request(method, world.url + path.format(**values), **options)
 
 
