@@ -11,7 +11,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { lazy, StrictMode, Suspense, type ComponentType } from "react";
 import { createRoot } from "react-dom/client";
 import { BrowserRouter, Route, Routes } from "react-router";
-import { queries } from "./api/client";
+import { queries, warnWhileSending } from "./api/client";
 import { Waiting } from "./components/blocks";
 import { Fallback } from "./components/Fallback";
 import { NotFound } from "./components/NotFound";
@@ -32,6 +32,8 @@ const AccountPage = later("AccountPage", () => import("./session/AccountPage"));
 const AdminPage = later("AdminPage", () => import("./admin/AdminPage"));
 
 const NO_PAGE = "This page could not be shown. The server may be out of reach, or newly updated.";
+
+addEventListener("beforeunload", warnWhileSending);
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

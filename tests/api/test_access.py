@@ -12,10 +12,10 @@ from uuid import uuid4
 import httpx
 import pandas as pd
 import pytest
+from rangecast.workflow.outputs import OUTPUTS, OutputFile
 
 from devtools.client import Client
 from rangecast.server.app import create_api
-from rangecast.workflow.outputs import OUTPUTS, OutputFile
 from tests.support.files import QUICK
 from tests.support.people import add_member, invite
 

@@ -59,13 +59,13 @@ http.use(watchConnection, {
   },
 });
 
-// Jobs go on without the page, but a file that is still being sent would be lost.
-addEventListener("beforeunload", (event) => {
+/** Jobs go on without the page, but a file that is still being sent would be lost. */
+export function warnWhileSending(event: BeforeUnloadEvent) {
   const sending = queries.isMutating({
     predicate: ({ state }) => [state.variables].flat().some((one) => one instanceof File),
   });
   if (sending) event.preventDefault();
-});
+}
 
 /** The part of a request that sends one file. */
 export function fileBody(file: File) {

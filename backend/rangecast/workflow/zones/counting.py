@@ -96,7 +96,7 @@ class Census:
         """The km² of each set, and the largest patches of the range outside the zones."""
         counter, patches = self.counter, Patches(self.stack.grid, MOST_PATCHES)
 
-        def work(patch: Patch) -> tuple[pd.DataFrame, Bools, Floats]:
+        def work(patch: Patch) -> tuple[pd.DataFrame, Bools, Floats, bool]:
             window, sets = patch.window, self.sets(patch.values)
             km2, inside = cell_areas(counter.grid, window) * sets["area"], counter.inside(window)
             sums = counter.count(window, np.array([*sets.values()]), km2, inside)
@@ -107,12 +107,17 @@ class Census:
                 pd.DataFrame(sums, columns=list(sets)),
                 self.unprotected(patch.values, inside),
                 np.array(parts) * km2 * (1 - inside),
+                bool((sets["area"] & (inside == 0)).any()),
             )
 
-        total = None
+        total, land_outside = None, False
         with closing(self.stack.scan(work, threads=threads, progress=progress)) as found:
-            for window, (sums, cells, amounts) in zip(self.stack.windows(), found, strict=True):
+            for window, (sums, cells, amounts, outside) in zip(
+                self.stack.windows(), found, strict=True
+            ):
+                land_outside |= outside
                 total = sums if total is None else total + sums
                 patches.add(window, cells, amounts)
         assert total is not None
-        return total, patches.largest()
+        # Where the zones are the mapped area, only the rims of its edge cells lie outside them.
+        return total, patches.largest() if land_outside else []
