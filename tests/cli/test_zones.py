@@ -326,3 +326,11 @@ def test_without_a_file_the_zones_are_countries(result, tmp_path):
     assert rows.area_km2["Slovenia"] == pytest.approx(20_271, rel=0.03)
     assert rows.remark["Italy"] == "partly off the map"
     assert "protected" not in done.stdout
+
+
+def test_the_rims_of_edge_cells_are_no_patches(count):
+    rimmed = count({"All": shapely.box(10.07, 40.07, 19.93, 49.93)})[2]
+    assert (read_raster(rimmed / "protection.tif") == 2).any()
+    assert "Unprotected patch" not in (rimmed / "analysis.json").read_text()
+    smaller = count({"Most": shapely.box(10.17, 40.17, 19.83, 49.83)})[2]
+    assert "Unprotected patch" in (smaller / "analysis.json").read_text()

@@ -13,7 +13,10 @@ export function useChosenArea({ project, section, usedLayers }: Study, wanted = 
     queryKey: ["outline", params, body],
     queryFn: () =>
       unwrap(http.POST("/api/v1/projects/{project_id}/area-outlines", { params, body })),
-    enabled: wanted && project.can_edit && [area.map, area.training].some((one) => OUTLINED.includes(one?.kind ?? "")),
+    enabled:
+      wanted &&
+      project.can_edit &&
+      [area.map, area.training].some((one) => OUTLINED.includes(one?.kind ?? "")),
     staleTime: "static",
   });
 }
