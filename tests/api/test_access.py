@@ -12,12 +12,12 @@ from uuid import uuid4
 import httpx
 import pandas as pd
 import pytest
-from rangecast.workflow.outputs import OUTPUTS, OutputFile
 
 from devtools.client import Client
 from rangecast.server.app import create_api
-from tests.support.files import QUICK
+from rangecast.workflow.results.outputs import OUTPUTS, OutputFile
 from tests.support.people import add_member, invite
+from tests.support.specs import QUICK
 
 DOCUMENT = create_api().openapi()
 OPERATIONS = {

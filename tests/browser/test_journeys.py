@@ -26,6 +26,7 @@ def wait_for_colour(app, rgb, least):
     pytest.fail(f"The map never showed {rgb}.")
 
 
+@pytest.mark.slow
 def test_bradypus_from_files_to_a_map(visit, site, shared):
     folder = shared / "data/bradypus"
     app = visit(site.sign_in_link)
