@@ -58,7 +58,9 @@ def test_the_field_loop_in_a_sensitive_project(admin, user, tmp_path):
         assert viewer.get(path).status_code == 403
     assert viewer.post(f"{run}/survey-sites", json={}).status_code == 403
     assert viewer.upload(f"{run}/survey-results", sheet).status_code == 403
-    assert str(rows["longitude"][0]) not in viewer.get(refit).raise_for_status().text
+    # A time's seconds can look like a longitude.
+    told = {k: v for k, v in viewer.ok("GET", refit).items() if not k.endswith("_at")}
+    assert str(rows["longitude"][0]) not in str(told)
 
     user.ok("DELETE", run)
     assert (

@@ -94,7 +94,7 @@ def test_the_theme_follows_the_system_until_it_is_switched(visit, site):
 def test_an_opened_route_of_the_api_documentation_is_readable(visit, site):
     for scheme in ("light", "dark"):
         app = visit(f"{site.url}/docs", color_scheme=scheme)
-        app.page.get_by_text("List Projects").click()
+        app.page.locator(".opblock-summary-control").first.click()
         app.sees("Try it out")
         assert is_dark(app.page) == (scheme == "dark")
         app.check(f"api-{scheme}")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.atlas import RARE, widened, write_atlas
 
-pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
+pytestmark = [pytest.mark.xdist_group("decisions"), pytest.mark.slow]
 
 
 def test_from_an_atlas_to_richness_and_priorities(owner, tmp_path):

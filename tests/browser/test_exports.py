@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
+pytestmark = [pytest.mark.xdist_group("decisions"), pytest.mark.slow]
 
 
 def test_a_manager_takes_away_a_figure_polygons_and_a_bundle(owner, example):

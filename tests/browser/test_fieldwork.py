@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.fieldwork import write_shape
 
-pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
+pytestmark = [pytest.mark.xdist_group("decisions"), pytest.mark.slow]
 
 
 def test_from_proposed_sites_to_a_refitted_model(owner, example, tmp_path):

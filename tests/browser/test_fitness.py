@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.rasters import read_raster
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("decisions")]
 
 
 def test_a_manager_reads_the_verdicts_reviews_them_and_grades_the_map(owner, visit, example):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.accessibility import barriers
 from tests.support.reports import odmap_rows
 
-pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
+pytestmark = [pytest.mark.xdist_group("decisions"), pytest.mark.slow]
 
 
 def pages_of(page, paper):

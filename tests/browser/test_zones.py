@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.zones import write_zones
 
-pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
+pytestmark = [pytest.mark.xdist_group("decisions"), pytest.mark.slow]
 
 
 def test_zones_are_uploaded_sorted_found_on_the_map_and_drawn(owner, example, tmp_path):
@@ -18,7 +18,7 @@ def test_zones_are_uploaded_sorted_found_on_the_map_and_drawn(owner, example, tm
     app.open_tab("Zones")
     app.shoot("zones-form")
     parks = {
-        "<b>x</b>": shapely.Point(47, -18.8).buffer(1),
+        "<b>x</b>": shapely.box(42, -21, 50, -16),
         "Northern forest": shapely.Point(49, -14.4).buffer(0.7),
         "Dry south": shapely.box(44.3, -24.5, 45.6, -23),
         "Abroad": shapely.box(30, -5, 31, -4),

@@ -200,7 +200,7 @@ def test_naive_bayes_against_bioclim(follow):
 
     assert set(values("bayes")) == {"bio13", "bio15"}
     spec = document("naive-bayes.json")
-    del spec["validation"]["assignment"]
+    spec["validation"]["assignment"] = "neighbours"
     Path("naive-bayes.json").write_text(json.dumps(spec))
     rangecast(*page.commands[0])
     assert set(values("bayes")) == {"bio05"}
