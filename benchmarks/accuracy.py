@@ -68,9 +68,11 @@ def main() -> None:
             row(f"anguilla, `--zeros {zeros}`", "", *cells)
 
         records, layers = inputs(CASES[0])
-        runs = [run_rangecast(records, out, "--layers", layers, seed=s)[1] for s in range(1, 21)]
+        runs = [run_rangecast(records, out, "--layers", layers, seed=s)[1] for s in range(1, 11)]
         aucs, areas = [r["performance"]["auc"] for r in runs], [r["range_km2"] / 1e6 for r in runs]
+        cuts = [r["threshold"] for r in runs]
         print(
-            f"\nbradypus over 20 seeds: headline AUC {mean(aucs):.3f}, SD {stdev(aucs):.3f}; "
+            f"\nbradypus over ten seeds: headline AUC {mean(aucs):.3f}, SD {stdev(aucs):.3f}; "
+            f"threshold {min(cuts):.2f} to {max(cuts):.2f}; "
             f"range {mean(areas):.1f} million km², SD {stdev(areas):.1f}."
         )

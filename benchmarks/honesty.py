@@ -66,7 +66,6 @@ def main() -> None:
         "Folds",
         "Mean error",
         "Mean absolute error",
-        "Closer than random",
         "Interval holds the truth",
     )
     for hidden, design in product((True, False), ("survey", "sightings")):
@@ -79,12 +78,10 @@ def main() -> None:
                     print(f"Seed {seed} is left out: {refusal}")
         errors, covered = np.array(results).T
         for name, own, held in zip(FOLDS, errors, covered, strict=True):
-            closer = f"{(abs(own) < abs(errors[1])).sum()} of {len(own)}"
             row(
                 f"{design.capitalize()}, {'a cause missing' if hidden else 'no cause missing'}",
                 name,
                 f"{own.mean():+.3f}",
                 f"{abs(own).mean():.3f}",
-                "" if name == "Random 5-fold" else closer,
                 f"{held.sum():.0f} of {len(own)}",
             )

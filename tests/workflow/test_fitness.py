@@ -174,11 +174,15 @@ def test_the_worst_finding_decides():
 def test_the_docs_hold_the_rules_and_the_measured_allowances():
     assert rules_table() in (DOCS / "fitness.md").read_text("utf-8")
     measured = (DOCS / "performance.md").read_text("utf-8")
+    in_order = {
+        "survey": ["apart", "random", "knndm"],
+        "sightings": ["neighbours", "random", "knndm", "apart"],
+    }
     for design, allowed in ALLOWANCES.items():
-        rows = measured.split(f"| {design.capitalize()}, a cause missing")[1].splitlines()[:3]
-        errors = [float(row.split("|")[-5].replace("−", "-")) for row in rows]
-        own = [allowed[test] for test in ("apart", "random", "knndm")]
-        assert own == pytest.approx(np.clip(errors, 0, 1), abs=0.006)
+        tests = in_order[design]
+        rows = measured.split(f"| {design.capitalize()}, a cause missing")[1].splitlines()
+        errors = [float(row.split("|")[-4].replace("−", "-")) for row in rows[: len(tests)]]
+        assert [allowed[test] for test in tests] == pytest.approx(np.clip(errors, 0, 1), abs=0.006)
 
 
 @given(st.integers(0, 1000), st.sampled_from([100, 2000]), st.floats(0.3, 1))

@@ -212,7 +212,7 @@ RULES = {
 
 # Mean errors of the held-out AUC for clustered records, from docs/performance.md.
 ALLOWANCES = {
-    "sightings": {"neighbours": 0.0, "knndm": 0.09, "apart": 0.15, "random": 0.27},
+    "sightings": {"neighbours": 0.01, "knndm": 0.09, "apart": 0.15, "random": 0.27},
     "survey": {"neighbours": 0.0, "knndm": 0.0, "apart": 0.02, "random": 0.06},
 }
 # By either sign of clustering: the value up to which none of it applies, and from which all does.
