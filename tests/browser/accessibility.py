@@ -32,4 +32,9 @@ _CHECK = """async () => {
 def barriers(page) -> list[str]:
     if not page.evaluate("'axe' in window"):
         page.evaluate(f"() => {{ {AXE.read_text()} }}")
-    return page.evaluate(_CHECK)
+    # What is still loading is dimmed, so only a finding that lasts counts.
+    for pause in (0, 1000, 4000):
+        page.wait_for_timeout(pause)
+        if not (found := page.evaluate(_CHECK)):
+            break
+    return found
