@@ -1,10 +1,8 @@
-import { Button, Stack, Text } from "@mantine/core";
-import { IconPlayerPlayFilled } from "@tabler/icons-react";
 import { useNavigate } from "react-router";
 import { api } from "../api/client";
 import { withoutFlags } from "../api/problems";
-import { Trouble } from "../components/blocks";
 import { bytes, counted, duration } from "../lib/format";
+import { StartFooter } from "./StartFooter";
 import { requestOf, usePreview } from "./usePreview";
 import type { Study } from "./useStudy";
 
@@ -42,23 +40,13 @@ export function RunBar({ study }: { study: Study }) {
         ? "Checking the data…"
         : "Add records and layers first.";
   return (
-    <Stack className="panel-footer" p="md" gap="xs">
-      {obstacle && !lacksLayers ? (
-        <Trouble error={obstacle} />
-      ) : (
-        <Text size="xs" c="dimmed" role="status">
-          {status}
-        </Text>
-      )}
-      <Button
-        size="md"
-        leftSection={<IconPlayerPlayFilled size={16} />}
-        disabled={!estimate}
-        loading={start.isPending}
-        onClick={() => start.mutate({ params, body: requestOf(study) })}
-      >
-        Run
-      </Button>
-    </Stack>
+    <StartFooter
+      status={status}
+      label="Run"
+      problem={lacksLayers ? null : obstacle}
+      disabled={!estimate}
+      loading={start.isPending}
+      onClick={() => start.mutate({ params, body: requestOf(study) })}
+    />
   );
 }

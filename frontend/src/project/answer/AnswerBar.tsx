@@ -1,9 +1,8 @@
 import { Button, Group, Stack, Text } from "@mantine/core";
-import { IconPlayerPlayFilled } from "@tabler/icons-react";
 import { explain, withoutFlags } from "../../api/problems";
-import { Trouble } from "../../components/blocks";
 import { JobProgress } from "../../components/JobProgress";
 import { duration } from "../../lib/format";
+import { StartFooter } from "../StartFooter";
 import { usePreview } from "../usePreview";
 import { isActive } from "../useStudy";
 import type { PartProps } from "./useAnswer";
@@ -48,23 +47,13 @@ export function AnswerBar({ study, answer }: PartProps) {
           ? "Checking the records…"
           : "Name a species or drop a file first.";
   return (
-    <Stack className="panel-footer" p="md" gap="xs">
-      {problem ? (
-        <Trouble error={withoutFlags(problem)} />
-      ) : (
-        <Text size="xs" c="dimmed" role="status">
-          {status}
-        </Text>
-      )}
-      <Button
-        size="md"
-        leftSection={<IconPlayerPlayFilled size={16} />}
-        disabled={!ready}
-        loading={answer.busy}
-        onClick={answer.start}
-      >
-        {preparation?.error ? "Try again" : "Make the map"}
-      </Button>
-    </Stack>
+    <StartFooter
+      status={status}
+      label={preparation?.error ? "Try again" : "Make the map"}
+      problem={problem && withoutFlags(problem)}
+      disabled={!ready}
+      loading={answer.busy}
+      onClick={answer.start}
+    />
   );
 }

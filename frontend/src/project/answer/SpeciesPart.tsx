@@ -1,10 +1,9 @@
-import { Alert, Anchor, Group, Loader, Paper, Stack, Text } from "@mantine/core";
+import { Anchor, Group, Loader, Paper, Stack, Text } from "@mantine/core";
 import { Link } from "react-router";
-import { withoutFlags } from "../../api/problems";
 import { Trouble } from "../../components/blocks";
 import { Explained } from "../../glossary/Explained";
 import { counted } from "../../lib/format";
-import { ResponseChoice } from "../data/ColumnChoices";
+import { ResponseQuestion } from "../data/ResponseQuestion";
 import { SpeciesChoice, ZerosChoice } from "../data/recordChoices";
 import { describeRecords } from "../data/RecordsCard";
 import { Match, NameForm, sourceLabel } from "../data/SpeciesSearch";
@@ -35,14 +34,7 @@ function OwnRecords({ study, dataset }: { study: Study; dataset: RecordsFile }) 
             <Explained>{describeRecords(dataset)}</Explained>
           </Text>
         </div>
-        {info?.question && (
-          <Alert color="yellow" p="xs">
-            <Text size="sm" mb="xs">
-              {withoutFlags(info.question)}
-            </Text>
-            <ResponseChoice {...choices} />
-          </Alert>
-        )}
+        <ResponseQuestion {...choices} />
         {Object.keys(info?.species ?? {}).length !== 1 && <SpeciesChoice {...choices} />}
         <ZerosChoice {...choices} integrated={study.integrated} />
       </Stack>

@@ -7,8 +7,9 @@ import { DeleteButton, Rows } from "../../components/blocks";
 import { counted, leftOut } from "../../lib/format";
 import { useRecordPoints } from "../useRecordPoints";
 import type { RecordsFile, Study } from "../useStudy";
-import { ColumnChoice, ColumnChoices, ResponseChoice } from "./ColumnChoices";
+import { ColumnChoice, ColumnChoices } from "./ColumnChoices";
 import { mayTakeEffort, SpeciesChoice, ZerosChoice } from "./recordChoices";
+import { ResponseQuestion } from "./ResponseQuestion";
 import { ResponseType } from "./ResponseType";
 
 export function describeRecords({ rows, info }: RecordsFile): string {
@@ -92,14 +93,7 @@ export function RecordsCard({ study, dataset }: { study: Study; dataset: Records
             {explain(undrawn)}
           </Alert>
         )}
-        {info?.question && (
-          <Alert color="yellow" p="xs">
-            <Text size="sm" mb="xs">
-              {withoutFlags(info.question)}
-            </Text>
-            <ResponseChoice {...choices} />
-          </Alert>
-        )}
+        <ResponseQuestion {...choices} />
         {Object.keys(info?.species ?? {}).length > 1 && <SpeciesChoice {...choices} />}
         {(!study.integrated || (dataset.options?.response_type ?? "auto") !== "auto") && (
           <ResponseType {...choices} />
