@@ -78,7 +78,6 @@ def priorities(
     threads: options.Threads = None,
 ) -> None:
     """Map the cheapest ground that holds a share of every species' range."""
-    from rangecast.intake.formats.layer_files import open_layers
     from rangecast.intake.formats.table_files import read_table
     from rangecast.sdm.options import validated
     from rangecast.workflow.batches.priorities import locked_in, map_priorities
@@ -93,11 +92,10 @@ def priorities(
         without_extrapolated=without_extrapolated,
     )
     asked, folder = validated(Priorities, document), _target(batch, out, PRIORITIES)
-    if len(costs := open_layers([cost] if cost else [])) > 1:
-        raise InputError(f"“{cost}” holds {len(costs)} layers. Give a file with one.")
+    layer = options.one_layer(cost) if cost else None
     community = _community(batch, "sites", asked)
     locked = locked_in(read_table(protected), community) if protected else None
-    layer, cores = costs[0] if costs else None, threads or usable_cores()
+    cores = threads or usable_cores()
     _publish(
         folder,
         lambda draft, progress: map_priorities(

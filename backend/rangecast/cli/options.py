@@ -10,6 +10,7 @@ from typer import Option
 from rangecast.errors import InputError
 
 if TYPE_CHECKING:
+    from rangecast.geo.reading import Layer
     from rangecast.intake.tables import Table
     from rangecast.workflow.preparing.areas import Geography
 
@@ -94,3 +95,28 @@ def without_records() -> "Geography":
     from rangecast.workflow.preparing.areas import Geography
 
     return Geography(table_at, provinces)
+
+
+def threshold(text: str) -> dict[str, Any]:
+    rule, _, value = ("fixed", "", text) if text[0] in "0123456789." else text.partition(":")
+    return {"rule": rule, "value": value or None}
+
+
+def background(own: str | None, group: str | None, bias: str | None) -> dict[str, Any]:
+    asked = given(
+        own=own and {"source": own},
+        target_group=group and {"source": None if group == "others" else group},
+        bias=bias and {"bias_layer": bias},
+    )
+    if len(asked) > 1:
+        raise InputError("Give only one of --background, --target-group and --bias.")
+    cleared = {"source": None, "bias_layer": None}
+    return next(({**cleared, "method": method, **more} for method, more in asked.items()), {})
+
+
+def one_layer(path: Path) -> "Layer":
+    from rangecast.intake.formats.layer_files import open_layers
+
+    if len(layers := open_layers([path])) > 1:
+        raise InputError(f"“{path}” holds {len(layers)} layers. Give a file with one.")
+    return layers[0]

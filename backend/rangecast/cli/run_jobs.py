@@ -2,16 +2,75 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rangecast.cli import exporting, fitness, reporting, zoning
+from rangecast.cli import exporting, fitness, options, reporting, run_species, zoning
 from rangecast.cli.display import progress_bar, show_estimate, show_notes
 from rangecast.cli.origins import Origins
+from rangecast.errors import InputError
 
 if TYPE_CHECKING:
+    from rangecast.geo.reading import Layer
     from rangecast.workflow.preparing.study import Inputs
+    from rangecast.workflow.projection.settings import Projection
     from rangecast.workflow.spec import Spec
+
+
+def start(
+    spec: "Spec",
+    out: Path,
+    *,
+    records: list[Path],
+    layers: list[Path],
+    beside: dict[Path, "Layer"],
+    scenarios: list[str],
+    projection: "Projection",
+    zones: Path | None,
+    zone_column: str | None,
+    threads: int,
+    fitting: bool,
+) -> None:
+    """`beside` holds the layers that are no predictors: of effort, or of the truth."""
+    from rangecast.intake.formats.layer_files import layer_files, open_layers
+    from rangecast.intake.formats.table_files import read_table
+    from rangecast.intake.inspection import table_at
+    from rangecast.workflow.batches.species import sharing
+    from rangecast.workflow.integration.sources import read_sources
+    from rangecast.workflow.preparing.study import Inputs
+    from rangecast.workflow.projection.scenarios import scenarios_from
+    from rangecast.workflow.results.outputs import OUTPUTS
+
+    files = layer_files(layers)
+    options.refuse_overwriting(
+        (out / name for name in OUTPUTS),
+        [*records, *files, *beside, zones, *map(Path, spec.sources)],
+    )
+    if out.resolve() in [path.resolve() for path in layers]:
+        raise InputError("Maps written among the layers would be read as layers. Change --out.")
+    inputs = Inputs(
+        read_table(records[0], sheet=spec.records.sheet),
+        list(dict.fromkeys([*open_layers(files), *beside.values()])) if files else [],
+        cache(table_at),
+        options.provinces,
+        scenarios=scenarios_from(scenarios),
+        projection=projection,
+    )
+    origins = Origins(
+        folder=Path.cwd(),
+        records=records[0],
+        layers=[*layers, *beside] if files else [],
+        scenarios=scenarios,
+        projection=projection.model_dump(),
+    )
+    tally = zoning.for_run(zones, zone_column) if zones else None
+    job = partial(run_one, origins, tally) if fitting else dry_run
+    found, _ = read_sources(inputs.records, spec, inputs.find)
+    if spec.records.species or found.response in found.species_columns or len(found.species) < 2:
+        job(sharing(inputs, spec, found) if found.species_columns else inputs, spec, out, threads)
+    else:
+        run_species.for_each(job, found, inputs, spec, out, threads, fitting=fitting)
 
 
 def get_ready(spec: "Spec", threads: int) -> None:

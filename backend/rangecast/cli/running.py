@@ -1,20 +1,15 @@
-"""`rangecast run`."""
+"""`rangecast run`: its flags, and the spec that they make."""
 
-from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from rangecast.cli import options, projecting, run_jobs, run_species, zoning
+from rangecast.cli import options, projecting, run_jobs
 from rangecast.cli.models import model_changes
 from rangecast.cli.options import AREA_HELP, AREAS, CLEANING, MODEL, RECORDS, flag, given, names
-from rangecast.cli.origins import Origins
 from rangecast.errors import InputError
 from rangecast.parallel import usable_cores
-
-if TYPE_CHECKING:
-    from rangecast.geo.reading import Layer
 
 Text = str | None
 
@@ -170,21 +165,11 @@ def run(
     threads: options.Threads = None,
 ) -> None:
     """Fit and test a model, and map it."""
-    from rangecast.intake.formats.layer_files import layer_files, open_layers
-    from rangecast.intake.formats.table_files import read_table
-    from rangecast.intake.inspection import table_at
-    from rangecast.workflow.batches.species import sharing
-    from rangecast.workflow.integration.sources import read_sources
-    from rangecast.workflow.preparing.study import Inputs
-    from rangecast.workflow.projection.scenarios import scenarios_from
-    from rangecast.workflow.results.outputs import OUTPUTS, SPEC
+    from rangecast.workflow.results.outputs import SPEC
     from rangecast.workflow.spec import Spec, read_spec
 
-    base, effort, true_map = (
-        read_spec(spec) if spec else Spec(),
-        _one_layer(bias),
-        _one_layer(truth),
-    )
+    base = read_spec(spec) if spec else Spec()
+    effort, true_map = (options.one_layer(path) if path else None for path in (bias, truth))
     if folds_of:
         other = read_spec(folds_of / SPEC.name)
         base = base.model_copy(update={"validation": other.validation, "seed": other.seed})
@@ -214,7 +199,7 @@ def run(
                 effort_column=effort_column,
                 zeros=zeros,
                 sheet=sheet,
-                truth_layer=true_map[0].name if true_map else None,
+                truth_layer=true_map.name if true_map else None,
                 also=[str(path) for path in records[1:]] or None,
                 join=join,
                 join_column=join_column,
@@ -230,7 +215,7 @@ def run(
             layers=given(mask=mask, aggregate=aggregate),
             time=given(matching=matching, mapped=time),
             sampling=given(thin=thin_km and "distance", thin_km=thin_km, thin_days=thin_days)
-            | _background(background, target_group, effort[0].name if effort else None),
+            | options.background(background, target_group, effort.name if effort else None),
             predictors=given(use=names(predictors), categorical=names(categorical)),
             validation=given(
                 holdout=holdout,
@@ -240,75 +225,23 @@ def run(
                 buffer_km=buffer_km,
                 null_models=null_models,
             ),
-            threshold=_threshold(threshold) if threshold else None,
+            threshold=options.threshold(threshold) if threshold else None,
         )
-    )
-    files = layer_files(layers or [])
-    options.refuse_overwriting(
-        (out / name for name in OUTPUTS),
-        [*records, *files, bias, truth, zones, *map(Path, settings.sources)],
-    )
-    if out.resolve() in [path.resolve() for path in layers or []]:
-        raise InputError("Maps written among the layers would be read as layers. Change --out.")
-    inputs = Inputs(
-        read_table(records[0], sheet=settings.records.sheet),
-        list(dict.fromkeys([*open_layers(files), *effort, *true_map])) if files else [],
-        cache(table_at),
-        options.provinces,
-        scenarios=scenarios_from(scenario or []),
-        projection=projecting.projection_from(hold, hold_missing, dispersal, None, trust_units),
     )
     if not scenario and (hold or hold_missing or dispersal):
         raise InputError("--hold and --dispersal are for scenarios. Add one (--scenario).")
-    sources = [*(layers or []), *filter(None, [bias, truth])] if files else []
-    origins = Origins(
-        folder=Path.cwd(),
-        records=records[0],
-        layers=sources,
-        scenarios=scenario or [],
-        projection=inputs.projection.model_dump(),
-    )
     if zone_column and not zones:
         raise InputError("--zone-column names a column of the zones. Add them (--zones).")
-    tally = zoning.for_run(zones, zone_column) if zones else None
-    job = run_jobs.dry_run if dry_run else partial(run_jobs.run_one, origins, tally)
-    found, _ = read_sources(inputs.records, settings, inputs.find)
-    threads = threads or usable_cores()
-    if (
-        settings.records.species
-        or found.response in found.species_columns
-        or len(found.species) < 2
-    ):
-        job(
-            sharing(inputs, settings, found) if found.species_columns else inputs,
-            settings,
-            out,
-            threads,
-        )
-    else:
-        run_species.for_each(job, found, inputs, settings, out, threads, fitting=not dry_run)
-
-
-def _one_layer(path: Path | None) -> list["Layer"]:
-    from rangecast.intake.formats.layer_files import open_layers
-
-    if len(layers := open_layers([path] if path else [])) > 1:
-        raise InputError(f"“{path}” holds {len(layers)} layers. Give a file with one.")
-    return layers
-
-
-def _threshold(text: str) -> dict[str, Any]:
-    rule, _, value = ("fixed", "", text) if text[0] in "0123456789." else text.partition(":")
-    return {"rule": rule, "value": value or None}
-
-
-def _background(own: str | None, group: str | None, bias: str | None) -> dict[str, Any]:
-    asked = given(
-        own=own and {"source": own},
-        target_group=group and {"source": None if group == "others" else group},
-        bias=bias and {"bias_layer": bias},
+    run_jobs.start(
+        settings,
+        out,
+        records=records,
+        layers=layers or [],
+        beside={path: one for path, one in ((bias, effort), (truth, true_map)) if path and one},
+        scenarios=scenario or [],
+        projection=projecting.projection_from(hold, hold_missing, dispersal, None, trust_units),
+        zones=zones,
+        zone_column=zone_column,
+        threads=threads or usable_cores(),
+        fitting=not dry_run,
     )
-    if len(asked) > 1:
-        raise InputError("Give only one of --background, --target-group and --bias.")
-    cleared = {"source": None, "bias_layer": None}
-    return next(({**cleared, "method": method, **more} for method, more in asked.items()), {})
