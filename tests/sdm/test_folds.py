@@ -8,10 +8,11 @@ from pyproj import Geod
 from rangecast.geo.crs import WGS84
 from rangecast.sdm.folds.blocks import Blocks, Plane
 from rangecast.sdm.folds.layout import Layout
+from rangecast.sdm.folds.matching import knndm_folds
 from rangecast.sdm.folds.plan import plan_validation
 from rangecast.sdm.folds.resampling import resamples
 from rangecast.sdm.folds.settings import ASSIGNMENTS, SHAPES, Validation
-from rangecast.sdm.folds.tile_folds import balanced, imbalance, tile_folds
+from rangecast.sdm.folds.tile_folds import balanced, tile_folds
 from rangecast.sdm.samples.space import Space
 
 places = st.tuples(st.sampled_from([-60.0, 20.0, 179.5]), st.sampled_from([-45.0, 0.0, 78.0]))
@@ -23,6 +24,14 @@ def survey(presences, seed=0, centre=(20, 0), zeros=600):
     offsets = np.vstack([random.normal(1, 0.6, (presences, 2)), random.uniform(-4, 4, (zeros, 2))])
     lon, lat = (offsets + centre).T
     return np.arange(len(lon)) < presences, (lon + 180) % 360 - 180, lat
+
+
+def imbalance(fold, present):
+    """The sum over folds of the squared distance from their prevalence to the whole's."""
+    rows = np.bincount(fold)
+    return float(
+        ((np.bincount(fold, present)[rows > 0] / rows[rows > 0] - present.mean()) ** 2).sum()
+    )
 
 
 def plan_for(present, lon, lat, seed=0, sites=None, **settings):
@@ -244,3 +253,27 @@ def test_clusters_of_sightings_are_held_out_whole_by_default(seed):
     assert len(split_clusters(*sightings(True, seed, assignment="even", holdout="nested"))) > 5
     assert sightings(False, seed)[0].settings.assignment == "even"
     assert sightings(True, seed, zeros=100)[0].settings.assignment == "even"
+
+
+@pytest.mark.parametrize("clustered", [True, False])
+def test_knndm_searches_all_the_rows_once_and_says_when_it_finds_nothing(monkeypatch, clustered):
+    searched = []
+
+    def counting(points, targets, folds):
+        searched.append((len(points), folds))
+        return knndm_folds(points, targets, folds)
+
+    monkeypatch.setattr("rangecast.sdm.folds.layout.knndm_folds", counting)
+    random = np.random.default_rng(0)
+    lon, lat = np.meshgrid(np.linspace(16, 24, 12), np.linspace(-4, 4, 12))
+    places = np.array([lon.ravel(), lat.ravel()])
+    if clustered:
+        places = random.normal(random.permutation(places, axis=1)[:, :12].repeat(12, axis=1), 0.05)
+    targets = Space.of(*random.uniform((16, -4), (24, 4), (300, 2)).T, WGS84)
+    layout = Layout(
+        np.arange(144) % 2 == 0, np.arange(144), space=Space.of(*places, WGS84), targets=targets
+    )
+    asked = Validation(scheme="knndm", repeats=2)
+    plan = plan_validation(layout, Plane.of(*places, WGS84), asked, 0)
+    assert searched.count((144, asked.test_folds)) == 1
+    assert ("found no clusters" in " ".join(plan.notes)) != clustered

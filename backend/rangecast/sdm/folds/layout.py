@@ -1,10 +1,12 @@
 """What is known of the rows that are to be divided."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
 from rangecast.arrays import Bools, Floats, Ints
+from rangecast.sdm.folds.matching import knndm_folds
 from rangecast.sdm.samples.space import Space
 
 
@@ -52,3 +54,13 @@ class Layout:
     def owners(self) -> Ints:
         """For each row, the nearest of the anchors, by its place among them."""
         return self.located.nearest(self.located[self.anchors])[1]
+
+    def matched_folds(self, count: int) -> Ints | None:
+        """The anchors' kNNDM folds, if any. The search is slow and draws nothing, so it is kept."""
+        if self.targets is not None and count not in self._matched:
+            self._matched[count] = knndm_folds(self.located[self.anchors], self.targets, count)
+        return self._matched.get(count)
+
+    @cached_property
+    def _matched(self) -> dict[int, Ints | None]:
+        return {}

@@ -1,7 +1,6 @@
 """Which rows tune a model and which are kept aside to score it."""
 
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 
 import numpy as np
 
@@ -9,20 +8,17 @@ from rangecast.arrays import Bools, Ints
 from rangecast.errors import InputError
 from rangecast.sdm.folds.block_size import block_caution, chosen_blocks
 from rangecast.sdm.folds.blocks import Blocks, Plane
-from rangecast.sdm.folds.dealing import deal
-from rangecast.sdm.folds.layout import Layout
-from rangecast.sdm.folds.matching import knndm_folds
-from rangecast.sdm.folds.neighbours import needs_neighbours
-from rangecast.sdm.folds.resampling import (
-    SITE_BY_SITE,
-    Resample,
-    buffered,
-    each_site,
-    fold_labels,
-    resamples,
-    usable,
+from rangecast.sdm.folds.held_out import (
+    contrasting_folds,
+    hold_outs,
+    left_out,
+    outer_folds,
+    too_few_places,
 )
-from rangecast.sdm.folds.settings import SCHEMES, UNASKED, Validation
+from rangecast.sdm.folds.layout import Layout
+from rangecast.sdm.folds.neighbours import needs_neighbours
+from rangecast.sdm.folds.resampling import SITE_BY_SITE, Resample, fold_labels, resamples
+from rangecast.sdm.folds.settings import UNASKED, Validation
 from rangecast.sdm.seeds import derive_seed
 
 # Below about 100 test rows of either class, one split's AUC depends mostly on the seed.
@@ -31,7 +27,6 @@ ENOUGH_TEST_ROWS = 90
 ENOUGH_TEST_BLOCKS = 20
 PRESENCES_PER_FOLD = 3
 SPATIAL = ("blocks", "clusters", "knndm", "nndm")
-_CONTRAST_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -117,7 +112,7 @@ def plan_validation(
         settings = _assigned(layout, tiles, asked)
 
     holdout = resolve_holdout(settings, layout.present, located=plane is not None)
-    single = [] if holdout == "nested" else _hold_outs(layout, settings, holdout, seed)
+    single = [] if holdout == "nested" else hold_outs(layout, settings, holdout, seed)
     if asked.holdout == "auto" and single:
         # With clusters, no part may come close to the share.
         share = layout.present[single[0].test].sum() / layout.present.sum()
@@ -132,7 +127,7 @@ def plan_validation(
         rows = outer.training(len(layout))
         inner = layout.take(rows)
         if not 0 < inner.present.sum() < len(inner):
-            raise _too_few_places(settings)
+            raise too_few_places(settings)
         wanted = int(np.clip(inner.present.sum() // PRESENCES_PER_FOLD, 2, inner_folds))
         folds = resamples(inner, settings, wanted, derive_seed(seed, "folds", index))
         if len(folds) < 2 and settings.scheme != "random":
@@ -145,27 +140,26 @@ def plan_validation(
                 inner, Validation(scheme="random"), wanted, derive_seed(seed, "folds", index)
             )
         if len(folds) < 2:
-            raise _too_few_places(settings)
+            raise too_few_places(settings)
         return Split(rows, folds, outer.test)
 
     if settings.scheme in SITE_BY_SITE:
         tests = [
             replace(split(outer, i), refits=own)
-            for i, (outer, own) in enumerate(_left_out(layout, settings, seed))
+            for i, (outer, own) in enumerate(left_out(layout, settings, seed))
         ]
     else:
-        outer = single if holdout != "nested" else _outer_folds(layout, settings, seed)
+        outer = single if holdout != "nested" else outer_folds(layout, settings, seed)
         tests = [split(one, index) for index, one in enumerate(outer)]
     if not tests:
-        raise _too_few_places(settings)
+        raise too_few_places(settings)
     whole = holdout == "nested" or len(tests) > 1
     final = split(Resample(np.empty(0, int)), 1000) if whole else tests[0]
 
     block_km = blocks.side / 1000 if blocks and blocks.plane.crs else None
     settings = settings.model_copy(update={"holdout": holdout, "block_km": block_km})
-    plan = Plan(
-        settings, layout, tests, final, blocks, reason, _contrast(layout, settings, seed), tuned
-    )
+    contrast = contrasting_folds(layout, settings, seed)
+    plan = Plan(settings, layout, tests, final, blocks, reason, contrast, tuned)
     return replace(plan, notes=list(dict.fromkeys(notes + _cautions(plan))))
 
 
@@ -178,14 +172,6 @@ def _assigned(layout: Layout, tiles: Ints, asked: Validation) -> Validation:
         layout, tiles, fold_labels(layout, asked, asked.test_folds, 0)
     )
     return asked.model_copy(update={"assignment": "neighbours" if clustered else "even"})
-
-
-def _too_few_places(settings: Validation) -> InputError:
-    return InputError(
-        "Presences and zeros lie in too few separate places, groups or times to test a model by "
-        f"“{SCHEMES[settings.scheme].label}”. Add records, use smaller blocks or a smaller buffer, "
-        "or choose another scheme (--scheme)."
-    )
 
 
 def _without_coordinates(asked: Validation) -> Validation:
@@ -201,71 +187,6 @@ def _without_coordinates(asked: Validation) -> Validation:
             "another hold-out (--holdout) or scheme (--scheme), or add coordinate columns."
         )
     return asked.model_copy(update={"scheme": "random"}) if asked.scheme == "blocks" else asked
-
-
-def _hold_outs(layout: Layout, settings: Validation, holdout: str, seed: int) -> list[Resample]:
-    groups = layout.tiles if holdout == "blocks" and layout.tiles is not None else layout.sites
-    fraction, found = Fraction(settings.test_share).limit_denominator(20), []
-    for repeat in range(settings.repeats):
-        part = deal(
-            groups,
-            layout.present,
-            fraction.denominator,
-            derive_seed(seed, "holdout", *[repeat] * bool(repeat)),
-        )
-        shares = np.bincount(part, layout.present) / layout.present.sum()
-        count = max(1, round(settings.test_share * len(shares)))
-        # The parts that come closest to their share of the presences.
-        closest = np.argsort(np.abs(shares - settings.test_share / count), kind="stable")[:count]
-        found.append(
-            buffered(layout, Resample(np.flatnonzero(np.isin(part, closest))), settings.buffer_km)
-        )
-    return usable(layout, found)
-
-
-def _outer_folds(layout: Layout, settings: Validation, seed: int) -> list[Resample]:
-    seeds = (derive_seed(seed, "holdout", *[one] * bool(one)) for one in range(settings.repeats))
-    found = [
-        fold for one in seeds for fold in resamples(layout, settings, settings.test_folds, one)
-    ]
-    # A scheme that draws nothing gives the same folds each time.
-    return list({fold.test.tobytes(): fold for fold in found}.values())
-
-
-def _left_out(
-    layout: Layout, settings: Validation, seed: int
-) -> list[tuple[Resample, list[Resample]]]:
-    """Tuning for every site would take too long, so sites in one outer fold share a tuning."""
-    owner, folds = each_site(layout, settings, derive_seed(seed, "sites"))
-    for fold in folds:
-        if len(np.unique(layout.present[fold.training(len(layout))])) < 2:
-            raise _too_few_places(settings)
-    part = fold_labels(
-        replace(layout, sites=owner), settings, settings.test_folds, derive_seed(seed, "holdout")
-    )
-    part_of = part[layout.anchors]
-    return [
-        (
-            buffered(layout, Resample(np.flatnonzero(part_of[owner] == index)), settings.buffer_km),
-            [folds[site] for site in np.flatnonzero(part_of == index)],
-        )
-        for index in np.unique(part_of)
-    ]
-
-
-def _contrast(
-    layout: Layout, settings: Validation, seed: int
-) -> tuple[list[Resample], list[Resample]] | None:
-    if layout.tiles is None:
-        return None
-    random, spatial = (
-        resamples(layout, one, _CONTRAST_FOLDS, derive_seed(seed, "holdout"))
-        for one in (
-            Validation(scheme="random"),
-            settings if settings.scheme in ("blocks", "clusters") else Validation(),
-        )
-    )
-    return (random, spatial) if random and spatial else None
 
 
 def _cautions(plan: Plan) -> list[str]:
@@ -285,10 +206,9 @@ def _cautions(plan: Plan) -> list[str]:
     for noun, count in (("presences", tested.sum()), ("zeros", (~tested).sum())):
         if count < ENOUGH_TEST_ROWS / 2:
             notes.append(f"The scores rest on only {count} held-out {noun}, so they are uncertain.")
-    if settings.scheme == "knndm" and (targets := plan.layout.targets):
-        sites = plan.layout.located[plan.layout.anchors]
-        if knndm_folds(sites, targets, settings.test_folds) is None:
-            notes.append("kNNDM found no clusters that resemble the map, so its folds are random.")
+    matching = settings.scheme == "knndm" and plan.layout.targets
+    if matching and plan.layout.matched_folds(settings.test_folds) is None:
+        notes.append("kNNDM found no clusters that resemble the map, so its folds are random.")
     by_blocks = settings.scheme == "blocks" or settings.holdout == "blocks"
     if (
         by_blocks

@@ -8,7 +8,7 @@ from rangecast.arrays import Bools, Floats, Ints
 from rangecast.errors import InputError
 from rangecast.sdm.folds.dealing import deal
 from rangecast.sdm.folds.layout import Layout
-from rangecast.sdm.folds.matching import knndm_folds, nndm_radii
+from rangecast.sdm.folds.matching import nndm_radii
 from rangecast.sdm.folds.neighbours import neighbour_folds
 from rangecast.sdm.folds.settings import Validation
 from rangecast.sdm.folds.tile_folds import balanced, tile_folds
@@ -92,9 +92,8 @@ def fold_labels(layout: Layout, settings: Validation, folds: int, seed: int) -> 
         values = layout.environment
         scaled = np.nan_to_num((values - np.nanmean(values, 0)) / (np.nanstd(values, 0) + 1e-30))
         fold = _by_site(_clusters(scaled, layout, folds, seed), layout.sites)
-    elif scheme == "knndm" and layout.targets is not None:
-        matched = knndm_folds(layout.located[layout.anchors], layout.targets, folds)
-        fold = None if matched is None else matched[layout.owners()].astype(int)
+    elif scheme == "knndm" and (matched := layout.matched_folds(folds)) is not None:
+        fold = matched[layout.owners()].astype(int)
     return _mended(deal(layout.sites, present, folds, seed) if fold is None else fold, present)
 
 

@@ -25,16 +25,8 @@ def tile_folds(tiles: Ints, present: Bools, folds: int, assignment: str, seed: i
     return np.asarray(place[tile] * min(folds, len(distinct)) // len(distinct))
 
 
-def imbalance(fold: Ints, present: Bools) -> float:
-    """The sum over folds of the squared distance from their prevalence to the whole's."""
-    rows = np.bincount(fold)
-    return float(
-        ((np.bincount(fold, present)[rows > 0] / rows[rows > 0] - present.mean()) ** 2).sum()
-    )
-
-
 def balanced(fold: Ints, tiles: Ints, present: Bools, seed: int) -> Ints:
-    """Swap pairs of tiles for as long as that lowers the imbalance."""
+    """Swap pairs of tiles while that lowers the folds' squared distances from the prevalence."""
     _, first, tile = np.unique(tiles, return_index=True, return_inverse=True)
     own, random = fold[first], np.random.default_rng(seed)
     tallies: Floats = np.array([np.bincount(tile, present), np.bincount(tile)], dtype=float)
