@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sklearn
 
-from rangecast.sdm.scores import metrics
+from rangecast.sdm.scores import metrics, rates
 from rangecast.sdm.scores.boyce import boyce_curve, boyce_index
 from rangecast.sdm.scores.scored import Confusion, Scored
 from rangecast.sdm.scores.scoring import Part, baselines, interval, replicates
@@ -39,14 +39,14 @@ def test_scores_equal_the_r_packages(shared, case):
     # Ours lies midway to the next score below theirs, and so classes every row alike.
     counts = rows.confusion(max_tss_threshold(rows))
     assert counts == rows.confusion(expected["exact"]["max_tss_threshold"])
-    assert metrics.tss(counts) == pytest.approx(expected["exact"]["max_tss"], abs=1e-9)
+    assert rates.tss(counts) == pytest.approx(expected["exact"]["max_tss"], abs=1e-9)
 
     def cut(rule):
         return Threshold(rule=rule).choose(replace(rows, score=rows.score.astype("float32")))
 
     assert cut("minimum_presence") == pytest.approx(expected["exact"]["minimum_presence_score"])
     assert cut("presence_10") == pytest.approx(expected["exact"]["presence_score_10th_percentile"])
-    assert metrics.kappa(rows.confusion(cut("kappa"))) >= expected["dismo_max_kappa"] - 1e-9
+    assert rates.kappa(rows.confusion(cut("kappa"))) >= expected["dismo_max_kappa"] - 1e-9
 
     assert boyce_index(rows) == pytest.approx(
         expected["boyce_absence_rows"]["index_unrounded"], abs=1e-6
@@ -73,7 +73,7 @@ def test_weighted_scores_equal_scikit_learns(seed, size):
     )
     alarms, hits, _ = sklearn.roc_curve(present, score, **known)
     threshold = max_tss_threshold(rows)
-    assert metrics.tss(rows.confusion(threshold)) == pytest.approx((hits - alarms).max())
+    assert rates.tss(rows.confusion(threshold)) == pytest.approx((hits - alarms).max())
     assert np.float32(threshold) == threshold
 
 
@@ -88,14 +88,14 @@ def test_weighted_scores_equal_scikit_learns(seed, size):
 )
 def test_sedis_degenerate_ends_lose_to_a_useful_model(degenerate):
     useful = Confusion(8, 100, 2, 900)
-    assert np.isnan(metrics.sedi(degenerate))
-    assert np.nan_to_num(metrics.tempered_sedi(degenerate)) < metrics.tempered_sedi(useful)
+    assert np.isnan(rates.sedi(degenerate))
+    assert np.nan_to_num(rates.tempered_sedi(degenerate)) < rates.tempered_sedi(useful)
 
 
 def test_tempering_leaves_no_skill_at_zero_and_large_samples_alone():
-    assert metrics.tempered_sedi(Confusion(3, 300, 7, 700)) == pytest.approx(0, abs=1e-12)
+    assert rates.tempered_sedi(Confusion(3, 300, 7, 700)) == pytest.approx(0, abs=1e-12)
     large = Confusion(800, 10_000, 200, 90_000)
-    assert metrics.tempered_sedi(large) == pytest.approx(metrics.sedi(large), abs=0.001)
+    assert rates.tempered_sedi(large) == pytest.approx(rates.sedi(large), abs=0.001)
 
 
 @given(st.integers(0, 10**6))

@@ -41,7 +41,6 @@ class Solution:
     deviance: float
     information: Floats
     """XᵀWX without the penalty, at the start of the last step."""
-    converged: bool
 
 
 def irls(
@@ -94,4 +93,4 @@ def irls(
             break
         if converged:
             break
-    return Solution(coefficients, linear, float(weight @ local.deviance), information, converged)
+    return Solution(coefficients, linear, float(weight @ local.deviance), information)

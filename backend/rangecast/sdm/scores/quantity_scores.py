@@ -8,7 +8,7 @@ import numpy as np
 from rangecast.arrays import Floats, Ints
 from rangecast.sdm.linear.families import negative_binomial
 from rangecast.sdm.options import Option
-from rangecast.sdm.scores import metrics
+from rangecast.sdm.scores import rates
 from rangecast.sdm.scores.scored import Confusion, ratio
 from rangecast.sdm.selection.collinearity import spearman
 
@@ -100,7 +100,7 @@ def each_against_the_rest(counts: Floats) -> Confusion:
 
 def multiclass_sedi(counts: Floats) -> float:
     """The mean of the classes' tempered SEDI. One that is never predicted counts as 0."""
-    return float(np.nan_to_num(metrics.tempered_sedi(each_against_the_rest(counts))).mean())
+    return float(np.nan_to_num(rates.tempered_sedi(each_against_the_rest(counts))).mean())
 
 
 @dataclass(frozen=True)

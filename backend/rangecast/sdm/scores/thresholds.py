@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from rangecast.sdm.options import OneOf, Option, Settings
-from rangecast.sdm.scores import metrics
+from rangecast.sdm.scores import rates
 from rangecast.sdm.scores.scored import Confusion, Scored
 
 
@@ -28,7 +28,7 @@ def best_cut(scored: Scored, merit: Callable[[Confusion], Any]) -> float:
 
 
 def max_tss_threshold(scored: Scored) -> float:
-    return best_cut(scored, metrics.tss)
+    return best_cut(scored, rates.tss)
 
 
 def _finding(scored: Scored, share: float) -> float:
@@ -54,15 +54,15 @@ def _maximum(name: str, merit: Callable[[Confusion], Any], remark: str) -> Rule:
 
 
 RULES = {
-    "tss": _maximum("TSS", metrics.tss, "Weighs missed presences and false alarms by their rates."),
-    "mcc": _maximum("MCC", metrics.mcc, "Stricter than TSS for a rare species."),
-    "sedi": _maximum("SEDI", metrics.tempered_sedi, "For a very rare species."),
-    "kappa": _maximum("kappa", metrics.kappa, "Depends on prevalence."),
+    "tss": _maximum("TSS", rates.tss, "Weighs missed presences and false alarms by their rates."),
+    "mcc": _maximum("MCC", rates.mcc, "Stricter than TSS for a rare species."),
+    "sedi": _maximum("SEDI", rates.tempered_sedi, "For a very rare species."),
+    "kappa": _maximum("kappa", rates.kappa, "Depends on prevalence."),
     "equal": Rule(
         "Equal sensitivity and specificity",
         "Errs as often on presences as on zeros.",
         lambda scored, _: best_cut(
-            scored, lambda c: -abs(metrics.sensitivity(c) - metrics.specificity(c))
+            scored, lambda c: -abs(rates.sensitivity(c) - rates.specificity(c))
         ),
     ),
     "sensitivity": Rule(

@@ -11,7 +11,7 @@ from rangecast.sdm.fitting.procedure import WITHOUT_PLACE
 from rangecast.sdm.fitting.quantities import EXPECTED, INTERVAL_LEVEL, LOWER, UPPER, Quantity
 from rangecast.sdm.samples.sample import Sample
 from rangecast.sdm.samples.space import some_rows
-from rangecast.sdm.scores import metrics, scoring
+from rangecast.sdm.scores import scoring
 from rangecast.sdm.scores.quantity_scores import (
     AMOUNT_SCORES,
     CLASS_SCORES,
@@ -19,6 +19,7 @@ from rangecast.sdm.scores.quantity_scores import (
     confusion_matrix,
     each_against_the_rest,
 )
+from rangecast.sdm.scores.rates import sedi, sensitivity
 from rangecast.workflow.fitting.assessment import Numbers, measures, number
 from rangecast.workflow.fitting.certainty import share_of
 
@@ -199,8 +200,8 @@ def _of_classes(
             for name, row, found, sedi in zip(
                 quantity.classes,
                 counts,
-                metrics.sensitivity(alone),
-                metrics.sedi(alone),
+                sensitivity(alone),
+                sedi(alone),
                 strict=True,
             )
         ],
