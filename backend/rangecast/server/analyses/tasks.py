@@ -12,7 +12,7 @@ from rangecast.server.accounts.quotas import require_disk
 from rangecast.server.analyses import service
 from rangecast.server.analyses.schemas import AnalysisCreate, ProjectionRequest
 from rangecast.server.analyses.tables import ImportedModel, StoredAnalysis
-from rangecast.server.jobs.attempt import Attempt, Handler, patiently
+from rangecast.server.jobs.attempt import Attempt, Handler, Publish, patiently
 from rangecast.server.runs.tables import Run
 from rangecast.server.runs.tasks import study_of
 from rangecast.workflow.analyses.running import analyse
@@ -21,9 +21,7 @@ from rangecast.workflow.projection.running import project
 KIND = "analysis"
 
 
-def carry_out(
-    attempt: Attempt, write: Callable[[StoredAnalysis, Path], object]
-) -> Callable[[Session], None]:
+def carry_out(attempt: Attempt, write: Callable[[StoredAnalysis, Path], object]) -> Publish:
     """`write` fills a folder with a product, which is then stored as the job's analysis."""
     site, folder = attempt.site, attempt.folder / "analysis"
     query = sa.select(StoredAnalysis).filter_by(job_id=attempt.job.id)

@@ -21,9 +21,8 @@ from rangecast.server.database import take_turn
 from rangecast.server.datasets import service as datasets
 from rangecast.server.imports import tasks as imports
 from rangecast.server.imports.schemas import LayersJob, RecordsJob
-from rangecast.server.imports.tasks import Publish
 from rangecast.server.jobs import queue
-from rangecast.server.jobs.attempt import Attempt, ClaimLost, Handler, patiently
+from rangecast.server.jobs.attempt import Attempt, ClaimLost, Handler, Publish, patiently
 from rangecast.server.jobs.tables import Job
 from rangecast.server.layers.service import usable_layers
 from rangecast.server.reports.service import ReportRequest, report_order

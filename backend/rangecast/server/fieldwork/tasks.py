@@ -1,7 +1,5 @@
 """The field loop's jobs."""
 
-import json
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +11,9 @@ from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.analyses.tasks import analysis_job, carry_out, run_of
 from rangecast.server.database import now
 from rangecast.server.fieldwork import service
-from rangecast.server.jobs.attempt import Attempt, Handler, patiently
+from rangecast.server.jobs.attempt import Attempt, Handler, Publish, patiently
 from rangecast.server.jobs.tables import Job
 from rangecast.server.runs import tasks as runs
-from rangecast.server.runs.map_parts import shared_mapping
 from rangecast.server.runs.tables import Run, RunDataset, RunLayer
 from rangecast.workflow.fieldwork.access import access_of
 from rangecast.workflow.fieldwork.candidates import map_stack
@@ -24,13 +21,8 @@ from rangecast.workflow.fieldwork.learning import report_survey
 from rangecast.workflow.fieldwork.proposing import propose
 from rangecast.workflow.fieldwork.refitting import refit_spec
 from rangecast.workflow.fieldwork.settings import RESULTS, SITES, SurveySites
-from rangecast.workflow.pipeline import run_study
 from rangecast.workflow.preparing.estimate import estimate_run
 from rangecast.workflow.preparing.preparation import prepare_study
-from rangecast.workflow.results import outputs
-from rangecast.workflow.results.result import Result
-
-Publish = Callable[[Session], None]
 
 
 def _propose_sites(attempt: Attempt, row: StoredAnalysis, folder: Path) -> None:
@@ -61,21 +53,16 @@ def learn_from_survey(attempt: Attempt) -> Publish:
             report(None, folder)
             return
         inputs = patiently(site, lambda db: service.inputs_of_run(site, db, run))
-        study, new = prepare_study(inputs, spec, threads=threads), Result(attempt.folder / "result")
-        estimate, mapper = estimate_run(study, threads), partial(shared_mapping, attempt)
+        study = prepare_study(inputs, spec, threads=threads)
+        estimate = estimate_run(study, threads)
         require_disk(site, estimate.disk_bytes)
-        fitting = attempt.progress.part(0, 0.95)
-        run_study(study, new.folder, threads=threads, progress=fitting, mapper=mapper)
+        new = runs.run_in(attempt, study, attempt.progress.part(0, 0.95))
         report(new, folder, progress=attempt.progress.part(0.95, 1, "Comparing the maps"))
         visits = len(spec.fieldwork.visits)
-        fields = {
+        fields = runs.columns_of(new) | {
             "id": asked.refit_id,
             "name": f"{run.name.partition(' + ')[0][:170]} + {visits:,} visits",
-            "spec": json.loads((new.folder / outputs.SPEC.name).read_bytes()),
             "estimate": estimate.model_dump(),
-            "files": [name for name in outputs.OUTPUTS if (new.folder / name).exists()],
-            "auc": None if new.summary.quantity else new.summary.performance.auc,
-            "range_km2": new.summary.range_km2,
         }
         staged = site.storage.stage(new.folder, partial(patiently, site))
         steps.append(lambda db: staged.give_to(db, _run_like(db, run, attempt.job, fields)))

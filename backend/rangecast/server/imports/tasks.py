@@ -20,7 +20,7 @@ from rangecast.server.database import take_turn
 from rangecast.server.datasets import service as datasets
 from rangecast.server.imports.schemas import LayersJob, RecordsJob
 from rangecast.server.imports.tables import Import
-from rangecast.server.jobs.attempt import Attempt, Handler, patiently
+from rangecast.server.jobs.attempt import Attempt, Handler, Publish, patiently
 from rangecast.server.jobs.tables import Job
 from rangecast.server.layers import service as layers
 from rangecast.server.projects.tables import Member
@@ -29,7 +29,6 @@ from rangecast.workflow.layers.simulation import Simulation, simulate
 
 RECORDS, LAYERS, DERIVED = "fetch records", "fetch layers", "derive layers"
 SIMULATED = "simulate"
-Publish = Callable[[Session], None]
 
 
 def import_of(attempt: Attempt, db: Session) -> Import:

@@ -3,7 +3,6 @@
 import logging
 import os
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 from uuid import UUID
 
+import tenacity
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
@@ -38,17 +38,18 @@ def scratch_name(claim: UUID | None) -> str:
     return f"job-{claim}"
 
 
+@tenacity.retry(
+    retry=tenacity.retry_if_exception(
+        lambda error: isinstance(error, OperationalError) and not is_disk_full(error)
+    ),
+    stop=tenacity.stop_after_delay(DATABASE_PATIENCE_SECONDS),
+    wait=tenacity.wait_fixed(0.5),
+    reraise=True,
+)
 def patiently(site: Site, change: Callable[[Session], Result]) -> Result:
     """Run a transaction, waiting out a restart of the database so that the work is not lost."""
-    deadline = time.monotonic() + DATABASE_PATIENCE_SECONDS
-    while True:
-        try:
-            with site.transaction() as db:
-                return change(db)
-        except OperationalError as error:
-            if time.monotonic() > deadline or is_disk_full(error):
-                raise
-            time.sleep(0.5)
+    with site.transaction() as db:
+        return change(db)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Attempt:
 
 
 # Does the work, and returns what to write in the transaction that marks the job as done.
-Handler = Callable[[Attempt], Callable[[Session], None]]
+Publish = Callable[[Session], None]
+Handler = Callable[[Attempt], Publish]
 
 
 class _Pulse(threading.Thread):

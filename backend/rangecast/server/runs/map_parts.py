@@ -5,7 +5,7 @@ that is not yet needed becomes a file in the run's scratch folder, as the maps a
 """
 
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
@@ -26,7 +26,7 @@ from rangecast.geo.regions import Region
 from rangecast.geo.stack import Rule, Stack
 from rangecast.progress import Progress
 from rangecast.server.database import count
-from rangecast.server.jobs.attempt import Attempt, patiently, scratch_name
+from rangecast.server.jobs.attempt import Attempt, Publish, patiently, scratch_name
 from rangecast.server.jobs.tables import ACTIVE, Job
 from rangecast.workflow.maps.map_preview import previewed
 from rangecast.workflow.maps.mapping import MappedWindow, MapTotals, map_windows
@@ -112,7 +112,7 @@ def _compute(
     draft.rename(_part_path(folder, start))
 
 
-def execute(attempt: Attempt) -> Callable[[Session], None]:
+def execute(attempt: Attempt) -> Publish:
     folder = attempt.site.storage.scratch_root / scratch_name(attempt.job.parent_claim)
     order = _Order.model_validate_json((folder / "order.json").read_bytes())
     portable, stack = load_model(folder / "model.zip"), order.stack(attempt.site.storage.root)

@@ -1,6 +1,5 @@
 """The job that counts a run's km² in zones."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from rangecast.server.analyses import service
 from rangecast.server.analyses.tables import StoredAnalysis
 from rangecast.server.analyses.tasks import carry_out
 from rangecast.server.datasets.service import geography, named_dataset, table_of
-from rangecast.server.jobs.attempt import Attempt, Handler, patiently
+from rangecast.server.jobs.attempt import Attempt, Handler, Publish, patiently
 from rangecast.server.runs.tables import Run
 from rangecast.server.runs.tasks import study_of
 from rangecast.server.site import Site
@@ -24,7 +23,7 @@ from rangecast.workflow.zones.settings import KIND
 from rangecast.workflow.zones.territories import territories_of
 
 
-def execute(attempt: Attempt) -> Callable[[Session], None]:
+def execute(attempt: Attempt) -> Publish:
     return carry_out(attempt, partial(_write, attempt))
 
 

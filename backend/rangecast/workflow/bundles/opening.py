@@ -1,6 +1,5 @@
 """Unpacking a bundle. It is a user's file, so only what its manifest may name is written."""
 
-import hashlib
 import json
 import shutil
 import zipfile
@@ -15,6 +14,7 @@ from pydantic import ValidationError
 from rangecast.errors import InputError
 from rangecast.geo.files import open_raster
 from rangecast.geo.reading import Layer
+from rangecast.intake.checksums import checksum
 from rangecast.intake.formats.archives import DAMAGE
 from rangecast.intake.formats.table_files import read_table
 from rangecast.intake.layers import read_layers
@@ -95,12 +95,9 @@ def unpack(path: Path, folder: Path) -> "Unpacked":
         folder.mkdir()
         for name, expected in manifest.sha256.items():
             (folder / name).parent.mkdir(exist_ok=True)
-            digest = hashlib.sha256()
             with archive.open(name) as source, (folder / name).open("xb") as file:
-                while chunk := source.read(2**20):
-                    digest.update(chunk)
-                    file.write(chunk)
-            if digest.hexdigest() != expected:
+                shutil.copyfileobj(source, file)
+            if checksum(folder / name) != expected:
                 raise InputError(
                     f"“{name}” in “{path.name}” does not match its checksum, so it has been "
                     f"changed or damaged. {_AGAIN}"
