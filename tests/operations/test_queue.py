@@ -11,11 +11,13 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
+from rangecast.errors import InputError
 from rangecast.server.accounts.tables import User
 from rangecast.server.database import Base, now
 from rangecast.server.jobs import queue
 from rangecast.server.jobs.caretaker import Caretaker
 from rangecast.server.jobs.tables import Job
+from rangecast.server.migrations.runner import migrate
 from rangecast.server.projects.tables import Project
 from rangecast.server.settings import ServerSettings
 from rangecast.server.site import Site
@@ -64,6 +66,13 @@ def test_migrations_started_at_once_build_the_declared_schema(settings, tmp_path
         if settings.database_url:
             index = "SELECT indexdef FROM pg_indexes WHERE indexname = 'ix_layers_footprint'"
             assert "USING gist" in connection.exec_driver_sql(index).scalar()
+
+
+def test_a_newer_releases_database_is_refused(site):
+    with site.engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="newer Rangecast"):
+        migrate(site.engine, site.settings.data_dir)
 
 
 def _migrate(settings):

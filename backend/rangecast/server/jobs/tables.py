@@ -19,7 +19,7 @@ class Job(Entity):
     """For a part of a larger job: the attempt that needs it."""
     payload: Mapped[dict[str, Any]] = mapped_column(default=dict)
     long: Mapped[bool]
-    in_batch: Mapped[bool] = mapped_column(default=False, server_default=sa.false())
+    in_batch: Mapped[bool] = mapped_column(default=False)
     """One of many species, which wait for their user's other jobs."""
     status: Mapped[Status] = mapped_column(sa.String, default="queued", index=True)
     stage: Mapped[str] = mapped_column(default="")
