@@ -16,6 +16,8 @@ from tests.support.specs import QUICK
 from tests.workflow.conftest import study_of
 from tests.workflow.germany import EAST, GEOD, LAT, LON, nearest_km, reasons
 
+GERMANY = {"kind": "place", "place": "Germany"}
+
 
 def background(study):
     sites = gather_sites(study)
@@ -128,6 +130,18 @@ def test_an_outline_around_the_records_has_no_coarse_map(study, training, mapped
 def test_a_box_without_width_is_refused(west, east):
     with pytest.raises(ValueError, match="a box runs from west"):
         Area(kind="box", box=(west, 0, east, 10))
+
+
+@pytest.mark.parametrize(
+    "area", [{"map": GERMANY}, {"training": GERMANY, "map": {"kind": "training"}}]
+)
+def test_the_km2_of_part_of_a_country_are_not_called_the_countrys(study, tmp_path, area):
+    whole = study(area=area)
+    west = write_raster(tmp_path / "west.tif", EAST[:, EAST[0] < 12], -20, 70)
+    part = study(layers=[west], area=area)
+    assert whole.map_area == "Germany"
+    assert part.map_area == "the part of Germany that the layers cover"
+    assert ["only part of Germany" in " ".join(one.notes) for one in (whole, part)] == [False, True]
 
 
 def test_a_mapped_area_without_data_is_refused_before_the_run(study, tmp_path):

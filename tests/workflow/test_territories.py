@@ -8,7 +8,7 @@ import shapely
 
 from rangecast.errors import InputError
 from rangecast.intake.formats.table_files import read_table
-from rangecast.workflow.layers.fetching import chosen_extent, falling_short
+from rangecast.workflow.layers.fetching import chosen_extent
 from rangecast.workflow.preparing.areas import Area, Areas, Geography
 from rangecast.workflow.spec import Spec
 from rangecast.workflow.zones.territories import require_on_land, territories_of
@@ -54,9 +54,9 @@ def test_the_sea_has_no_countries():
 
 
 def test_layers_that_were_cut_for_one_country_fall_short_of_another():
-    boxes, geography = [(-82, -19, -68, 1)], Geography(find=None, provinces=unreachable)
+    box, geography = (-82, -19, -68, 1), Geography(find=None, provinces=unreachable)
     peru, bolivia = (Area(kind="place", place=name) for name in ("Peru", "Bolivia"))
-    assert falling_short(chosen_extent(Areas(map=peru), geography), boxes) == []
+    assert not chosen_extent(Areas(map=peru), geography).exceeds(box)
     following = [Areas(training=bolivia, map=Area(kind=kind)) for kind in ("training", "auto")]
     for areas in (Areas(map=bolivia), *following):
-        assert falling_short(chosen_extent(areas, geography), boxes) == boxes
+        assert chosen_extent(areas, geography).exceeds(box)

@@ -11,15 +11,14 @@ from rangecast.errors import InputError, listing
 from rangecast.intake.services.catalogue import LayerOrder
 from rangecast.server.layers.service import ORDER, layers_of
 from rangecast.server.layers.tables import StoredLayer
-from rangecast.workflow.layers.fetching import falling_short
 from rangecast.workflow.preparing.areas import Extent
 
 
 def order_again(extent: Extent | None, layers: Sequence[StoredLayer]) -> LayerOrder | None:
-    """What to fetch anew, or the area's name would be given to a part of its km²."""
+    """What to fetch anew, or only a part of the area would be mapped."""
     if extent is None or not any(ORDER in one.info for one in layers):
         return None
-    missing = falling_short(extent, {one.footprint for one in layers if one.footprint})
+    missing = set(filter(extent.exceeds, {one.footprint for one in layers if one.footprint}))
     short = [one for one in layers if one.footprint in missing]
     if not (orders := [LayerOrder(**one.info[ORDER]) for one in short if ORDER in one.info]):
         return None

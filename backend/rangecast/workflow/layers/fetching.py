@@ -1,20 +1,17 @@
 """Which area published layers are cut to, and which layers suit a species."""
 
-from collections.abc import Iterable
-
-import shapely
 from pydantic import BaseModel, Field
 
 from rangecast.errors import InputError
 from rangecast.geo.crs import WGS84, Bounds, transform
-from rangecast.geo.regions import Outlined, enclosing, snapped
+from rangecast.geo.regions import enclosing, snapped
 from rangecast.intake import locating
 from rangecast.intake.cleaning.checks import flag_records
 from rangecast.intake.cleaning.filters import filtered
 from rangecast.intake.combining import gather_records
 from rangecast.intake.services.catalogue import COLLECTIONS, LayerOrder
 from rangecast.intake.services.layers import cells_in, resolved, usual_order
-from rangecast.workflow.preparing.areas import Area, Areas, Extent, Geography
+from rangecast.workflow.preparing.areas import OUTLINED, Area, Areas, Extent, Geography
 from rangecast.workflow.preparing.study import Inputs
 from rangecast.workflow.spec import Spec
 
@@ -61,18 +58,7 @@ def box_around(area: Area, geography: Geography) -> Bounds | None:
 def chosen_extent(areas: Areas, geography: Geography) -> Extent | None:
     """What the map follows, if that was chosen by its outline."""
     area = areas.training if areas.map.kind in ("auto", "training") else areas.map
-    return geography.extent(area) if area.kind in ("place", "box", "polygon", "file") else None
-
-
-def falling_short(extent: Extent, boxes: Iterable[Bounds]) -> list[Bounds]:
-    """The boxes that miss over 1% of it."""
-    assert extent.region is not None
-    outline = extent.region.outline()
-    return [
-        box
-        for box in boxes
-        if shapely.difference(outline, Outlined.of_box(box).outline()).area > 0.01 * outline.area
-    ]
+    return geography.extent(area) if area.kind in OUTLINED else None
 
 
 def offer_layers(spec: Spec, geography: Geography, order: LayerOrder | None = None) -> Offer:

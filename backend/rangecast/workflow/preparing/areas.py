@@ -45,6 +45,7 @@ KINDS = {
     "training": Option("The training area", "For the map only."),
 }
 _NEEDS = {"place": "place", "box": "box", "polygon": "polygon", "file": "source"}
+OUTLINED = tuple(_NEEDS)
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 
@@ -98,6 +99,11 @@ class Areas(Settings):
     map: Area = Field(Area(), title="Mapped area", description="The km² are counted within it.")
 
     @property
+    def map_is_outlined(self) -> bool:
+        """Whether the km² are those of an area that the user has named or drawn."""
+        return (self.training if self.map.kind == "training" else self.map).kind in OUTLINED
+
+    @property
     def map_follows_records(self) -> bool:
         """Whether the map's outline is drawn around the records, and so shows where they lie."""
         if self.map.kind == "training":
@@ -120,6 +126,13 @@ class Extent:
             if isinstance(self.region, Surroundings)
             else (self.region.bounds if self.region else None)
         )
+
+    def exceeds(self, box: Bounds) -> bool:
+        """Whether over 1% of an outline lies beyond the box."""
+        assert self.region is not None
+        outline = self.region.outline()
+        beyond = shapely.difference(outline, Outlined.of_box(box).outline())
+        return bool(beyond.area > 0.01 * outline.area)
 
 
 @dataclass(frozen=True)
@@ -195,13 +208,15 @@ class Geography:
         )
         return snapped(widened(bounds, MAP_MARGIN_KM), 1)
 
-    def mapped(self, area: Area, training: Extent, stack: Stack) -> tuple[Stack, str]:
+    def mapped(self, areas: Areas, training: Extent, stack: Stack) -> tuple[Stack, str, list[str]]:
+        """The layers within the mapped area, what the km² are said to be of, and any caution."""
+        area = areas.map
         if area.kind == "auto":
             box = self.surrounding_box(training)
             part, whole = stack.within(None, box), stack.grid.width * stack.grid.height
             if part is None or part.grid.width * part.grid.height > _WORTH_CROPPING * whole:
-                return stack, "the mapped area" if BLANK in stack.by_name else WHOLE_LAYERS
-            return part, f"the layers' area from {_degrees(box)}"
+                return stack, "the mapped area" if BLANK in stack.by_name else WHOLE_LAYERS, []
+            return part, f"the layers' area from {_degrees(box)}", []
         extent = training if area.kind == "training" else self.extent(area)
         bounds = (
             snapped(extent.bounds, 0.25)
@@ -212,7 +227,14 @@ class Geography:
             raise InputError(
                 f"The layers do not reach {extent.name}. Choose another area (--map-area)."
             )
-        return part, extent.name
+        reach = stack.grid.lonlat_bounds
+        if not (areas.map_is_outlined and reach and extent.exceeds(reach)):
+            return part, extent.name, []
+        caution = (
+            f"The layers cover only part of {extent.name}, so the map and the km² leave out the "
+            "rest. Add layers that cover all of it (--layers)."
+        )
+        return part, f"the part of {extent.name} that the layers cover", [caution]
 
 
 def _degrees(box: Bounds) -> str:

@@ -157,8 +157,9 @@ def _with_areas(study: Study) -> Study:
             if areas.map.kind == "auto"
             else around
         )
-    stack, name = around.mapped(areas.map, training, stack)
-    return replace(study, training=training, map_stack=stack, map_area=name)
+    stack, name, cautions = around.mapped(areas, training, stack)
+    notes = [*study.notes, *cautions]
+    return replace(study, training=training, map_stack=stack, map_area=name, notes=notes)
 
 
 def _notes(study: Study) -> list[str]:
