@@ -52,8 +52,7 @@ def _quietly(work: Callable[[], "Figures | None"]) -> _Ending:
 
 
 def _line(entry: "Entry") -> str:
-    from rangecast.workflow.batches.community import in_words
-    from rangecast.workflow.results.wording import km2
+    from rangecast.workflow.results.wording import km2, percent
 
     if entry.reason:
         return f"Skipped “{entry.species}”: {entry.reason}"
@@ -62,7 +61,7 @@ def _line(entry: "Entry") -> str:
     line = f"{entry.species}: AUC {figures.auc:.2f}"
     if figures.range_km2 is None:
         return line
-    beyond = in_words(figures.extrapolated_share or 0, 1)
+    beyond = percent(figures.extrapolated_share or 0)
     return f"{line}, {km2(figures.range_km2)} of {figures.area} ({beyond} extrapolated)"
 
 

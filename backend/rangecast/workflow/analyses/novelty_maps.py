@@ -16,6 +16,7 @@ from rangecast.workflow.analyses.products import Product, classes_named
 from rangecast.workflow.analyses.settings import NoveltyMaps
 from rangecast.workflow.fitting.certainty import share_of
 from rangecast.workflow.models.model_file import RELATIVE
+from rangecast.workflow.results.wording import percent
 
 _SECONDS_PER_CELL = 1e-5
 _MOST_CLASSES = 254
@@ -92,8 +93,9 @@ def novelty_maps(asked: NoveltyMaps, drawing: Drawing) -> Product:
         ],
     )
     return Product(
-        headline=f"{outside / whole:.0%} of the map lies outside the area of applicability, and in "
-        f"{sum(beyond) / whole:.0%} some predictor lies beyond its training range.",
+        headline=f"{percent(outside / whole).capitalize()} of the map lies outside the area of "
+        f"applicability, and in {percent(sum(beyond) / whole)} some predictor lies beyond its "
+        "training range.",
         notes=drawing.notes,
         maps=drawing.maps,
         tables=[table],

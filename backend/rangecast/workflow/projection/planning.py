@@ -21,6 +21,7 @@ from rangecast.workflow.models.units import Probe, refuse_changed_units, refuse_
 from rangecast.workflow.projection import mismatches
 from rangecast.workflow.projection.scenarios import Scenario, by_time, require_usable_names
 from rangecast.workflow.projection.settings import Projection
+from rangecast.workflow.results.wording import percent
 
 _MOST = 0.5
 _MOST_OWN_NOTES = 6
@@ -130,7 +131,8 @@ class _Planner:
                 f"It lies where the present has no {listing(held)} to hold. Add those layers for "
                 "its region (--scenario)."
             )
-        why = f", as it covers {covered:.0%} of the present map" * (self.settings.extent == "auto")
+        share = percent(covered)
+        why = f", as it covers {share} of the present map" * (self.settings.extent == "auto")
         unmasked = " The present's mask does not apply there." * (present.rule is not None)
         notes.append(f"Mapped as another region, on its own grid and with no change map{why}.")
         notes[-1] += unmasked

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rangecast.sdm.listing import Listing, Row
 from rangecast.workflow.projection.results import Change, Expanse, GroupResult, ScenarioResult
 from rangecast.workflow.projection.settings import DISPERSALS, Projection
-from rangecast.workflow.results.wording import km2
+from rangecast.workflow.results.wording import km2, percent
 
 
 def _span(values: Sequence[float]) -> str:
@@ -36,8 +36,10 @@ def headline(scenarios: Sequence[ScenarioResult], settings: Projection, event: s
         text += f" ({' to '.join(ends)})" * bool(ends)
         if len(changes) == 1 and (shift := changes[0].shift) and shift.km >= 1:
             text += f". Its centre moves {shift.km:,.0f} km {shift.direction}"
-    most = f"{'Up to ' * (len(ranges) > 1)}{max(one.extrapolated for one in ranges):.0%}"
-    return f"{text}. {most} of that range has conditions unlike the training data."
+    most = percent(max(one.extrapolated for one in ranges))
+    if len(ranges) > 1 and not most.startswith("under"):
+        most = f"up to {most}"
+    return f"{text}. {most.capitalize()} of that range has conditions unlike the training data."
 
 
 def gap_notes(change: Change) -> list[str]:
@@ -59,7 +61,7 @@ def gap_notes(change: Change) -> list[str]:
 def tables(
     scenarios: Sequence[ScenarioResult], groups: Sequence[GroupResult], present: Expanse | None
 ) -> list[Listing]:
-    today = f" Of the present range, {present.extrapolated:.0%} lies there." if present else ""
+    today = f" Of the present range, {percent(present.extrapolated)} lies there." if present else ""
     changes = [(one, one.change) for one in scenarios if one.change]
     listings = [
         Listing(

@@ -46,12 +46,13 @@ def headline(
         beyond = f" Of that range, {percent(outside)} lies outside the area of applicability."
     within = mapped.range_km2_in_training_area
     if within is not None and within < _MOSTLY * range_km2:
-        beyond += f" {1 - within / range_km2:.0%} lies beyond the training area, as a projection."
+        projected = percent(1 - within / range_km2).capitalize()
+        beyond += f" {projected} lies beyond the training area, as a projection."
     when = f" in {mapped.time}" if mapped.time else ""
     edge = " It touches the edge of that area and may go on beyond." * mapped.range_touches_edge
     return (
         f"About {km2(range_km2)} is suitable for {name}{when}: "
-        f"{range_km2 / mapped.mapped_km2:.0%} of {mapped.area}.{edge}{beyond} {skill}"
+        f"{percent(range_km2 / mapped.mapped_km2)} of {mapped.area}.{edge}{beyond} {skill}"
     )
 
 

@@ -35,7 +35,7 @@ def headline(census: Census, figures: Figures, summary: Summary) -> str:
     spread = ""
     if "share_of_range_lower" in inside:
         low, high = inside["share_of_range_lower"], inside["share_of_range_upper"]
-        spread = f" (95% interval {low:.0%} to {high:.0%})"
+        spread = f" (95% interval {percent(low)} to {percent(high)})"
     meaning = (
         "For protected areas, that is the share of the range that is protected. "
         if census.protects
