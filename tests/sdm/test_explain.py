@@ -16,7 +16,8 @@ from rangecast.arrays import take
 from rangecast.sdm.auto import automatic
 from rangecast.sdm.explain import curves
 from rangecast.sdm.explain.native import native_importance
-from rangecast.sdm.explain.shapley import PLACE, Explainer
+from rangecast.sdm.explain.players import PLACE
+from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.fitting.blending import Combination
 from rangecast.sdm.fitting.components import Rows
 from rangecast.sdm.fitting.model import Blend, Member, Model

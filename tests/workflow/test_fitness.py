@@ -17,8 +17,9 @@ from rangecast.workflow.fitness.rules import ALLOWANCES, RULES, rules_table
 from rangecast.workflow.fitness.verdicts import VERDICTS
 from rangecast.workflow.pipeline import run_study
 from rangecast.workflow.results.comparison import read_result
+from rangecast.workflow.results.recutting import classify
 from rangecast.workflow.results.summary import Summary
-from rangecast.workflow.results.views import classify, parse_name, view_of
+from rangecast.workflow.results.views import parse_name, view_of
 from tests.support.rasters import read_raster
 from tests.support.species import (
     FORMULA,

@@ -22,8 +22,6 @@ from rangecast.sdm.forms.quadratic import Quadratic
 from rangecast.sdm.forms.surfaces import Surface
 from rangecast.sdm.forms.trees import TreeEnsemble
 
-__all__ = ["PLACE", "Explainer"]
-
 # Bounds the memory that a basis model's terms take.
 _ROWS_AT_ONCE = 8192
 _OF_AMOUNTS = {"log": "logarithmic", "log1p": "ln(1 + amount)", "plain": "original"}

@@ -34,8 +34,6 @@ from rangecast.workflow.projection.settings import Projection
 from rangecast.workflow.results.outputs import RANGE, SUITABILITY
 from rangecast.workflow.results.overlap import overlap_of, stack_of
 
-__all__ = ["ProjectionResult", "ScenarioResult", "check_projection", "plans_for", "project"]
-
 
 def check_projection(
     predictors: list[Predictor],

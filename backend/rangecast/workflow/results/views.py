@@ -13,7 +13,6 @@ from rangecast.workflow.analyses.products import MapClass, MapFile
 from rangecast.workflow.fitting.assessment import EXTRAPOLATED, LEVELS, Thresholds
 from rangecast.workflow.fitting.certainty import share_of
 from rangecast.workflow.results.recutting import at_threshold
-from rangecast.workflow.results.recutting import classify as classify
 from rangecast.workflow.results.summary import Summary
 
 PROTECT_CLASSES = [

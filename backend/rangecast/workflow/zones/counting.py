@@ -18,7 +18,8 @@ from rangecast.geo.largest_patches import Found, Patches
 from rangecast.geo.stack import Patch, Stack
 from rangecast.intake.zones import Zones
 from rangecast.progress import Progress
-from rangecast.workflow.results.views import GRADE_CLASSES, classify
+from rangecast.workflow.results.recutting import classify
+from rangecast.workflow.results.views import GRADE_CLASSES
 from rangecast.workflow.zones.futures import Futures, refugia
 from rangecast.workflow.zones.territories import Territories
 
