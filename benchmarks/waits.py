@@ -1,7 +1,6 @@
 """Everything that a user waits for, through the CLI and REST, on a small and a large study.
 
-`python -m benchmarks.waits WORD...` times only the steps whose names have one of the words, each
-in all four ways.
+`python -m benchmarks.waits WORD...` times only the steps whose names have one of the words.
 """
 
 import json
@@ -27,8 +26,6 @@ from rangecast.sdm.folds.settings import SCHEMES
 from rangecast.sdm.learners import LEARNERS
 
 COLUMNS = ("small", "CLI"), ("small", "REST"), ("large", "CLI"), ("large", "REST")
-# A run is one pipeline by either way in, so its variants take one way for each study.
-CROSSED = (COLUMNS[0], COLUMNS[3])
 DEFAULT_RUN, IMPORT = "Default run", "Importing records and layers"
 
 
@@ -37,7 +34,6 @@ class Step:
     name: str
     command: Sequence[object]
     request: Callable[[], object]
-    columns: Sequence[tuple[str, str]] = COLUMNS
 
 
 class Remote:
@@ -93,7 +89,7 @@ def steps(case: Case, remote: Remote) -> Iterator[Step]:
 
     def variant(name: str, spec: dict[str, Any]) -> Step:
         (file := folder / f"{name}.json").write_text(json.dumps(spec))
-        return Step(name, (*run, other, "--spec", file), lambda: remote.fit(spec), CROSSED)
+        return Step(name, (*run, other, "--spec", file), lambda: remote.fit(spec))
 
     def queued(name: str, command: Sequence[object], path: str, **body: object) -> Step:
         return Step(name, command, lambda: remote.job(f"{remote.run}/{path}", **body))
@@ -170,7 +166,7 @@ def main(*words: str) -> None:
                     # Later steps need the first two.
                     if words and not any(w in step.name for w in (*words, IMPORT, DEFAULT_RUN)):
                         continue
-                    for column in COLUMNS if words else step.columns:
+                    for column in COLUMNS:
                         if column[0] == size:
                             seconds = _seconds(step, column[1])
                             waits.setdefault(step.name, {})[column] = seconds

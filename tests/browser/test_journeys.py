@@ -297,7 +297,10 @@ def test_the_api_documentation_needs_no_other_host(visit, site):
     app.sees("List Projects")
     app.shoot("api")
     # So long a list is drawn only as it comes into view.
-    for _ in range(40):
-        app.page.mouse.wheel(0, 600)
+    last = app.page.get_by_text("Get Status")
+    for _ in range(400):
+        if last.count():
+            break
+        app.page.mouse.wheel(0, 400)
         app.page.wait_for_timeout(50)
     app.sees("Get Status")

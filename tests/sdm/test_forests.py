@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from rangecast.progress import Progress
-from rangecast.sdm.forms.trees import BYTE_LEAVES, LEAF
+from rangecast.sdm.forms.trees import LEAF
 from rangecast.sdm.learners.forests import DecisionTree, ExtraTrees, RandomForest
 from rangecast.sdm.learners.growing import cuts_of
 from tests.support.learning import simulate, training_of
@@ -78,13 +78,14 @@ def test_background_is_drawn_by_its_area():
 
 
 @pytest.mark.parametrize(("rows_per_tree", "deep"), [(1024, False), (4000, True)])
-def test_both_kernels_equal_a_plain_walk(rows_per_tree, deep):
+def test_the_kernel_equals_a_plain_walk_however_many_leaves(rows_per_tree, deep):
     x, y, _ = simulate(4000)
     forest = ExtraTrees(trees=10, rows_per_tree=rows_per_tree).fit(training_of(x, y)).fitted
     forest.check(4)
-    assert (np.diff(forest.roots).max() >= 2 * BYTE_LEAVES) == deep
+    assert (np.diff(forest.roots).max() >= 2 * 256) == deep
     on_cuts = np.tile(forest.threshold[:50, None], 4)
-    for rows in (x[:1025], on_cuts, x[:0]):
+    alike = x[np.argsort(x[:, 0])[:1500]] / 4
+    for rows in (x, x[:1025], alike, on_cuts, x[:0]):
         np.testing.assert_allclose(forest.total(rows), walked(forest, rows), atol=1e-6)
 
 

@@ -36,9 +36,8 @@ from rangecast.server.site import Site
 from rangecast.server.tiles import routes as tiles
 from rangecast.server.zones import routes as zones
 
+# In the order of the work, which the API's documentation follows.
 _FEATURES = (
-    # Routes are tried in order, and most requests are for tiles.
-    tiles,
     projects,
     datasets,
     layers,
@@ -47,6 +46,7 @@ _FEATURES = (
     runs,
     answers,
     result_routes,
+    tiles,
     judging_routes,
     reuse_routes,
     explaining_routes,
@@ -84,6 +84,7 @@ class _Api(FastAPI):
 
 def create_api(lifespan: Callable[[FastAPI], Any] | None = None) -> FastAPI:
     """The routes alone, which is all that the OpenAPI document needs."""
+    tags = (tag for feature in _FEATURES for tag in feature.router.tags)
     app = _Api(
         title="Rangecast",
         version=__version__,
@@ -92,10 +93,12 @@ def create_api(lifespan: Callable[[FastAPI], Any] | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=lifespan,
+        openapi_tags=[{"name": tag} for tag in dict.fromkeys(tags)],
         generate_unique_id_function=lambda route: route.name,
         responses={"default": {"model": Problem, "description": "A problem."}},
     )
-    for feature in _FEATURES:
+    # Routes are tried in order, and most requests are for tiles.
+    for feature in dict.fromkeys((tiles, *_FEATURES)):
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(status_routes.probes)
     answer_with_problems(app)

@@ -38,9 +38,8 @@ def _use(components: Iterable[Component]) -> None:
 
 
 def _trees() -> None:
-    # Small trees and large ones are predicted by different kernels.
-    learners = [ExtraTrees(trees=10, depth=depth) for depth in (2, 64)]
-    _use(Component(one.label, one, one.recipe) for one in learners)
+    forest = ExtraTrees(trees=10)
+    _use([Component(forest.label, forest, forest.recipe)])
 
 
 def _curves() -> None:

@@ -14,7 +14,7 @@ from rangecast.sdm.scores.metrics import roc_auc
 from rangecast.sdm.scores.quantity_scores import Amounts, deviance_explained
 
 REPEATS = 5
-_MOST_PER_CLASS = 500
+_MOST_PER_CLASS, _ROWS_PER_CALL = 500, 35_000
 
 
 def falls_when_shuffled(
@@ -36,10 +36,10 @@ def falls_when_shuffled(
     else:
         classes = everyone[held_out.present], everyone[~held_out.present]
         rows = np.concatenate([random.permutation(own)[:_MOST_PER_CLASS] for own in classes])
+    some = held_out.take(rows)
     # Values come from all rows, so that leaving some out does not change their distribution.
     lenders = np.concatenate([random.permutation(everyone)[: len(rows)] for _ in range(REPEATS)])
-    some, dropped = held_out.take(rows), model.dropped
-    repeated = some.take(np.tile(np.arange(len(rows)), REPEATS)).inputs
+    repeated = take(some.inputs, np.tile(np.arange(len(rows)), REPEATS))
 
     def skill(score: Floats) -> float:
         if scale is None:
@@ -48,12 +48,23 @@ def falls_when_shuffled(
         amounts = Amounts(some.amounts, predicted, some.efforts, scale.link != "plain")
         return float(np.nan_to_num(deviance_explained(amounts)))
 
-    def mean_skill(columns: Columns) -> float:
-        return float(np.mean(list(map(skill, model.predict(columns).reshape(-1, len(rows))))))
-
-    def fall(name: str) -> float:
+    def shuffled(name: str) -> Columns:
         own = held_out.place if name == PLACE else {name: held_out.columns[name]}
-        return 0.0 if name in dropped else intact - mean_skill(repeated | take(own, lenders))
+        return repeated | take(own, lenders)
 
-    intact, names = mean_skill(some.inputs), names or [*held_out.columns, *[PLACE] * model.placed]
-    return dict(zip(names, ordered_map(fall, names, threads), strict=True))
+    def falls(group: Sequence[str]) -> dict[str, float]:
+        """In one call, as trees are quicker on many rows."""
+        tables = list(map(shuffled, group))
+        joined = {name: np.concatenate([one[name] for one in tables]) for name in repeated}
+        scores = model.predict(joined).reshape(len(group), REPEATS, len(rows))
+        means = (float(np.mean(list(map(skill, own)))) for own in scores)
+        return {name: intact - mean for name, mean in zip(group, means, strict=True)}
+
+    intact = skill(model.predict(some.inputs))
+    found = dict.fromkeys(names or [*held_out.columns, *[PLACE] * model.placed], 0.0)
+    dropped, size = model.dropped, _ROWS_PER_CALL // len(lenders)
+    used = [name for name in found if name not in dropped]
+    groups = (used[start : start + size] for start in range(0, len(used), size))
+    for own in ordered_map(falls, groups, threads):
+        found |= own
+    return found

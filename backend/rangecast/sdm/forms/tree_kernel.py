@@ -3,7 +3,7 @@
 Walking each row down each tree costs a mispredicted branch per level. Here every split is instead
 applied to a whole block in one branch-free loop over bytes, which compiles to vector instructions.
 Rows are first sorted into blocks of like ones, as a split that sends a whole block one way costs
-nothing. That work grows with the number of leaves, so the largest trees are walked after all.
+nothing. That work grows with the leaves that a block reaches, so past 256 its rows walk the rest.
 """
 
 from typing import Any
@@ -19,6 +19,8 @@ BLOCK = 1024
 _SAMPLE = 32
 # Blocks that span at most this share of what all rows do gain nothing from sorting.
 _ALIKE = 0.3
+# As many as a byte can number.
+_SLOTS = 256
 # Trees share one look-up while a byte can number their leaves' combinations.
 _COMBINATIONS = 256
 Narrow = NDArray[Any]
@@ -138,6 +140,29 @@ def _add_looked_up(sums: Floats, table: Floats, indices: Narrow) -> None:
 
 
 @njit(nogil=True, cache=True)
+def _walk(at: Indices, moving: Indices, nodes: Indices, bins: Narrow, low: Indices) -> None:
+    """Move each row from its node to a leaf.
+
+    The rows take one step each in turn, so that no step waits for the one before.
+    """
+    count = np.uint64(0)
+    for i in range(len(at)):
+        moving[count] = i
+        count += np.uint64(nodes[at[i], 2] != 0)
+    while count:
+        still = np.uint64(0)
+        for place in range(count):
+            row = moving[place]
+            node = at[row]
+            f = nodes[node, 0]
+            goes_right = low[f] + bins[f, row] > nodes[node, 1]
+            node = at[row] = nodes[node, np.uint64(2) + np.uint64(goes_right)]
+            moving[still] = row
+            still += np.uint64(nodes[node, 2] != 0)
+        count = still
+
+
+@njit(nogil=True, cache=True)
 def sum_leaves(
     columns: Floats,
     order: Indices,
@@ -148,7 +173,7 @@ def sum_leaves(
     value: Floats,
     kind: Narrow,
 ) -> Floats:
-    """Sum each row's leaf values. No tree has more leaves than a byte can number.
+    """Sum each row's leaf values.
 
     `nodes` holds each node's feature, index in `cuts`, left child and right child, which are 0 in
     a leaf. `kind`'s type can count a feature's cuts.
@@ -159,8 +184,9 @@ def sum_leaves(
     low, high = np.empty(features, np.uint32), np.empty(features, np.uint32)
     # A row's slot names the branch it is on. Going left keeps it; going right takes a new one.
     slots, joint = np.zeros(BLOCK, np.uint8), np.zeros(BLOCK, np.uint8)
-    slot_node, slot_value = np.empty(256, np.uint32), np.empty(256)
-    slot_parent, slot_split = np.empty(256, np.uint8), np.empty(256, np.uint32)
+    slot_node, slot_value = np.empty(_SLOTS, np.uint32), np.empty(_SLOTS)
+    slot_parent, slot_split = np.empty(_SLOTS, np.uint8), np.empty(_SLOTS, np.uint32)
+    at, moving = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
     table, steps = np.empty(max(_COMBINATIONS, len(cuts) + 1)), np.zeros(len(cuts))
 
     for start in range(0, rows, BLOCK):
@@ -180,7 +206,7 @@ def sum_leaves(
         for i in range(BLOCK):
             sums[i], joint[i] = 0.0, 0
         for root in roots:
-            slot_node[0], used, slot = root, 1, 0
+            slot_node[0], used, slot, unfinished = root, 1, 0, False
             while slot < used:
                 node = slot_node[slot]
                 while nodes[node, 2]:
@@ -189,11 +215,14 @@ def sum_leaves(
                         node = nodes[node, 3]
                         continue
                     if cut < high[f]:
+                        if used == _SLOTS:
+                            unfinished = True
+                            break
                         slot_parent[used], slot_split[used] = slot, node
                         slot_node[used] = nodes[node, 3]
                         used += 1
                     node = nodes[node, 2]
-                slot_value[slot] = value[node]
+                slot_node[slot], slot_value[slot] = node, value[node]
                 slot += 1
             if used <= 2:
                 # What is left is a step along one feature, and all of those add up to one table.
@@ -212,6 +241,13 @@ def sum_leaves(
                     for i in range(BLOCK):
                         moves = (slots[i] == here) & (bins[f, i] > limit)
                         slots[i] = max(slots[i], new if moves else np.uint8(0))
+            if unfinished:
+                for i in range(size):
+                    at[i] = slot_node[slots[i]]
+                _walk(at[:size], moving, nodes, bins, low)
+                for i in range(size):
+                    sums[i] += value[at[i]]
+                continue
             if combinations * used > _COMBINATIONS:
                 _add_looked_up(sums, table, joint)
                 combinations, table[0] = 1, 0.0
@@ -234,35 +270,4 @@ def sum_leaves(
                 _add_looked_up(sums, table, bins[f])
         for i in range(size):
             total[own[i] if len(own) else start + i] = sums[i] + shared
-    return total
-
-
-@njit(nogil=True, cache=True)
-def walk_leaves(matrix: Floats, roots: Ints, steps: NDArray[np.uint32], numbers: Floats) -> Floats:
-    """Sum the leaf values of each row of `matrix`.
-
-    `steps` holds each node's feature, left child and right child, which are 0 in a leaf, and
-    `numbers` its threshold or value. A block's rows take one step each in turn, so that no step
-    waits for the one before.
-    """
-    total = np.zeros(len(matrix))
-    at, moving = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32)
-    for start in range(0, len(matrix), BLOCK):
-        block, sums = matrix[start : start + BLOCK], total[start : start + BLOCK]
-        for root in roots:
-            for i in range(len(block)):
-                at[i], moving[i] = root, i
-            count = np.uint64(len(block) if steps[root, 1] else 0)
-            while count:
-                still = np.uint64(0)
-                for place in range(count):
-                    row = moving[place]
-                    node = at[row]
-                    goes_right = block[row, steps[node, 0]] >= numbers[node]
-                    node = at[row] = steps[node, np.uint64(1) + np.uint64(goes_right)]
-                    moving[still] = row
-                    still += np.uint64(steps[node, 1] != 0)
-                count = still
-            for i in range(len(block)):
-                sums[i] += numbers[at[i]]
     return total

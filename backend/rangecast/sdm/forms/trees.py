@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from rangecast.arrays import Bools, Floats, Ints
 
 LEAF = -1
-# As many as a byte can number. Larger trees are quicker to walk than to apply split by split.
-BYTE_LEAVES = 256
 
 
 @dataclass(frozen=True)
@@ -42,11 +40,8 @@ class TreeEnsemble:
     def total(self, matrix: Floats) -> Floats:
         """The intercept plus each row's leaves."""
         # Numba takes a third of a second to import, which reading a spec should not cost.
-        from rangecast.sdm.forms.tree_kernel import like_rows, sum_leaves, walk_leaves
+        from rangecast.sdm.forms.tree_kernel import like_rows, sum_leaves
 
-        if np.diff(self.roots, append=len(self.left)).max(initial=1) >= 2 * BYTE_LEAVES:
-            rows = np.ascontiguousarray(matrix, dtype=np.float32)
-            return np.asarray(walk_leaves(rows, self.roots, *self._steps) + self.intercept[0])
         cuts, starts, splits_below, nodes = self._binning
         columns = np.ascontiguousarray(matrix.T, dtype=np.float32)
         order = like_rows(columns, cuts, starts, splits_below)
@@ -54,12 +49,6 @@ class TreeEnsemble:
         kind = np.empty(0, np.uint8 if np.diff(starts).max(initial=0) <= 255 else np.uint32)
         leaves = sum_leaves(columns, order, cuts, starts, self.roots, nodes, self.value, kind)
         return np.asarray(leaves + self.intercept[0])
-
-    @cached_property
-    def _steps(self) -> tuple[NDArray[np.uint32], Floats]:
-        splits = self.left != LEAF
-        steps = np.column_stack([self.feature, self.left, self.right]) * splits[:, None]
-        return steps.astype(np.uint32), np.where(splits, self.threshold, self.value)
 
     @cached_property
     def _binning(self) -> tuple[Floats, Ints, Ints, NDArray[np.uint32]]:
@@ -74,7 +63,8 @@ class TreeEnsemble:
             cuts.append(distinct)
             starts.append(starts[-1] + len(distinct))
         splits_below = np.append(0, np.bincount(node_cut[splits]).cumsum())
-        nodes = np.insert(self._steps[0], 1, node_cut, axis=1)
+        nodes = np.column_stack([self.feature, node_cut, self.left, self.right]).astype(np.uint32)
+        nodes[self.left == LEAF] = 0
         return np.concatenate(cuts), np.array(starts), splits_below, nodes
 
     def check(self, features: int) -> None:

@@ -24,7 +24,7 @@ from rangecast.workflow.results import outputs
 from rangecast.workflow.results.result import Result
 
 _SECONDS = 60
-_SECONDS_PER_PIECE, _MOST_PER_PIECE = 1, 32_768
+_SECONDS_PER_PIECE, _MOST_PER_PIECE = 2, 32_768
 
 
 @dataclass

@@ -15,7 +15,7 @@ from rangecast.geo.map_sets import Band as Band
 from rangecast.geo.map_sets import Values as Values
 from rangecast.geo.map_sets import write_set
 from rangecast.geo.reading import Layer
-from rangecast.geo.stack import Patch, Rule, Stack
+from rangecast.geo.stack import Patch, Rule, Stack, compact_order
 from rangecast.progress import Progress
 from rangecast.workflow.maps.mapping import inputs_in
 from rangecast.workflow.models.model_file import PortableModel
@@ -52,16 +52,17 @@ def write_derived(
 
     def work(patch: Patch) -> tuple[Values, Floats | None]:
         complete, grid = patch.complete(), stack.grid
+        cells = compact_order(complete)
         values: Values = {}
         amounts = None
-        if complete.any():
+        if len(cells):
             areas = cell_areas(grid, patch.window) if grid.crs else np.zeros(complete.shape)
-            values, amounts = compute(inputs_in(portable, patch, complete, grid), areas[complete])
+            values, amounts = compute(inputs_in(portable, patch, cells, grid), areas.take(cells))
         filled = {}
         for name, band in bands.items():
             nothing = np.nan if band.dtype == "float32" else BYTE_NO_DATA
             filled[name] = np.full(complete.shape, nothing, band.dtype)
-            filled[name][complete] = values.get(name, 0)
+            filled[name].ravel()[cells] = values.get(name, 0)
         return filled, amounts
 
     found = write_set(folder, stack, bands, work, threads, progress)
