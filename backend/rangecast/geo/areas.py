@@ -25,6 +25,9 @@ def cell_areas(grid: Grid, window: Window) -> Floats:
     stride = int(max(1, _LATTICE_KM / nominal_cell_km(grid, grid.crs)))
     lattice_rows = _lattice(rows, stride, grid.height)
     lattice_columns = _lattice(columns, stride, grid.width)
+    if grid.crs.is_geographic and not grid.crs.is_derived and not grid.transform.d:
+        # All cells between two parallels are alike.
+        lattice_columns = np.zeros(1)
     lattice = _areas_at(grid, lattice_rows, lattice_columns)
     if stride > 1 and not np.isfinite(lattice).all():
         return np.nan_to_num(_areas_at(grid, rows, columns))

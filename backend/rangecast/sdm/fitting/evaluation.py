@@ -65,12 +65,18 @@ class Evaluation:
 
 
 def judge(
-    model: Model, sample: Sample, rows: Ints, blocks: Ints | None, landscape: Landscape | None
+    model: Model,
+    sample: Sample,
+    rows: Ints,
+    blocks: Ints | None,
+    landscape: Landscape | None,
+    score: Floats | None = None,
 ) -> Scored:
+    """`score` holds the model's predictions for these rows, if they are known already."""
     own = replace(sample, group=None).take(rows)
     return Scored(
         own.present,
-        model.predict(own.inputs),
+        model.predict(own.inputs) if score is None else score,
         own.weight,
         own.loss_weight,
         None if blocks is None else blocks[rows],
@@ -138,7 +144,7 @@ def _tested(
     fitting = progress.part(tuning, tuning + 0.2)
     models = procedure.fit(training, tuned, threads=threads, progress=fitting).models
     model, scores = models[WHOLE], _predictions(models, held_out)
-    scored = judge(model, sample, split.test, blocks, landscape)
+    scored = judge(model, sample, split.test, blocks, landscape, scores[WHOLE])
     explained = models[procedure.explained]
     drops = falls_when_shuffled(explained, held_out, seed, threads, quantity=procedure.quantity)
     if split.refits:
