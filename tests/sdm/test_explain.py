@@ -17,6 +17,7 @@ from rangecast.sdm.auto import automatic
 from rangecast.sdm.explain import curves
 from rangecast.sdm.explain.native import native_importance
 from rangecast.sdm.explain.players import PLACE
+from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.fitting.blending import Combination
 from rangecast.sdm.fitting.components import Rows
@@ -253,7 +254,7 @@ def test_grids_follow_the_weights_and_skip_gaps():
     weight = np.where(values < 50, 1.0, 3.0)
     assert curves.grid_of(values, weight, points=5).tolist() == [0, 49, 66, 83, 99]
     assert len(curves.grid_of(values, weight, categorical=True, points=5)) == 100
-    rows, drawn = curves.some_rows({"a": values[:100]}, weight[:100], 20)
+    rows, drawn = some_rows({"a": values[:100]}, weight[:100], 20)
     assert drawn[rows["a"] < 50].sum() == 5
 
 
@@ -282,7 +283,7 @@ def test_local_effects_recover_what_partial_dependence_misses_under_correlation(
     local = curves.accumulated_effects(model, rows, WEIGHT, grids)["a"]
     np.testing.assert_allclose(local, truth, atol=1e-6)
     assert np.ptp(curves.partial_dependence(model, rows, WEIGHT, grids)["a"] - truth) > 0.04
-    sparse = curves.accumulated_effects(model, *curves.some_rows(rows, WEIGHT, 15), grids)["a"]
+    sparse = curves.accumulated_effects(model, *some_rows(rows, WEIGHT, 15), grids)["a"]
     assert np.ptp(sparse - truth) < 1e-6
 
 

@@ -10,13 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rangecast.arrays import Columns, Floats, Ints, take
-from rangecast.sdm.explain.rows import ROWS_PER_CALL, some_rows
+from rangecast.sdm.explain.rows import ROWS_PER_CALL
 from rangecast.sdm.fitting.model import Model
-
-__all__ = [
-    "accumulated_effects", "grid_of", "individual_curves", "joint_dependence",
-    "partial_dependence", "some_rows",
-]  # fmt: skip
 
 Grids = Mapping[str, Floats]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Part:
     scored: Scored
     threshold: float
 
-    @property
+    @cached_property
     def presences(self) -> float:
         return float(self.scored.weight[self.scored.present].sum())
 

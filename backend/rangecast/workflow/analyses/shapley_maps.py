@@ -5,7 +5,7 @@ from slugify import slugify
 
 from rangecast.arrays import Columns, Floats
 from rangecast.geo.map_sets import Values
-from rangecast.sdm.explain.curves import some_rows
+from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.listing import Listing
 from rangecast.workflow.analyses.drawing import Drawing
 from rangecast.workflow.analyses.products import Product, classes_named

@@ -14,6 +14,7 @@ from rangecast.sdm.explain import curves
 from rangecast.sdm.explain.importance import falls_when_shuffled
 from rangecast.sdm.explain.native import native_importance
 from rangecast.sdm.explain.players import PLACE
+from rangecast.sdm.explain.rows import some_rows
 from rangecast.sdm.explain.shapley import Explainer
 from rangecast.sdm.fitting.evaluation import Evaluation
 from rangecast.sdm.fitting.model import Model
@@ -112,7 +113,7 @@ def explain_run(
         )[_NOISE],
     )
     own = _measures(portable.explained, portable.training | seen.place, seen.weight)
-    reference = curves.some_rows(noisy.inputs, noisy.loss_weight, 2000)
+    reference = some_rows(noisy.inputs, noisy.loss_weight, 2000)
     chance = {one.id: one.values[_NOISE] for one in _measures(beside, *reference)}
     by_fold = dependence_of(portable, names, fold_models, threads)
     bands = {name: (lines.min(axis=0), lines.max(axis=0)) for name, lines in by_fold.items()}
@@ -138,7 +139,7 @@ def _measures(model: Model, reference: Columns, weight: Floats) -> list[Measure]
         values=_labelled(explainer.mean_sizes(reference, weight)),
         random=None,
     )
-    if (native := native_importance(model, *curves.some_rows(reference, weight, 2000))) is None:
+    if (native := native_importance(model, *some_rows(reference, weight, 2000))) is None:
         return [shapley]
     own = {"id": "native", "label": "Native importance (%)", "values": _labelled(native.percent)}
     return [shapley, shapley.model_copy(update=own | {"method": f"The fit's own: {native.method}"})]
@@ -164,7 +165,7 @@ def _grids(portable: PortableModel, names: Sequence[str], points: int = 25) -> d
 
 def _rows(portable: PortableModel, count: int) -> tuple[Columns, Floats]:
     seen = portable.experience
-    return curves.some_rows(seen.columns | seen.place, seen.weight, count)
+    return some_rows(seen.columns | seen.place, seen.weight, count)
 
 
 def dependence_of(

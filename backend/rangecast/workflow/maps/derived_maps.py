@@ -11,9 +11,7 @@ from rangecast.arrays import Columns, Floats
 from rangecast.geo.areas import cell_areas
 from rangecast.geo.cog import BYTE_NO_DATA
 from rangecast.geo.formulas import Formula
-from rangecast.geo.map_sets import Band as Band
-from rangecast.geo.map_sets import Values as Values
-from rangecast.geo.map_sets import write_set
+from rangecast.geo.map_sets import Band, Values, write_set
 from rangecast.geo.reading import Layer
 from rangecast.geo.stack import Patch, Rule, Stack, compact_order
 from rangecast.progress import Progress

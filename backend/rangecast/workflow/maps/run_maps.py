@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from rangecast.arrays import Columns, Floats
+from rangecast.geo.map_sets import Band, Values
 from rangecast.geo.stack import Stack
 from rangecast.progress import Progress
 from rangecast.sdm.fitting.model import Model
 from rangecast.workflow.maps.coarse_maps import CoarseMaps, may_coarsen
-from rangecast.workflow.maps.derived_maps import Band, Values, coarsened, factor_for, write_derived
+from rangecast.workflow.maps.derived_maps import coarsened, factor_for, write_derived
 from rangecast.workflow.maps.mapping import Mapper, MapTotals, range_km2_within, write_maps
 from rangecast.workflow.models.model_file import PortableModel
 from rangecast.workflow.preparing.study import Study

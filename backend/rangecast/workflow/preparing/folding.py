@@ -153,9 +153,12 @@ class FoldsView(BaseModel):
 def view_of(plan: Plan, sites: Sites) -> FoldsView:
     present, settings = plan.layout.present, plan.settings
 
+    def distinct(*rows: Ints) -> int:
+        return int(np.count_nonzero(np.bincount(np.concatenate(rows))))
+
     def counts(number: int, test: Ints, training: Ints, among: int) -> FoldCounts:
         found = int(present[test].sum())
-        idle = among - len(np.union1d(test, training))
+        idle = among - distinct(test, training)
         return FoldCounts(fold=number, presences=found, zeros=len(test) - found, excluded=idle)
 
     rows, digest = plan.final.training, hashlib.sha256()
@@ -182,7 +185,7 @@ def view_of(plan: Plan, sites: Sites) -> FoldsView:
             counts(n, one.test, one.training, len(present)) for n, one in enumerate(plan.tests, 1)
         ],
         folds=[
-            counts(n, rows[one.test], rows[one.training(len(rows))], len(np.unique(rows)))
+            counts(n, rows[one.test], rows[one.training(len(rows))], distinct(rows))
             for n, one in enumerate(plan.final.folds, 1)
         ],
         distances=distances,
