@@ -12,11 +12,8 @@ from rangecast.sdm.folds.plan import Plan
 from rangecast.sdm.samples.space import some_rows
 from rangecast.sdm.scores.coverage import gap_share, range_overlap
 from rangecast.workflow.models.model_file import PortableModel
-from rangecast.workflow.preparing.landscape import sample_cells
 from rangecast.workflow.preparing.sites import Sites
-from rangecast.workflow.preparing.study import Study
-
-_CELLS = 4_000
+from rangecast.workflow.preparing.study import MAP_SAMPLE, Study
 
 
 @dataclass(frozen=True)
@@ -86,10 +83,9 @@ def measure(
 
 def _landscape(study: Study, sites: Sites, portable: PortableModel) -> Columns:
     """Cells of the map or, without one, rows of the table."""
-    if stack := study.map_stack:
-        cells = sample_cells(stack, _CELLS)
+    if (stack := study.map_stack) and (cells := study.map_sample()):
         return portable.inputs(cells.columns, cells.x, cells.y, stack.grid.crs)
-    return take(sites.sample.inputs, some_rows(len(sites.sample), _CELLS))
+    return take(sites.sample.inputs, some_rows(len(sites.sample), MAP_SAMPLE))
 
 
 def _places(study: Study, sites: Sites, portable: PortableModel) -> tuple[int, str]:

@@ -79,13 +79,14 @@ def _targets(study: Study, sites: Sites, threads: int) -> Space | None:
     """Where the map will predict; without one, the background or the records' hull."""
     if sites.space is None:
         return None
-    if study.map_stack:
-        if not len(cells := sample_cells(study.map_stack, _TARGETS, threads)):
+    if (cells := study.map_sample(threads)) is not None:
+        if not len(cells):
             raise InputError(
                 f"No cell of {study.map_area} has data in every layer, so there is nothing to map. "
                 "Choose another area (--map-area)."
             )
-        return Space.of(cells.x, cells.y, sites.crs)
+        some = some_rows(len(cells), _TARGETS)
+        return Space.of(cells.x[some], cells.y[some], sites.crs)
     if sites.sample.background:
         zeros = np.flatnonzero(~sites.sample.present)
         return sites.space[zeros[some_rows(len(zeros), _TARGETS)]]

@@ -15,12 +15,14 @@ from rangecast.intake.records import Records
 from rangecast.intake.tables import Table
 from rangecast.workflow.integration.sources import Sources
 from rangecast.workflow.preparing.areas import WHOLE_LAYERS, Extent
+from rangecast.workflow.preparing.landscape import Cells, sample_cells
 from rangecast.workflow.preparing.responses import Modelled
 from rangecast.workflow.projection.scenarios import Scenario
 from rangecast.workflow.projection.settings import Projection
 from rangecast.workflow.spec import Spec
 
 MIN_PER_CLASS = 5
+MAP_SAMPLE = 4_000
 
 
 def _nothing_else(name: str = "provinces") -> Table:
@@ -73,6 +75,13 @@ class Study:
     modelled: Modelled | None = None
     sources: Sources | None = None
     """Of an integrated model."""
+    _map_sample: list[Cells] = field(default_factory=list, init=False, compare=False)
+
+    def map_sample(self, threads: int = 1) -> Cells | None:
+        """Some of the map's cells. They are drawn once, as that reads much of every layer."""
+        if self.map_stack and not self._map_sample:
+            self._map_sample.append(sample_cells(self.map_stack, MAP_SAMPLE, threads))
+        return self._map_sample[0] if self._map_sample else None
 
     @property
     def draws_background(self) -> bool:
