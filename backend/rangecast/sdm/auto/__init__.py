@@ -13,7 +13,7 @@ from rangecast.sdm.samples.sample import Sample
 
 # Few presences make small, noisy trees, of which a map can afford more.
 _FEW_PRESENCES, _SMALL_TREES, _LARGE_TREES = 150, 500, 200
-# Trees then have at most 256 leaves, which the quicker kernel takes.
+# Trees then have at most 256 leaves, which are quickest to predict.
 _ROWS_PER_TREE = 1024
 # The other species must add this many sites, and this share of the species' own.
 _LEAST_OTHER_SITES, _LEAST_OTHER_SHARE = 20, 0.2
