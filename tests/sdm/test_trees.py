@@ -62,9 +62,11 @@ def test_the_kernel_equals_xgboost_on_many_rows_in_any_order(depth, bins):
     np.testing.assert_allclose(trees.predict(x[order]), found[order], atol=1e-7)
 
 
-def test_a_gap_or_an_infinity_does_not_disturb_the_other_rows():
+@pytest.mark.parametrize("depth", [4, 20])
+def test_a_gap_or_an_infinity_does_not_disturb_the_other_rows(depth):
     x, y, _ = simulate(3000)
-    trees = export_booster(train(x, y, max_depth=4), 0)
+    trees = export_booster(train(x, y, max_depth=depth), 0)
+    assert (np.diff(trees.roots).max() > 511) == (depth == 20)
     odd, plain = x.copy(), x.copy()
     odd[:4, 0], plain[:4, 0] = [np.nan, -np.nan, -np.inf, np.inf], [-1e9, -1e9, -1e9, 1e9]
     np.testing.assert_allclose(trees.predict(odd), trees.predict(plain), atol=1e-7)
