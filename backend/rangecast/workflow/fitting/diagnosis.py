@@ -124,6 +124,17 @@ def site_residuals(sample: Sample, plan: Plan, found: Evaluation, procedure: Pro
     return errors
 
 
+def lags_alike(lags: list[Lag]) -> int:
+    """How many distances, from the nearest on, have errors that are clearly alike."""
+    notable = [(lag.moran_i or 0) > NOTABLE_MORAN for lag in lags]
+    significant = [lag.p is not None and lag.p < SIGNIFICANT for lag in lags]
+    # The nearest pairs are the fewest, and must not hide what the next distance shows clearly.
+    if len(lags) > 1 and notable[1] and significant[1]:
+        significant[0] = True
+    alike = [large and sure for large, sure in zip(notable, significant, strict=True)]
+    return [*alike, False].index(False)
+
+
 def _residuals(
     sample: Sample, plan: Plan, found: Evaluation, procedure: Procedure
 ) -> Residuals | None:
@@ -150,11 +161,7 @@ def _residuals(
         if count >= 5
     ]
     unit = "km" if space.on_earth else "map units"
-    alike = [
-        (lag.moran_i or 0) > NOTABLE_MORAN and (1 if lag.p is None else lag.p) < SIGNIFICANT
-        for lag in lags
-    ]
-    reach = [*alike, False].index(False)
+    reach = lags_alike(lags)
     remark = "Errors at nearby places are hardly more alike than others."
     if reach:
         remark = (
