@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 40, 9, 400
+_COORDINATES = ("longitude", "latitude", "x", "y")
+_SHARES = ("Share of the map", "Share extrapolated")
 
 
 @dataclass(frozen=True)
@@ -76,19 +78,30 @@ def cell(value: str | float | None, heading: str = "") -> str:
         return "–"
     if isinstance(value, str):
         return value if len(value) <= _MOST_LETTERS else f"{value[:_MOST_LETTERS]}…"
-    if heading.lower() in ("longitude", "latitude", "x", "y"):
+    if heading.lower() in _COORDINATES:
         return f"{value:.5f}"
     if isinstance(value, int) and heading in ("Row", "Year"):
         return str(value)
+    if heading in _SHARES:
+        return f"{value:.1%}"
     if isinstance(value, int) or abs(value) >= 100:
         return f"{value:,.0f}"
     return f"{value:.3g}"
 
 
+def _column(values: Sequence[str | float | None], heading: str) -> list[str]:
+    """Scores all get three decimals, so that their points line up."""
+    scores = all(isinstance(one, float) and 0.01 <= one < 1 for one in values)
+    if scores and heading not in _SHARES and heading.lower() not in _COORDINATES:
+        return [f"{one:.3f}" for one in values]
+    return [cell(one, heading) for one in values]
+
+
 def table_of(title: str, caption: str, rows: Sequence[Row], headings: Sequence[str] = ()) -> Table:
     headings = list(headings or rows[0])
     numeric = [any(isinstance(row.get(name), int | float) for row in rows) for name in headings]
-    cells = [[cell(row.get(name), name) for name in headings] for row in rows]
+    columns = [_column([row.get(name) for row in rows], name) for name in headings]
+    cells = [list(row) for row in zip(*columns, strict=True)]
     return Table(title, caption, headings, numeric, cells)
 
 
