@@ -81,6 +81,23 @@ def test_an_area_is_outlined_before_there_are_records_or_layers(user, tmp_path):
     assert [name for name in listed if countries().named(name) == NOWHERE] == []
 
 
+def test_zones_that_miss_the_area_are_named_whatever_their_crs(user, tmp_path):
+    project = f"/projects/{user.ok('POST', '/projects', json={'name': 'Zones'})['id']}"
+    files = {
+        "Peru": (shapely.box(-76, -12, -74, -10), None),
+        "United Kingdom": (shapely.box(4e5, 3e5, 4.5e5, 3.5e5), "EPSG:27700"),
+        "Fiji": (shapely.box(177, -19, 181, -16), None),
+    }
+    ids = {}
+    for place, (box, crs) in files.items():
+        file = write_zones(tmp_path / f"{place}.geojson", {"Park": box}, crs)
+        ids[place] = user.upload(f"{project}/datasets", file).json()["id"]
+    for place, own in ids.items():
+        body = {"area": {"map": {"kind": "place", "place": place}}}
+        found = user.ok("POST", f"{project}/area-outlines", json=body)
+        assert set(found["zones_elsewhere"]) == set(ids.values()) - {own}
+
+
 @pytest.mark.slow
 def test_a_country_is_counted_by_province_and_another_gets_layers_anew(
     user, stand_ins, shared, tmp_path

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from devtools.deployment import Deployment
+from devtools.services import wait_until
 from tests.browser.accessibility import barriers
 
 QUIET = [
@@ -102,11 +103,15 @@ class App:
             expect(canvas).to_have_attribute("aria-busy", "false")
 
     def spot_of(self, rgb):
-        """A place on the map that has this very colour."""
-        self.settle()
-        picture = Image.open(io.BytesIO(self.page.locator(".maplibregl-canvas").screenshot()))
-        rows, columns = np.nonzero((np.asarray(picture)[:600, :, :3] == rgb).all(axis=2))
-        return {"x": int(columns[0]), "y": int(rows[0])}
+        """A place on the map that has this very colour, once there is one."""
+
+        def spots():
+            self.settle()
+            picture = Image.open(io.BytesIO(self.page.locator(".maplibregl-canvas").screenshot()))
+            return np.argwhere((np.asarray(picture)[:600, :, :3] == rgb).all(axis=2)).tolist()
+
+        row, column = wait_until(spots, f"the map to show {rgb}")[0]
+        return {"x": column, "y": row}
 
     def shoot(self, name):
         """Check the screen, and keep pictures of it if RANGECAST_SCREENSHOTS names a folder."""
@@ -147,4 +152,7 @@ def visit(browser, site):
 
 @pytest.fixture
 def owner(visit, site):
-    return visit(site.sign_in_link)
+    app = visit(site.sign_in_link)
+    # Leaving the page any earlier could cut the sign-in short.
+    app.sees("Where can a species live?")
+    return app

@@ -170,6 +170,29 @@ def test_a_result_is_explored_by_keyboard_and_keeps_its_colours(visit, site, res
 
 
 @pytest.mark.slow
+def test_a_double_click_zooms_even_on_the_pin_and_asks_nothing(visit, site, result):
+    page = open_result(visit, site, result, viewport=LAPTOP).page
+    canvas, card = page.locator(".maplibregl-canvas"), page.locator(".place-card")
+    scale = page.locator(".maplibregl-ctrl-scale")
+    whole = scale.inner_text()
+    # In one task, so that a slow machine cannot come between the clicks.
+    canvas.evaluate(
+        """canvas => ["click", "click", "dblclick"].forEach((name) => canvas.dispatchEvent(
+            new MouseEvent(name, { bubbles: true, clientX: 900, clientY: 400 })))"""
+    )
+    expect(scale).not_to_have_text(whole)
+    page.evaluate("new Promise((done) => setTimeout(done, 500))")
+    expect(card).to_have_count(0)
+
+    page.get_by_role("button", name="Zoom to the data").click()
+    expect(scale).to_have_text(whole)
+    page.mouse.click(900, 400)
+    expect(page.locator(".maplibregl-marker")).to_be_visible()
+    page.mouse.dblclick(900, 400)
+    expect(scale).not_to_have_text(whole)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("held", TABLETS)
 def test_on_a_tablet_the_reasons_leave_the_map_in_view(visit, site, result, held):
     tablet = {"viewport": TABLETS[held], "has_touch": True}

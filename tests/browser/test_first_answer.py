@@ -158,6 +158,18 @@ def test_a_file_that_is_unclear_asks_in_plain_words(owner, shared):
     owner.shoot("first-clear")
 
 
+def test_zones_outside_the_chosen_area_are_set_aside(owner, tmp_path):
+    park = write_zones(tmp_path / "park.geojson", {"Park": shapely.box(-76, -12, -74, -10)})
+    owner.page.get_by_label("Or drop your own files").set_input_files(park)
+    zones = owner.page.get_by_role("combobox", name="Zones to count the km² in")
+    for country, chosen in (("Albania", "Countries or provinces"), ("Peru", "park.geojson")):
+        owner.page.get_by_role("combobox", name="Area to map").click()
+        owner.page.keyboard.type(country)
+        owner.page.get_by_role("option", name=country).click()
+        expect(zones).to_have_value(re.compile(chosen))
+        owner.shoot(f"first-zones-{country}")
+
+
 def test_from_records_and_units_to_a_report(owner, stand_ins, tmp_path):
     app, page = owner, owner.page
     columns = ["decimalLongitude", "decimalLatitude"]
@@ -168,6 +180,7 @@ def test_from_records_and_units_to_a_report(owner, stand_ins, tmp_path):
         page.locator(".upload", has_text="Or drop your own files").click()
     chooser.value.set_files([write_zones(tmp_path / "units.geojson", shapes), records])
     app.sees("You get a verdict")
+    expect(page).to_have_title(re.compile(r"\bsage ·"))
     app.choose("Area to map", "Within units.geojson")
     app.sees("Non-commercial")
     app.shoot("first-files")
@@ -194,6 +207,8 @@ def test_each_loss_of_contact_says_what_to_do(owner, services, shared):
         page.reload()
         expect(page.locator(".panel-footer")).to_contain_text("Try again later")
         expect(page.get_by_role("button", name="Try again")).to_be_enabled()
+        expect(page.get_by_text("Asking GBIF")).to_have_count(0)
+        expect(page.get_by_text("GBIF is busy")).to_have_count(1)
         app.shoot("first-failed")
     finally:
         services.faults = []

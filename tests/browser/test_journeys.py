@@ -45,8 +45,7 @@ def test_bradypus_from_files_to_a_map(visit, site, shared):
     app.shoot("data-classes")
 
     app.press("Run")
-    app.sees(re.compile("Testing on held-out part"))
-    app.shoot("progress")
+    page.wait_for_url("**/predict?*")
     page.reload()
     app.sees(re.compile(r"km² is suitable for Bradypus variegatus"))
     wait_for_colour(app, (92, 200, 104), 400)
@@ -195,6 +194,11 @@ def test_bad_input_is_explained_and_a_run_can_be_cancelled(visit, site, example,
     app.sees(re.compile(r"About \d+ min"))
     app.shoot("model")
     app.press("Run")
+    app.page.wait_for_url("**/predict?*")
+    # Only a run this long is sure to be seen at work, before and after a reload.
+    app.sees(re.compile("Tuning|Testing"))
+    app.shoot("progress")
+    app.page.reload()
     app.sees(re.compile("Tuning|Testing"))
     app.press("Cancel")
     app.sees("This run was cancelled")

@@ -86,7 +86,6 @@ def test_each_worked_study_starts_from_its_spec(owner, site, shared, records, ot
         project = client.project(records, [one for one in others if one.suffix == ".tif"])
         for table in (one for one in others if one.suffix == ".csv"):
             client.upload(f"{project}/datasets", table).raise_for_status()
-    page.wait_for_url(lambda address: "sign-in" not in address)
     page.goto(f"{site.url}{project}/data")
     if specs == ["integrated"]:
         app.choose("File of records", "bba.csv")

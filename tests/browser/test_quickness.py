@@ -42,7 +42,6 @@ def test_the_oldest_of_many_runs_is_found_and_used_without_a_refit(
     assert fits()
     crowd(site, run, 1005, only_runs=True)
     page.on("request", lambda sent: limits.extend(re.findall(r"/runs\?limit=(\d+)", sent.url)))
-    app.sees("Projects")
     page.goto(f"{site.url}{project}/assess")
     runs = page.get_by_role("combobox", name="Which run")
     expect(runs).to_have_value(re.compile("AUC"))

@@ -70,7 +70,7 @@ def test_tinamou_is_integrated_and_mapped_three_times_side_by_side(owner, shared
     expect(page.get_by_label("Value at the marker")).to_contain_text("High (97.5%)")
     scale = page.locator(".maplibregl-ctrl-scale")
     before = scale.inner_text()
-    maps.nth(1).press("+")
+    maps.nth(1).dblclick()
     expect(scale).not_to_have_text(before)
     app.shoot("side-by-side")
 

@@ -25,6 +25,7 @@ const CONFIG = {
     titleFontWeight: 400,
     labelLimit: 130,
   },
+  axisQuantitative: { labelOverlap: "greedy", labelSeparation: 8 },
   legend: { labelFontSize: 12 },
 } as const;
 

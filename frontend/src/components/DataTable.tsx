@@ -7,6 +7,7 @@ import { count } from "../lib/format";
 import { Section } from "./blocks";
 
 const WORDY = 28;
+const SHARES = ["Share of the map", "Share extrapolated"];
 const PAGE = 250;
 
 type Row = Schemas["Listing"]["rows"][number];
@@ -23,6 +24,7 @@ interface Order {
 }
 
 function cell(value: string | number | null, heading: string) {
+  if (typeof value === "number" && SHARES.includes(heading)) return `${(100 * value).toFixed(1)}%`;
   const large = /km²|^95%/.test(heading) ? 100 : 10_000;
   if (typeof value === "number" && Math.abs(value) >= large) return count(Math.round(value));
   if (typeof value !== "number" || Number.isInteger(value)) return value ?? "–";
@@ -81,10 +83,12 @@ export function DataTable({ name, rows, link, widened }: Props) {
   const regionRef = useMergedRef(region, measureRoom);
   const columns = useMemo(
     () =>
-      Object.keys(rows[0] ?? {}).map((heading) => {
+      Object.keys(rows[0] ?? {}).map((heading, at) => {
         const numeric = rows.some((row) => typeof row[heading] === "number");
         const wordy = rows.some((row) => String(row[heading]).length > WORDY);
-        const text = wordy ? { minWidth: 170 } : { whiteSpace: "nowrap" };
+        // Text would otherwise run into the right-aligned number before it.
+        const paddingLeft = at ? 10 : undefined;
+        const text = { paddingLeft, ...(wordy ? { minWidth: 170 } : { whiteSpace: "nowrap" }) };
         return { heading, numeric, style: numeric ? ({ textAlign: "right" } as const) : text };
       }),
     [rows],

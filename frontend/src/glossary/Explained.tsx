@@ -1,4 +1,5 @@
-import { Popover, Text, UnstyledButton } from "@mantine/core";
+import { Popover, Text } from "@mantine/core";
+import { getHotkeyHandler } from "@mantine/hooks";
 import { useState } from "react";
 import "./term.css";
 import { TERMS, withTerms, type TermName } from "./terms";
@@ -6,6 +7,7 @@ import { TERMS, withTerms, type TermName } from "./terms";
 /** Opens by click, tap, Enter or Space. Escape, or a click elsewhere, closes it. */
 function Term({ name, children }: { name: TermName; children: string }) {
   const [opened, setOpened] = useState(false);
+  const toggle = () => setOpened(!opened);
   return (
     <Popover
       opened={opened}
@@ -17,9 +19,19 @@ function Term({ name, children }: { name: TermName; children: string }) {
       returnFocus
     >
       <Popover.Target>
-        <UnstyledButton className="term" onClick={() => setOpened(!opened)}>
+        {/* A real button cannot break across lines, and would leave its paragraph ragged. */}
+        <span
+          role="button"
+          tabIndex={0}
+          className="term"
+          onClick={toggle}
+          onKeyDown={getHotkeyHandler([
+            ["Enter", toggle],
+            ["Space", toggle],
+          ])}
+        >
           {children}
-        </UnstyledButton>
+        </span>
       </Popover.Target>
       <Popover.Dropdown p="sm">
         <Text size="sm">

@@ -11,6 +11,8 @@ import { uploadFile } from "../project/data/uploading";
 
 const LONGEST_NAME = 200;
 
+const withoutEnding = (name: string) => name.replace(/(?<=.)\.[^.]*(\.(gz|zip))?$/, "");
+
 /** Starts a project from a species' name, or from whatever files are dropped. */
 export function QuickStart() {
   const navigate = useNavigate();
@@ -31,7 +33,7 @@ export function QuickStart() {
     records: undefined as Schemas["DatasetRead"] | undefined,
   });
   async function begin(files: File[]) {
-    const name = files[0]?.name.replace(/(?<=.)\.[^.]*$/, "").slice(0, LONGEST_NAME) ?? "";
+    const name = withoutEnding(files[0]?.name ?? "").slice(0, LONGEST_NAME);
     const { id } = await unwrap(http.POST("/api/v1/projects", { body: { name } }));
     drop.current = { id, left: files.length, records: undefined };
     return true;
@@ -44,10 +46,10 @@ export function QuickStart() {
         drop.current.records = dataset;
         // The first file may as well have been a layer.
         const [only, ...others] = Object.keys(dataset.info.species);
-        const name = (only && !others.length ? only : dataset.name).slice(0, LONGEST_NAME);
+        const name = only && !others.length ? only : withoutEnding(dataset.name);
         await http.PATCH("/api/v1/projects/{project_id}", {
           params: { path: { project_id: id } },
-          body: { name },
+          body: { name: name.slice(0, LONGEST_NAME) },
         });
       }
     } catch (error) {

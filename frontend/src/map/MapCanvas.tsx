@@ -1,5 +1,6 @@
 import "maplibre-gl/dist/maplibre-gl.css";
 
+import { useDebouncedCallback } from "@mantine/hooks";
 import { IconFocusCentered } from "@tabler/icons-react";
 import { Map, Marker, NavigationControl, ScaleControl, setWorkerUrl } from "maplibre-gl";
 import type { LngLat, MapOptions, Point, StyleSpecification } from "maplibre-gl";
@@ -58,6 +59,7 @@ function open(container: HTMLElement, options: Partial<MapOptions>, onLoad: (map
   return map;
 }
 
+const DOUBLE_CLICK_MS = 250;
 const FIT = "Zoom to the data";
 const FLAT = { dragRotate: false, maxPitch: 0 };
 
@@ -83,14 +85,22 @@ function link(leader: Map, other: Map) {
   return () => links.forEach((one) => one.unsubscribe());
 }
 
-function usePlace(map: Map | null, { marker, onClick }: Pick<Props, "marker" | "onClick">) {
-  useEffect(
-    () =>
-      map?.on("click", ({ lngLat, point }) =>
-        onClick(lngLat, recordAt(map, point), featuresAt(map, point)),
-      ).unsubscribe,
-    [map, onClick],
-  );
+type PlaceProps = Pick<Props, "marker" | "drawing" | "onClick">;
+
+function usePlace(map: Map | null, { marker, drawing, onClick }: PlaceProps) {
+  // A click waits for a second one, which zooms. Its card could otherwise open under that one.
+  const unlessDouble = useDebouncedCallback(onClick, DOUBLE_CLICK_MS);
+  useEffect(() => {
+    if (!map) return;
+    const answer = drawing ? onClick : unlessDouble;
+    const listeners = [
+      map.on("click", ({ lngLat, point }) =>
+        answer(lngLat, recordAt(map, point), featuresAt(map, point)),
+      ),
+      map.on("dblclick", () => unlessDouble.cancel()),
+    ];
+    return () => listeners.forEach((one) => one.unsubscribe());
+  }, [map, drawing, onClick, unlessDouble]);
   useEffect(() => {
     if (!map || !marker) return;
     const pin = new Marker({ color: "#1f2937", scale: 0.8 }).setLngLat(marker).addTo(map);
@@ -98,7 +108,8 @@ function usePlace(map: Map | null, { marker, onClick }: Pick<Props, "marker" | "
   }, [map, marker]);
 }
 
-interface LinkedProps extends Pick<Props, "style" | "marker" | "onClick"> {
+interface LinkedProps extends PlaceProps {
+  style: StyleSpecification;
   leader: Map;
   /** Its place in a grid. Without one it lies over the leader, and takes no input. */
   area?: string;
@@ -173,7 +184,7 @@ export default function MapCanvas(props: Props) {
     if (hidden > 0 && free > covered / 2) map.panBy([hidden + free / 4, 0], { duration: 300 });
   }, [map, marker, covered]);
 
-  const linked = map && { leader: map, marker, onClick };
+  const linked = map && { leader: map, marker, drawing, onClick };
   return (
     <>
       <div ref={container} />

@@ -84,8 +84,11 @@ export function RasterLegend({ map, title }: { map: Schemas["MapRead"]; title?: 
 
 export function FoldLegend({ folds }: { folds: NonNullable<Scene["folds"]> }) {
   const numbers = Array.from({ length: folds.count }, (_, index) => index + 1);
-  const items = numbers.map((fold) => ({ colour: foldColour(fold), label: String(fold) }));
   const tuning = folds.by === "fold";
+  const items = numbers.map((fold) => ({
+    colour: foldColour(fold),
+    label: folds.count > 1 || tuning ? String(fold) : "Held out",
+  }));
   const unnumbered = folds.blocks?.features.some(({ properties }) => !properties?.[folds.by]);
   if (unnumbered) items.push({ colour: NO_FOLD_COLOUR, label: tuning ? "Held out" : "Training" });
   return (

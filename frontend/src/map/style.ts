@@ -21,6 +21,7 @@ import {
 } from "./scene";
 
 const NOTHING: FeatureCollection = { type: "FeatureCollection", features: [] };
+const FEW_PRESENCES = 150;
 const IS_PRESENCE: ExpressionSpecification = ["==", ["get", "presence"], 1];
 const IS_BACKGROUND: ExpressionSpecification = ["==", ["get", "status"], 3];
 
@@ -49,7 +50,7 @@ function blockLayers(folds: NonNullable<Scene["folds"]>, ground: Ground): LayerS
       type: "symbol",
       source,
       layout: {
-        "text-field": ["to-string", ["get", folds.by]],
+        "text-field": folds.count > 1 ? ["to-string", ["get", folds.by]] : "",
         "text-size": 11,
         "text-font": FONTS,
       },
@@ -59,16 +60,19 @@ function blockLayers(folds: NonNullable<Scene["folds"]>, ground: Ground): LayerS
 }
 
 export const POINT_LAYERS = ["points", "all presences", "all zeros"];
-const radius = (size: number): ExpressionSpecification => [
+const radius = (size: number, background = size * 0.35): ExpressionSpecification => [
   "case",
   IS_PRESENCE,
   size,
   IS_BACKGROUND,
-  size * 0.35,
+  background,
   size * 0.6,
 ];
 
-function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecification {
+function pointLayer({ folds, points, presencesOnly, statuses }: Scene): LayerSpecification {
+  // Many dots must be small, or they would hide the prediction under them.
+  const presences = points?.features.filter(({ properties }) => properties?.presence === 1);
+  const crowded = presencesOnly && (presences?.length ?? 0) > FEW_PRESENCES;
   const status: ExpressionSpecification = ["coalesce", ["get", "status"], 0];
   const plain: ExpressionSpecification = ["case", IS_PRESENCE, PRESENCE_COLOUR, ZERO_COLOUR];
   const [, doubtful, leftOut, background] = STATUSES;
@@ -87,22 +91,22 @@ function pointLayer({ folds, presencesOnly, statuses }: Scene): LayerSpecificati
         ["linear"],
         ["zoom"],
         3,
-        radius(statuses ? 3.2 : presencesOnly ? 1.5 : 2.6),
+        radius(statuses ? 3.2 : crowded ? 1.5 : 2.6),
         10,
-        radius(5),
+        radius(5, 3.5),
       ],
       "circle-color":
         folds && !folds.blocks
           ? byFold(folds)
           : ["match", status, 1, doubtful.colour, 2, leftOut.colour, 3, background.colour, plain],
-      "circle-opacity": ["match", status, 3, 0.7, 1],
+      "circle-opacity": ["match", status, 3, 0.85, 1],
       "circle-stroke-color": [
         "case",
         ["any", ["==", status, 2], ["all", IS_PRESENCE, ["!=", status, 1]]],
         "#ffffff",
         "#374151",
       ],
-      "circle-stroke-width": ["match", status, 3, 0, presencesOnly ? 0.5 : 0.7],
+      "circle-stroke-width": ["match", status, 3, 0, crowded ? 0.5 : 0.7],
     },
   };
 }

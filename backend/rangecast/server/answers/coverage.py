@@ -1,14 +1,19 @@
-"""Published layers are cut to one area, so another area needs them anew."""
+"""What does not reach the area to map: published layers cut to another area, and zones."""
 
 from collections.abc import Sequence
 from itertools import count
+from typing import Any
 from uuid import UUID
 
+import shapely
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from rangecast.errors import InputError, listing
+from rangecast.geo.crs import WGS84, parse_crs
+from rangecast.geo.regions import in_degrees
 from rangecast.intake.services.catalogue import LayerOrder
+from rangecast.server.datasets.tables import Dataset
 from rangecast.server.layers.service import ORDER, layers_of
 from rangecast.server.layers.tables import StoredLayer
 from rangecast.workflow.preparing.areas import Extent
@@ -33,6 +38,23 @@ def order_again(extent: Extent | None, layers: Sequence[StoredLayer]) -> LayerOr
             f"with the rest: {listing(others)}. Untick them under Data, or choose another area."
         )
     return first.model_copy(update={"variables": [one.name for one in short]})
+
+
+def zones_elsewhere(db: Session, project_id: UUID, outline: shapely.Geometry) -> list[UUID]:
+    """Judged by their boxes, so that no file is read."""
+
+    def misses(info: dict[str, Any]) -> bool:
+        if not (info["polygons"] and info["bounds"]):
+            return False
+        try:
+            crs = parse_crs(info["crs"]) if info["crs"] else WGS84
+            return bool(in_degrees(shapely.box(*info["bounds"]), crs).disjoint(outline))
+        except (InputError, ValueError):
+            # Counting in them says what is wrong.
+            return False
+
+    files = db.scalars(sa.select(Dataset).filter_by(project_id=project_id))
+    return [one.id for one in files if one.info["kind"] == "zones" and misses(one.info)]
 
 
 def set_aside(db: Session, project_id: UUID, names: Sequence[str]) -> None:

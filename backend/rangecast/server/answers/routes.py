@@ -5,7 +5,7 @@ from rangecast.errors import InputError
 from rangecast.intake.places import countries
 from rangecast.intake.zones import name_column
 from rangecast.server.answers import tasks
-from rangecast.server.answers.coverage import order_again
+from rangecast.server.answers.coverage import order_again, zones_elsewhere
 from rangecast.server.answers.schemas import AnswerCreate, OutlineRead, OutlineRequest
 from rangecast.server.datasets import service as datasets
 from rangecast.server.http.dependencies import ProjectEditor, SignedIn, ThisSite
@@ -28,12 +28,15 @@ def list_countries(_: SignedIn) -> list[str]:
 def outline_area(site: ThisSite, access: ProjectEditor, body: OutlineRequest) -> OutlineRead:
     """The outline of a mapped place, box, polygon or file, which needs no records or layers."""
     geography = datasets.geography(site, access.the_project.id)
-    with site.transaction() as db:
-        layers = usable_layers(db, access.the_project.id, body.layer_ids)
     extent = chosen_extent(body.area, geography)
     region = extent.region if extent and body.area.map.kind != "auto" else None
+    outline = region.outline() if region else None
+    with site.transaction() as db:
+        layers = usable_layers(db, access.the_project.id, body.layer_ids)
+        elsewhere = zones_elsewhere(db, access.the_project.id, outline) if outline else []
     return OutlineRead(
-        outline=shapely.geometry.mapping(region.outline()) if region else None,
+        outline=shapely.geometry.mapping(outline) if outline else None,
+        zones_elsewhere=elsewhere,
         fetch_again=order_again(extent, layers) is not None,
     )
 

@@ -33,3 +33,6 @@ class OutlineRead(Reply):
         description="GeoJSON geometry. Null where the area rests on records or layers."
     )
     fetch_again: bool = Field(description="Whether an answer would fetch the layers anew.")
+    zones_elsewhere: list[UUID] = Field(
+        description="The project's files of zones whose bounding boxes miss the outline."
+    )

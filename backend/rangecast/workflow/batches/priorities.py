@@ -179,6 +179,8 @@ def map_priorities(
             f"cost: {listing(short)}. All of it that has one was selected.",
         )
     bounds, classes = community.grid.lonlat_bounds, _CLASSES[: 2 + bool(locked)]
+    # The files have every column. These two follow from the others.
+    brief = table.drop(columns=[f"Target {unit}", f"Range {unit}"])
     product = Product(
         headline=headline,
         notes=notes,
@@ -188,7 +190,7 @@ def map_priorities(
             )
         ],
         tables=[
-            shown("targets", "What each species gets", "The least served comes first.", table),
+            shown("targets", "What each species gets", "The least served comes first.", brief),
             shown("plan", "The plan", "Locked-in ground costs nothing.", plan),
         ],
         attachments=attach({"Targets": table, "Plan": plan}, "priorities.xlsx", folder),

@@ -45,7 +45,11 @@ export function AnswerBar({ study, answer }: PartProps) {
         ? "Finding the area…"
         : dataset
           ? "Checking the records…"
-          : "Name a species or drop a file first.";
+          : answer.lookup.isFetching
+            ? "Looking for its records…"
+            : answer.lookup.error
+              ? "Press Find to ask again, or drop a file of records."
+              : "Name a species or drop a file first.";
   return (
     <StartFooter
       status={status}

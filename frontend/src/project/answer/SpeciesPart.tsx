@@ -1,5 +1,6 @@
 import { Anchor, Group, Loader, Paper, Stack, Text } from "@mantine/core";
 import { Link } from "react-router";
+import { explain } from "../../api/problems";
 import { Trouble } from "../../components/blocks";
 import { Explained } from "../../glossary/Explained";
 import { counted } from "../../lib/format";
@@ -64,7 +65,8 @@ export function SpeciesPart({ study, answer: { lookup } }: PartProps) {
           <Text size="sm">Asking {source}…</Text>
         </Group>
       ) : (
-        <Trouble error={error} />
+        // The button's own message may already say it.
+        error && explain(error) !== study.preparation?.error && <Trouble error={error} />
       )}
       {found && (
         <Match match={found.match}>

@@ -38,7 +38,7 @@ export function LayersPart({ study, answer: { fetchesLayers, offer, chosenArea }
   );
 }
 
-export function ZonesPart({ study, answer: { zoneFiles, zones } }: PartProps) {
+export function ZonesPart({ study, answer: { zoneFiles, zones, chosenArea } }: PartProps) {
   if (!zoneFiles.length) {
     return (
       <Text size="sm">
@@ -49,14 +49,19 @@ export function ZonesPart({ study, answer: { zoneFiles, zones } }: PartProps) {
       </Text>
     );
   }
+  const elsewhere = (id: string) => !!chosenArea.data?.zones_elsewhere.includes(id);
   return (
     <Select
+      description={
+        zoneFiles.every(({ id }) => elsewhere(id)) && "Your own zones lie outside this area."
+      }
       aria-label="Zones to count the km² in"
       allowDeselect={false}
       data={[
         ...zoneFiles.map(({ id, name, rows }) => ({
           value: id,
-          label: `${name} (${counted(rows, "shape")})`,
+          label: `${name} (${elsewhere(id) ? "outside this area" : counted(rows, "shape")})`,
+          disabled: elsewhere(id),
         })),
         { value: TERRITORIES, label: "Countries or provinces" },
       ]}

@@ -29,10 +29,11 @@ export function useAnswer(study: Study) {
   const fetchesLayers = lacksLayers || !!chosenArea.data?.fetch_again;
   const offer = useLayerOffer(study, undefined, project.can_edit && fetchesLayers && !!dataset);
   const zoneFiles = study.shapes.filter(({ info }) => info?.kind === "zones" && info.polygons);
+  const inArea = zoneFiles.filter(({ id }) => !chosenArea.data?.zones_elsewhere.includes(id));
   const zones =
     draft.zonesId === null
       ? undefined
-      : (zoneFiles.find(({ id }) => id === draft.zonesId) ?? zoneFiles[0]);
+      : (inArea.find(({ id }) => id === draft.zonesId) ?? inArea[0]);
 
   const create = api.useMutation("post", "/api/v1/projects/{project_id}/answers", {
     onSuccess: ({ id }) => (watched.current = id),

@@ -62,7 +62,7 @@ function OpenBatch({ study, batches, batch }: { study: Study; batches: Batches; 
   }
   return (
     <>
-      <Group gap="xs" wrap="nowrap" mt={-8}>
+      <Group gap="xs" wrap="nowrap" mt={-8} className="wide-tables">
         <Select
           aria-label="Which batch"
           size="xs"

@@ -73,7 +73,7 @@ export function Surveys({ study }: { study: Study }) {
     );
   }
   return (
-    <Stack gap="sm">
+    <Stack gap="sm" className="wide-tables">
       {editable && loaded && (
         <Folds
           key={chosen?.id}

@@ -6,7 +6,7 @@ import { Listings } from "../../components/DataTable";
 export function WhatWasBuilt({ model }: { model: Schemas["ModelSummary"] }) {
   return (
     <Section title={model.label}>
-      <Sentences items={model.reasons} />
+      <Sentences items={model.reasons.map((one) => one.replace(`${model.label}: `, ""))} />
     </Section>
   );
 }

@@ -1,4 +1,12 @@
-import { Button, Group, NumberInput, RangeSlider, SegmentedControl, Stack } from "@mantine/core";
+import {
+  Button,
+  Group,
+  NumberInput,
+  RangeSlider,
+  SegmentedControl,
+  Stack,
+  Title,
+} from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { useState } from "react";
 import type { Schemas } from "../../api/client";
@@ -98,6 +106,9 @@ export function Views({ run, detailed }: { run: Run; detailed: boolean }) {
   const slider = kind ? kind === "protect" : detailed || !run.maps.length;
   return (
     <Stack component="section" aria-label="Views" gap="sm">
+      <Title order={3} size="h5">
+        Three views of the map
+      </Title>
       <ViewChoice
         kind={kind}
         onChange={(to) => change({ map: to ?? continuous ?? "", three: "" })}

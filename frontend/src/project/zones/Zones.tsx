@@ -47,7 +47,7 @@ export function Zones({ study }: { study: Study }) {
     </Button>
   );
   return (
-    <Stack gap="lg" className="zone-tables">
+    <Stack gap="lg" className="zone-tables wide-tables">
       {!project.can_edit && open && <Section title="No zones yet" hint="An editor can add them." />}
       {project.can_edit && open && (
         <ZonesForm study={study} before={asked} busy={queue.isPending} start={queue.mutate} />
