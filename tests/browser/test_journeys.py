@@ -218,6 +218,7 @@ def test_a_survey_table_asks_what_its_zeros_mean(visit, site, tmp_path):
     app.shoot("table")
     app.press("Run")
     app.sees("folds are random")
+    app.sees("This run had no layers")
     with app.page.expect_download() as started:
         app.page.get_by_label("Predict for a table").set_input_files(table)
     predicted = pd.read_csv(started.value.path())
@@ -268,6 +269,7 @@ def test_an_invited_viewer_of_a_sensitive_project(visit, site, example):
     ranger.press("Sign in")
     ranger.page.get_by_role("link", name="Example").click()
     ranger.sees("stay with the editors")
+    ranger.sees("This map is withheld")
     # The example's model uses coordinates, so even its coarse maps are withheld.
     expect(
         ranger.page.get_by_role("link", name=re.compile(r"\.(tif|zip|csv|json|geojson)"))

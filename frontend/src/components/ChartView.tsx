@@ -25,7 +25,7 @@ const CONFIG = {
     titleFontWeight: 400,
     labelLimit: 130,
   },
-  axisQuantitative: { labelOverlap: "greedy", labelSeparation: 8 },
+  axisQuantitative: { tickCount: 5, labelSeparation: 6 },
   legend: { labelFontSize: 12 },
 } as const;
 

@@ -83,7 +83,7 @@ export function Waiting({ error }: { error: unknown }) {
 export function Rows({ head, body }: { head: string[]; body: ReactNode[][] }) {
   return (
     <Table.ScrollContainer minWidth={0} type="native" tabIndex={0}>
-      <Table fz="sm" data={{ head, body }} />
+      <Table fz="sm" horizontalSpacing={8} data={{ head, body }} />
     </Table.ScrollContainer>
   );
 }

@@ -51,9 +51,9 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
   const { data = [], error } = api.useQuery("get", "/api/v1/projects/{project_id}/comparison", {
     params: { path: { project_id: run.project_id }, query: { run_id: [run.id, ...chosen] } },
   });
-  const options = others.map(({ id, name, created_at }) => ({
+  const options = others.map(({ id, name, auc, created_at }) => ({
     value: id,
-    label: `${name} · ${when(created_at)}`,
+    label: `${name} · AUC ${auc?.toFixed(2) ?? "–"} · ${when(created_at)}`,
   }));
   const body = data.map(({ scores, shares_folds, range_km2, extrapolated_share }, index) => {
     const own = scores[metric];

@@ -1,5 +1,6 @@
-import { Paper, Switch } from "@mantine/core";
+import { Paper, Switch, Text } from "@mantine/core";
 import { useMemo } from "react";
+import type { Schemas } from "../../api/client";
 import { useView } from "../../lib/useSearchParam";
 import { intervalOf } from "../../map/intervals";
 import { MapList } from "../../map/MapChoice";
@@ -9,6 +10,12 @@ import { useCut } from "./useCut";
 
 /** Besides the first, the maps whose values a place's card of reasons speaks of. */
 const EXPLAINED = ["suitability", "range", "certainty", "faded", "lower", "upper"];
+
+function whyNoMap({ map }: Schemas["Summary"]) {
+  if (!map) return "This run had no layers, so it has no map.";
+  if (!map.crs) return "The layers have no CRS, so the map cannot be shown here.";
+  return "This map is withheld. The notes say why.";
+}
 
 /** Which of a run's maps is shown, alone or between the ends of its interval. */
 export function useResultScene({ run, project }: Study, tab: string) {
@@ -43,6 +50,11 @@ export function useResultScene({ run, project }: Study, tab: string) {
   const controls = (
     <div className="control-row">
       <MapList maps={listed} shown={inClasses ? listed.at(-1) : raster} onChange={choose} />
+      {run?.summary && !maps?.length && (
+        <Paper shadow="sm" p="sm">
+          <Text size="sm">{whyNoMap(run.summary)}</Text>
+        </Paper>
+      )}
       {interval && (
         <Paper shadow="sm" px="sm" py={10}>
           <Switch
