@@ -16,6 +16,7 @@ from rangecast.workflow.reporting.phrasing import (
     series,
     setting,
 )
+from rangecast.workflow.results.wording import percent
 
 _FIELD = "Matérn field (ν = 1; Lindgren et al. 2011)"
 _PRIORS = "penalised-complexity priors (Fuglstad et al. 2019)"
@@ -149,7 +150,7 @@ def _blending(run: Dossier) -> str:
     plan = automatic_blends(run)[0].plan
     weights = np.array(plan.weights) / np.sum(plan.weights or 1)
     shares = ", ".join(
-        f"{in_sentence(one.label)} {weight:.0%}"
+        f"{in_sentence(one.label)} {percent(weight)}"
         for one, weight in zip(plan.components(), weights, strict=True)
     )
     kind = quantity and quantity.response.kind

@@ -53,7 +53,7 @@ export function Comparison({ study, run }: { study: Study; run: Schemas["RunRead
   });
   const options = others.map(({ id, name, auc, created_at }) => ({
     value: id,
-    label: `${name} · AUC ${auc?.toFixed(2) ?? "–"} · ${when(created_at)}`,
+    label: [name, auc && `AUC ${auc.toFixed(2)}`, when(created_at)].filter(Boolean).join(" · "),
   }));
   const body = data.map(({ scores, shares_folds, range_km2, extrapolated_share }, index) => {
     const own = scores[metric];
