@@ -331,6 +331,16 @@ def test_without_a_file_the_zones_are_countries(result, tmp_path):
 def test_the_rims_of_edge_cells_are_no_patches(count):
     rimmed = count({"All": shapely.box(10.07, 40.07, 19.93, 49.93)})[2]
     assert (read_raster(rimmed / "protection.tif") == 2).any()
-    assert "Unprotected patch" not in (rimmed / "analysis.json").read_text()
+    said = (rimmed / "analysis.json").read_text()
+    assert "Unprotected patch" not in said
+    assert "The zones fill the map" in said
+    assert "that is protected" not in said
     smaller = count({"Most": shapely.box(10.17, 40.17, 19.83, 49.83)})[2]
     assert "Unprotected patch" in (smaller / "analysis.json").read_text()
+
+
+def test_small_reserves_in_every_cell_leave_patches(count):
+    strips = [shapely.box(10.04 + step / 10, 40, 10.06 + step / 10, 50) for step in range(100)]
+    said = (count({"Verges": shapely.MultiPolygon(strips)})[2] / "analysis.json").read_text()
+    assert "1 zone: 20%. For protected areas" in said
+    assert "Unprotected patch" in said

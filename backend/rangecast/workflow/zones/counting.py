@@ -26,6 +26,8 @@ from rangecast.workflow.zones.territories import Territories
 # The rows that follow the zones' own.
 ANY_ZONE, WHOLE_MAP = -2, -1
 MOST_PATCHES = 10
+# Small reserves can touch every coarse cell too, but cover less of the map than this.
+_FILLED = 0.75
 GRADES = [one.label.lower() for one in GRADE_CLASSES]
 
 
@@ -93,8 +95,11 @@ class Census:
             sets["fate unknown"] = suitable & ~kept & ~lost
         return sets
 
-    def take(self, threads: int, progress: Progress) -> tuple[pd.DataFrame, list[Found]]:
-        """The km² of each set, and the largest patches of the range outside the zones."""
+    def take(self, threads: int, progress: Progress) -> tuple[pd.DataFrame, list[Found], bool]:
+        """The km² of each set, the largest patches outside the zones, and if zones fill the map.
+
+        Where the zones are the mapped area, only the rims of its edge cells lie outside them.
+        """
         counter, patches = self.counter, Patches(self.stack.grid, MOST_PATCHES)
 
         def work(patch: Patch) -> tuple[pd.DataFrame, Bools, Floats, bool]:
@@ -120,5 +125,6 @@ class Census:
                 total = sums if total is None else total + sums
                 patches.add(window, cells, amounts)
         assert total is not None
-        # Where the zones are the mapped area, only the rims of its edge cells lie outside them.
-        return total, patches.largest() if land_outside else []
+        covered, whole = total["area"].iloc[[ANY_ZONE, WHOLE_MAP]]
+        filled = not land_outside and covered >= _FILLED * whole
+        return total, [] if filled else patches.largest(), filled

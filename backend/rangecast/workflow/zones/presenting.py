@@ -24,7 +24,7 @@ _MAIN = {
 }
 
 
-def headline(census: Census, figures: Figures, summary: Summary) -> str:
+def headline(census: Census, figures: Figures, summary: Summary, *, filled: bool) -> str:
     assert summary.map is not None
     inside, _, whole = figures.totals.to_dict("records")
     zones = counted(int((figures.zones["area_km2"] > 0).sum()), "zone")
@@ -36,11 +36,12 @@ def headline(census: Census, figures: Figures, summary: Summary) -> str:
     if "share_of_range_lower" in inside:
         low, high = inside["share_of_range_lower"], inside["share_of_range_upper"]
         spread = f" (95% interval {percent(low)} to {percent(high)})"
-    meaning = (
-        "For protected areas, that is the share of the range that is protected. "
-        if census.protects
-        else "Any other part is in cells that cross a coast or a border. "
-    )
+    if not census.protects:
+        meaning = "Any other part is in cells that cross a coast or a border. "
+    elif filled:
+        meaning = "The zones fill the map, so any other part is in cells that cross their edge. "
+    else:
+        meaning = "For protected areas, that is the share of the range that is protected. "
     said = (
         f"Of the {km2(whole['suitable_km2'])} that is suitable in {summary.map.area}, "
         f"{km2(inside['suitable_km2'])} lies in {zones}: {percent(inside['share_of_range'])}"

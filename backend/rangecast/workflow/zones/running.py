@@ -58,13 +58,13 @@ def count_zones(
             again = refitted_km2(result.portable, models, stack, census.counter, threads, mapping)
         counting = progress.part(start, 1, "Counting in the zones")
         counting(0)
-        sums, patches = census.take(threads, counting.part(0, 0.6))
+        sums, patches, filled = census.take(threads, counting.part(0, 0.6))
         if not census.protects:
             require_on_land(sums["area"].iloc[ANY_ZONE], sums["area"].iloc[WHOLE_MAP])
             patches = []
         maps = write_maps(census, patches, folder, threads, counting.part(0.6, 0.9))
     figures = figures_of(census, sums, again, patches)
-    headline = presenting.headline(census, figures, result.summary)
+    headline = presenting.headline(census, figures, result.summary, filled=filled)
     notes = presenting.notes_on(census, figures, result.summary, asked)
     tables = presenting.tables_of(census, figures)
     explained = [headline, *(f"{one.title}. {one.caption}" for one in tables), *notes]
