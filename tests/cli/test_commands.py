@@ -125,6 +125,13 @@ def test_layers_bind_by_name_in_any_order_and_spelling(example, result, tmp_path
     assert "no layer named “land_cover”" in lacking.stderr
 
 
+def test_one_layers_flag_takes_several_paths_in_predict(example, result, tmp_path):
+    rangecast("predict", result, "--layers", *example[1], "--out", tmp_path / "again.tif")
+    np.testing.assert_array_equal(
+        read_raster(tmp_path / "again.tif"), read_raster(result / "suitability.tif")
+    )
+
+
 @pytest.mark.parametrize(
     ("factor", "offset", "message"),
     [
@@ -193,6 +200,8 @@ def test_bad_input_exits_2_with_one_message_and_harms_nothing(example, result, t
     for arguments, message in {
         ("run", records, "--layers", records, "--out", result): "not on a regular grid",
         ("run", records, "--out", result): "--layers",
+        ("run", records, "--layers", *layers, "--out", result): "--layers before each",
+        ("predict", result, "--table", records, records, "--out", tmp_path / "p"): "one file",
         ("run", records, "--layers", layers[0], "--holdout", "some", "--out", result): "'nested'",
         ("run", tmp_path / "absent.csv", "--out", result): "no file",
         ("predict", records, "--table", records, "--out", tmp_path / "p"): "not a Rangecast model",

@@ -14,6 +14,9 @@ from rangecast.parallel import usable_cores
 def predict(
     model: Annotated[Path, Argument(help="A run's model.zip.")],
     out: Annotated[Path, Option(metavar="FILE", help="A GeoTIFF for layers, a CSV for a table.")],
+    more_layers: Annotated[
+        list[Path] | None, Argument(help="Further paths after --layers.", show_default=False)
+    ] = None,
     layers: Layers = None,
     table: Annotated[
         Path | None, Option(metavar="FILE", help="A table with a column per predictor.")
@@ -33,7 +36,10 @@ def predict(
 
     if bool(layers) == bool(table):
         raise InputError("Give either --layers or --table.")
-    portable, files = load_model(model), layer_files(layers or [])
+    if table and more_layers:
+        raise InputError(f"--table takes one file, so leave out “{more_layers[0]}”.")
+    # An option takes one value, so the rest of `--layers *.tif` arrives as arguments.
+    portable, files = load_model(model), layer_files([*(layers or []), *(more_layers or [])])
     portable = portable.for_projection() if projection else portable
     refuse_overwriting([out], [model, table, *files])
     out.parent.mkdir(parents=True, exist_ok=True)

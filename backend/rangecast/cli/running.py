@@ -165,9 +165,15 @@ def run(
     threads: options.Threads = None,
 ) -> None:
     """Fit and test a model, and map it."""
+    from rangecast.intake.formats.layer_files import SUFFIXES
     from rangecast.workflow.results.outputs import SPEC
     from rangecast.workflow.spec import Spec, read_spec
 
+    if stray := [path for path in records if path.suffix.lower() in SUFFIXES]:
+        raise InputError(
+            f"“{stray[0].name}” is a layer, not records. Put --layers before each layer, or give "
+            "their folder."
+        )
     base = read_spec(spec) if spec else Spec()
     effort, true_map = (options.one_layer(path) if path else None for path in (bias, truth))
     if folds_of:
