@@ -83,7 +83,7 @@ def cell(value: str | float | None, heading: str = "") -> str:
     if isinstance(value, int) and heading in ("Row", "Year"):
         return str(value)
     if heading in _SHARES:
-        return f"{value:.1%}"
+        return "under 0.1%" if 0 < value < 0.001 else f"{value:.1%}"
     if isinstance(value, int) or abs(value) >= 100:
         return f"{value:,.0f}"
     return f"{value:.3g}"

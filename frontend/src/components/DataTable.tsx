@@ -24,7 +24,8 @@ interface Order {
 }
 
 function cell(value: string | number | null, heading: string) {
-  if (typeof value === "number" && SHARES.includes(heading)) return `${(100 * value).toFixed(1)}%`;
+  if (typeof value === "number" && SHARES.includes(heading))
+    return value > 0 && value < 0.001 ? "<0.1%" : `${(100 * value).toFixed(1)}%`;
   const large = /km²|^95%/.test(heading) ? 100 : 10_000;
   if (typeof value === "number" && Math.abs(value) >= large) return count(Math.round(value));
   if (typeof value !== "number" || Number.isInteger(value)) return value ?? "–";
