@@ -44,7 +44,7 @@ def test_from_a_name_to_a_prepared_study(owner, shared):
     app.choose("Mapped area", "Country or province")
     app.fill("Mapped area: name", "Mexico")
     page.keyboard.press("Enter")
-    app.sees("Now Mexico.")
+    app.sees("Now the part of Mexico that the layers cover.")
     page.get_by_role("tab", name="Explore").click()
     expect(page.locator(".vega-embed svg")).to_have_count(4)
     app.shoot("explore")
